@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Where `make stubs` writes.
+STUBS ?= proto
+
+.PHONY: demo test lint stubs check-stubs bench
+
+demo: .venv/.base
+	$(BIN)/arduo score docs/sample.txt
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev check-stubs
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint proto
+
+stubs: .venv/.dev
+	$(BIN)/python -m grpc_tools.protoc -Iproto --plugin=protoc-gen-mypy=$(BIN)/protoc-gen-mypy \
+		--python_out=$(STUBS) --grpc_python_out=$(STUBS) --mypy_out=quiet:$(STUBS) \
+		proto/arduo_api/v1/*.proto
+
+check-stubs: .venv/.dev
+	rm -rf build/stubs && mkdir -p build/stubs
+	$(MAKE) --no-print-directory stubs STUBS=build/stubs
+	@diff -rq -x '*.proto' -x __init__.py -x __pycache__ build/stubs/arduo_api/v1 proto/arduo_api/v1 \
+		|| { echo 'The stubs are stale: run `make stubs`.'; exit 1; }
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.score
+	$(BIN)/python -m benchmarks.profile
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/.base

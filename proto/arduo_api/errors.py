@@ -1,0 +1,66 @@
+"""The one exception that Arduo raises, and the stable reasons that callers branch on."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from arduo_api.v1.common_pb2 import ItemError
+
+
+class Reason(Enum):
+    """Why something failed. The name travels; the value holds its canonical status and meaning."""
+
+    BAD_INPUT = "INVALID_ARGUMENT", "A file is missing, empty or unreadable."
+    BAD_REQUEST = "INVALID_ARGUMENT", "An option or a field has a value that cannot be used."
+    BAD_ROW = "INVALID_ARGUMENT", "A row of a table cannot be read."
+    BAD_TEXT = "INVALID_ARGUMENT", "A text is not valid Unicode, or not a string."
+    BAD_TREE = "INVALID_ARGUMENT", "A sentence's tree is malformed."
+    BAD_SPAN = "INVALID_ARGUMENT", "Offsets are empty, reversed or outside the text."
+    EMPTY_TEXT = "INVALID_ARGUMENT", "A text is missing or holds only white space."
+    NO_WORDS = "INVALID_ARGUMENT", "A text, sentence or target has no letter or digit."
+    TARGET_NOT_FOUND = "NOT_FOUND", "A target is missing, or is not in its text."
+    TOO_LARGE = "INVALID_ARGUMENT", "A stated limit is passed."
+    UNSUPPORTED_LANGUAGE = "FAILED_PRECONDITION", "No parser or model serves the language."
+    MODEL_NOT_FOUND = "NOT_FOUND", "No model has the name or fingerprint."
+    MODEL_EXISTS = "ALREADY_EXISTS", "The name belongs to another model."
+    MODEL_PROTECTED = "FAILED_PRECONDITION", "The model may not be removed."
+    BAD_MODEL = "FAILED_PRECONDITION", "A model's folder is damaged, or from a later release."
+    ENCODER_MISMATCH = "FAILED_PRECONDITION", "The encoder is not the one a predictor needs."
+    NON_FINITE = "INTERNAL", "A model gave NaN or infinity."
+    MISSING_EXTRA = "FAILED_PRECONDITION", "An optional dependency is not installed."
+    CANNOT_LISTEN = "FAILED_PRECONDITION", "A server cannot use its address."
+    UNAVAILABLE = "UNAVAILABLE", "A service cannot be reached."
+    DEADLINE_EXCEEDED = "DEADLINE_EXCEEDED", "The caller's deadline passed."
+    CANCELLED = "CANCELLED", "The caller left."
+    OVERLOADED = "RESOURCE_EXHAUSTED", "A server has too many calls in progress."
+    INTERNAL = "INTERNAL", "A fault in Arduo or in a service behind it."
+
+    @property
+    def status(self) -> str:
+        return self.value[0]
+
+
+class ArduoError(Exception):
+    """A failure whose message is one line that names the cause."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+    def item(self) -> ItemError:
+        """This failure as one item's error."""
+        from arduo_api.v1.common_pb2 import ItemError
+
+        return ItemError(reason=self.reason.name, message=self.message)
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """A user's value for a message: short, on one line, with control characters escaped."""
+    text = str(value)
+    return repr(text if len(text) <= limit else text[:limit] + "…")

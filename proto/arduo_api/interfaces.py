@@ -1,0 +1,78 @@
+"""One Protocol for each service, which its handler and its remote stub both implement.
+
+A method is its RPC's name in snake case. It raises `ArduoError` where the RPC gives a status.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+
+from arduo_api.call import Call
+from arduo_api.v1 import embedding_pb2 as embedding
+from arduo_api.v1 import parser_pb2 as parser
+from arduo_api.v1 import profile_pb2 as profile
+from arduo_api.v1 import regression_pb2 as regression
+
+
+class ParserService(Protocol):
+    def info(
+        self, request: parser.ParserServiceInfoRequest, call: Call
+    ) -> parser.ParserServiceInfoResponse: ...
+
+    def parse(self, request: parser.ParseRequest, call: Call) -> Iterator[parser.ParseResponse]: ...
+
+
+class ProfileService(Protocol):
+    def info(
+        self, request: profile.ProfileServiceInfoRequest, call: Call
+    ) -> profile.ProfileServiceInfoResponse: ...
+
+    def profile(
+        self, requests: Iterable[profile.ProfileRequest], call: Call
+    ) -> Iterator[profile.ProfileResponse]: ...
+
+
+class EmbeddingService(Protocol):
+    def info(
+        self, request: embedding.EmbeddingServiceInfoRequest, call: Call
+    ) -> embedding.EmbeddingServiceInfoResponse: ...
+
+    def embed(
+        self, request: embedding.EmbedRequest, call: Call
+    ) -> Iterator[embedding.EmbedResponse]: ...
+
+
+class RegressionService(Protocol):
+    def info(
+        self, request: regression.RegressionServiceInfoRequest, call: Call
+    ) -> regression.RegressionServiceInfoResponse: ...
+
+    def score(
+        self, request: regression.ScoreRequest, call: Call
+    ) -> Iterator[regression.ScoreResponse]: ...
+
+    def list_models(
+        self, request: regression.ListModelsRequest, call: Call
+    ) -> regression.ListModelsResponse: ...
+
+    def delete_model(
+        self, request: regression.DeleteModelRequest, call: Call
+    ) -> regression.DeleteModelResponse: ...
+
+
+PARSER: ServiceDescriptor = parser.DESCRIPTOR.services_by_name["ParserService"]
+PROFILE: ServiceDescriptor = profile.DESCRIPTOR.services_by_name["ProfileService"]
+EMBEDDING: ServiceDescriptor = embedding.DESCRIPTOR.services_by_name["EmbeddingService"]
+REGRESSION: ServiceDescriptor = regression.DESCRIPTOR.services_by_name["RegressionService"]
+
+
+def method_name(method: MethodDescriptor) -> str:
+    return re.sub(r"(?<=.)(?=[A-Z])", "_", method.name).lower()
+
+
+def streaming(method: MethodDescriptor) -> str:
+    """gRPC's name for the method's kind, such as "unary_stream"."""
+    sides = (method.client_streaming, method.server_streaming)
+    return "_".join("stream" if streams else "unary" for streams in sides)

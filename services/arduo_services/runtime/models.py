@@ -1,0 +1,113 @@
+"""A model as a folder: a manifest and the files that it lists. Opening one runs no code from it."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.v1.common_pb2 import Model, ModelRef
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+BUNDLED = Path(__file__).parents[1] / "bundled"
+SHARED = "shared"
+"""A folder beside models, for files that several of them list."""
+
+_IDENTITY = ("format_version", "kind", "settings", "files")
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    name: str
+    folder: Path
+    manifest: dict[str, Any]
+
+    @classmethod
+    def open(cls, folder: Path, name: str | None = None) -> "StoredModel":
+        try:
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            version, *_ = (manifest[key] for key in _IDENTITY)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise ArduoError(Reason.BAD_MODEL, f"{folder} has no valid {MANIFEST}: {error}") from None
+        if version != FORMAT_VERSION:
+            raise ArduoError(
+                Reason.BAD_MODEL,
+                f"{folder} has format version {version}, and this release reads "
+                f"{FORMAT_VERSION}; upgrade Arduo",
+            )
+        return cls(name or folder.name, folder, manifest)
+
+    @property
+    def kind(self) -> str:
+        return str(self.manifest["kind"])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.manifest["settings"])
+
+    @property
+    def bundled(self) -> bool:
+        return self.folder.parent == BUNDLED
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Covers what decides the model's results, and so not its credits or metrics."""
+        identity = json.dumps([self.manifest[key] for key in _IDENTITY], sort_keys=True)
+        return hashlib.sha256(identity.encode()).hexdigest()[:32]
+
+    def file(self, name: str) -> Path:
+        """A listed file, checked against its digest."""
+        for path in (self.folder / name, self.folder.parent / SHARED / name):
+            if Path(name).name == name and path.is_file():
+                if _digest(path) == self.manifest["files"].get(name):
+                    return path
+                break
+        raise ArduoError(Reason.BAD_MODEL, f"the model {self.name!r} has lost or changed {name!r}")
+
+    def ref(self) -> ModelRef:
+        return ModelRef(name=self.name, fingerprint=self.fingerprint)
+
+    def message(self) -> Model:
+        return Model(
+            ref=self.ref(),
+            kind=self.kind,
+            bundled=self.bundled,
+            description=self.manifest.get("description", ""),
+            manifest=json.dumps(self.manifest),
+        )
+
+
+def write_model(
+    folder: Path,
+    kind: str,
+    settings: Mapping[str, Any],
+    files: Mapping[str, bytes | Path],
+    about: Mapping[str, Any],
+) -> StoredModel:
+    """Creates `folder`, whole or not at all. `about` holds description, data and metrics."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder.parent) as scratch:
+        draft = Path(scratch, "model")
+        draft.mkdir()
+        for name, content in files.items():
+            if isinstance(content, Path):
+                shutil.copyfile(content, draft / name)
+            else:
+                (draft / name).write_bytes(content)
+        digests = {name: _digest(draft / name) for name in files}
+        manifest = {"format_version": FORMAT_VERSION, "kind": kind, **about}
+        manifest |= {"settings": settings, "files": digests}
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
+        draft.rename(folder)
+    return StoredModel.open(folder)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

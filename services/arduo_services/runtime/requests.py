@@ -1,0 +1,40 @@
+"""What every handler checks in a request, and reports in `Info`."""
+
+from collections.abc import Sized
+
+from google.protobuf.message import Message
+
+from arduo_api import __version__, limits
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.v1.common_pb2 import ServiceInfo
+
+MAX_CONCURRENT_CALLS = 128
+
+
+def service_info(device: str = "cpu", **own_limits: int) -> ServiceInfo:
+    common = {
+        "max_request_bytes": limits.MAX_REQUEST_BYTES,
+        "max_request_items": limits.MAX_REQUEST_ITEMS,
+        "max_text_characters": limits.MAX_TEXT_CHARACTERS,
+        "max_concurrent_calls": MAX_CONCURRENT_CALLS,
+    }
+    return ServiceInfo(version=__version__, device=device, limits=common | own_limits)
+
+
+def check_request(request: Message, items: Sized = ()) -> None:
+    """Refuses too many items, and an enum value from a later contract, which would be misread."""
+    if len(items) > limits.MAX_REQUEST_ITEMS:
+        raise ArduoError(
+            Reason.TOO_LARGE,
+            f"the request has {len(items):,} items; the limit is {limits.MAX_REQUEST_ITEMS:,}",
+        )
+    for field, value in request.ListFields():
+        if field.enum_type:
+            for number in value if field.is_repeated else [value]:
+                if number not in field.enum_type.values_by_number:
+                    raise ArduoError(Reason.BAD_REQUEST, f"{field.name} cannot be {number}")
+
+
+def language_code(language: str) -> str:
+    """The language alone, so that "en-GB" and "EN" are both "en"."""
+    return language.strip().replace("_", "-").partition("-")[0].lower()

@@ -1,0 +1,63 @@
+"""A treebank as the parser's training needs it: paragraphs, labels and look-up tables."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from arduo_api.v1.tree_pb2 import Sentence
+from arduo_services.lexicon.spelling import plain
+from arduo_services.syntax.native.lemmas import Edit, edit_between
+
+Paragraph = list[Sentence]
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+def paragraphs(documents: Iterable[Sequence[Sentence]]) -> list[Paragraph]:
+    """Runs of sentences with no blank line between them."""
+    found: list[Paragraph] = []
+    for sentences in documents:
+        end = -2
+        for sentence in sentences:
+            if sentence.HasField("error"):
+                continue
+            if sentence.start - end > 1:
+                found.append([])
+            found[-1].append(sentence)
+            end = sentence.end
+    return found
+
+
+def commonest(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, Value]:
+    """For each key, the value that it has most often."""
+    counts: defaultdict[Key, Counter[Value]] = defaultdict(Counter)
+    for key, value in pairs:
+        counts[key][value] += 1
+    return {key: values.most_common(1)[0][0] for key, values in counts.items()}
+
+
+def edits_of(sentence: Sentence) -> list[Edit]:
+    pairs = zip(sentence.forms, sentence.lemmas, strict=True)
+    return [edit_between(plain(form), plain(lemma)) for form, lemma in pairs]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The classes of each of the network's outputs."""
+
+    upos: list[str]
+    xpos: list[str]
+    feats: list[str]
+    edits: list[Edit]
+    deprels: list[str]
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sentence]) -> "Labels":
+        upos, xpos, feats, deprels = (
+            sorted({label for sentence in sentences for label in getattr(sentence, column)})
+            for column in ("upos", "xpos", "feats", "deprels")
+        )
+        counts = Counter(edit for sentence in sentences for edit in edits_of(sentence))
+        edits = sorted(edit for edit, count in counts.items() if count >= 3)
+        return cls(upos, xpos, feats, edits, deprels)
