@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Where `make stubs` writes.
 STUBS ?= proto
 
-.PHONY: demo test lint stubs check-stubs bench
+.PHONY: demo test lint stubs check-stubs features bench
 
 demo: .venv/.base
 	$(BIN)/arduo score docs/sample.txt
@@ -28,6 +28,9 @@ check-stubs: .venv/.dev
 	$(MAKE) --no-print-directory stubs STUBS=build/stubs
 	@diff -rq -x '*.proto' -x __init__.py -x __pycache__ build/stubs/arduo_api/v1 proto/arduo_api/v1 \
 		|| { echo 'The stubs are stale: run `make stubs`.'; exit 1; }
+
+features: .venv/.base
+	$(BIN)/python -m arduo_services.syntax.profile.manual > docs/features.md
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.score

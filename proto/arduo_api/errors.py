@@ -13,6 +13,7 @@ class Reason(Enum):
     """Why something failed. The name travels; the value holds its canonical status and meaning."""
 
     BAD_INPUT = "INVALID_ARGUMENT", "A file is missing, empty or unreadable."
+    CANNOT_WRITE = "INVALID_ARGUMENT", "The output cannot be written."
     BAD_REQUEST = "INVALID_ARGUMENT", "An option or a field has a value that cannot be used."
     BAD_ROW = "INVALID_ARGUMENT", "A row of a table cannot be read."
     BAD_TEXT = "INVALID_ARGUMENT", "A text is not valid Unicode, or not a string."
@@ -32,6 +33,7 @@ class Reason(Enum):
     MISSING_EXTRA = "FAILED_PRECONDITION", "An optional dependency is not installed."
     CANNOT_LISTEN = "FAILED_PRECONDITION", "A server cannot use its address."
     UNAVAILABLE = "UNAVAILABLE", "A service cannot be reached."
+    NOT_SERVED = "FAILED_PRECONDITION", "The server at an address lacks the service."
     DEADLINE_EXCEEDED = "DEADLINE_EXCEEDED", "The caller's deadline passed."
     CANCELLED = "CANCELLED", "The caller left."
     OVERLOADED = "RESOURCE_EXHAUSTED", "A server has too many calls in progress."
@@ -52,6 +54,11 @@ class ArduoError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+    @classmethod
+    def of(cls, item: ItemError) -> ArduoError:
+        """An item's error. Another implementation's own reason becomes `INTERNAL`."""
+        return cls(Reason.__members__.get(item.reason, Reason.INTERNAL), item.message)
 
     def item(self) -> ItemError:
         """This failure as one item's error."""

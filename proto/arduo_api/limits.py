@@ -21,9 +21,7 @@ PIECE_BYTES = 1 << 20
 """Streamed messages are filled to this, which leaves room under gRPC's default of 4 MiB."""
 
 
-def filled(
-    items: Iterable[Item], budget: int, cost: Callable[[Item], int]
-) -> Iterator[list[Item]]:
+def filled(items: Iterable[Item], budget: int, cost: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Consecutive groups whose cost is within `budget`. A dearer item is a group of its own."""
     group: list[Item] = []
     spent = 0
@@ -38,12 +36,12 @@ def filled(
         yield group
 
 
-def check_text(text: str) -> None:
+def check_text(text: str, limit: int = MAX_TEXT_CHARACTERS) -> None:
     """Raises the item's error for a text that is empty or too long."""
     if not text or text.isspace():
         raise ArduoError(Reason.EMPTY_TEXT, "the text is empty")
-    if len(text) > MAX_TEXT_CHARACTERS:
+    if len(text) > limit:
         raise ArduoError(
             Reason.TOO_LARGE,
-            f"the text has {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}",
+            f"the text has {len(text):,} characters; the limit is {limit:,}",
         )

@@ -14,7 +14,7 @@ _DOMAIN = "arduo"
 _LONGEST_MESSAGE = 500  # a status travels in headers, which are small
 _TRANSPORT = {
     grpc.StatusCode.UNAVAILABLE: (Reason.UNAVAILABLE, "cannot be reached"),
-    grpc.StatusCode.UNIMPLEMENTED: (Reason.UNAVAILABLE, "is not served there"),
+    grpc.StatusCode.UNIMPLEMENTED: (Reason.NOT_SERVED, "is not served there"),
     grpc.StatusCode.DEADLINE_EXCEEDED: (Reason.DEADLINE_EXCEEDED, "did not answer in time"),
     grpc.StatusCode.CANCELLED: (Reason.CANCELLED, "had its call cancelled"),
     grpc.StatusCode.RESOURCE_EXHAUSTED: (Reason.OVERLOADED, "refused the call"),
@@ -26,7 +26,8 @@ def to_status(error: ArduoError) -> grpc.Status:
     detail.Pack(ErrorInfo(reason=error.reason.name, domain=_DOMAIN))
     code = grpc.StatusCode[error.reason.status].value[0]
     message = error.message[:_LONGEST_MESSAGE]
-    return rpc_status.to_status(Status(code=code, message=message, details=[detail]))
+    status = Status(code=code, message=message, details=[detail])
+    return cast(grpc.Status, rpc_status.to_status(status))
 
 
 def from_status(failure: grpc.RpcError, service: str) -> ArduoError:

@@ -1,9 +1,12 @@
 """What makes a `Sentence` well formed, and how its words group into written tokens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from arduo_api.v1.tree_pb2 import Sentence
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.limits import MAX_TREE_BYTES, MAX_TREE_WORDS, PIECE_BYTES, filled
+from arduo_api.v1.common_pb2 import ItemError
+from arduo_api.v1.tree_pb2 import DocumentPiece, LabelSet, Sentence, Tag
 
 
 class Token(NamedTuple):
@@ -22,6 +25,28 @@ def tokens(sentence: Sentence) -> Iterator[Token]:
             token = multiword.get(index)
             stop = token.last if token else index + 1
             yield Token(token.form if token else form, index, stop)
+
+
+def pieces_of(sentences: Iterable[Sentence], continues: bool = False) -> Iterator[DocumentPiece]:
+    """Sentences of one document, in pieces that fit a message."""
+    groups = filled(sentences, PIECE_BYTES // 4, Sentence.ByteSize)
+    group = next(groups, [])
+    for following in groups:
+        yield DocumentPiece(sentences=group, continues=True)
+        group = following
+    yield DocumentPiece(sentences=group, continues=continues)
+
+
+def labels_in(sentences: Iterable[Sentence]) -> LabelSet:
+    tags: set[tuple[str, str, str]] = set()
+    deprels: set[str] = set()
+    for sentence in sentences:
+        tags.update(zip(sentence.upos[:], sentence.xpos[:], sentence.feats[:], strict=False))
+        deprels.update(sentence.deprels[:])
+    return LabelSet(
+        tags=[Tag(upos=upos, xpos=xpos, feats=feats) for upos, xpos, feats in sorted(tags)],
+        deprels=sorted(deprels),
+    )
 
 
 def word_spans(token: str, start: int, words: Sequence[str]) -> list[tuple[int, int]]:
@@ -52,8 +77,18 @@ def head_fault(heads: Sequence[int]) -> tuple[int, str] | None:
     return None
 
 
-def tree_fault(sentence: Sentence) -> str | None:
-    """Why the columns are no tree, if they are not."""
+def sentence_error(sentence: Sentence) -> ItemError | None:
+    """The error that a sentence carries, or else earns."""
+    if sentence.HasField("error"):
+        return sentence.error
+    if len(sentence.forms) > MAX_TREE_WORDS or sentence.ByteSize() > MAX_TREE_BYTES:
+        limit = f"{MAX_TREE_WORDS:,} words or {MAX_TREE_BYTES >> 20} MiB"
+        return ArduoError(Reason.TOO_LARGE, f"the sentence passes the limit of {limit}").item()
+    fault = _tree_fault(sentence)
+    return ArduoError(Reason.BAD_TREE, fault).item() if fault else None
+
+
+def _tree_fault(sentence: Sentence) -> str | None:
     count = len(sentence.forms)
     if not count:
         return "the sentence has no words"

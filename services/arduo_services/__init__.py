@@ -1,0 +1,13 @@
+"""The syntax, embedding and regression services, and what they share."""
+
+import os
+
+# onnxruntime and the hub's client read these once, when they are imported. Each stops a request
+# that nobody asked for.
+for _name in (
+    "ORT_DISABLE_TELEMETRY",
+    "HF_HUB_DISABLE_TELEMETRY",
+    "HF_HUB_DISABLE_XET",
+    "DISABLE_SAFETENSORS_CONVERSION",
+):
+    os.environ.setdefault(_name, "1")

@@ -1,0 +1,1 @@
+"""Turns files, folders and Python objects into items."""

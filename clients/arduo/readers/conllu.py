@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.trees import head_fault, tokens, tree_fault, word_spans
+from arduo_api.trees import head_fault, sentence_error, tokens, word_spans
 from arduo_api.v1.tree_pb2 import MultiwordToken, Sentence
 
 _COMMENT = re.compile(r"#\s*(newdoc|newpar|sent_id|text)(?:\s+id)?\s*(?:=\s*(.*?))?\s*$")
@@ -65,10 +65,7 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[dict[str, str], list[list[st
             if rows:
                 yield comments, rows, numbers
                 comments, rows, numbers = {}, [], []
-        elif line[0] not in "#\ufeff":
-            rows.append(line.split("\t"))
-            numbers.append(number)
-        elif not (line := line.lstrip("\ufeff")).startswith("#"):  # joined files keep their marks
+        elif line[0] not in "#\ufeff" or not (line := line.lstrip("\ufeff")).startswith("#"):
             rows.append(line.split("\t"))
             numbers.append(number)
         elif found := _COMMENT.match(line):
@@ -111,8 +108,8 @@ def _sentence(rows: list[list[str]], numbers: list[int], text: str, start: int) 
     )
     if multiword:
         sentence.multiword_tokens.extend(multiword)
-        if cause := tree_fault(sentence):
-            raise _Malformed(numbers[0], cause)
+        if error := sentence_error(sentence):
+            raise _Malformed(numbers[0], error.message)
     if not _align(sentence, text, start):
         spaced = (t.form + ("" if str(t.stop) in glued else " ") for t in tokens(sentence))
         _align(sentence, "".join(spaced), start)

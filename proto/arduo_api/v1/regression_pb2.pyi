@@ -126,17 +126,19 @@ class ScoreRequest(_message.Message):
     """What all offsets count, in the request and in the reply."""
     @_builtins.property
     def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
-        """One document each."""
+        """One document each. With none, the reply is the header alone."""
 
     @_builtins.property
     def levels(self) -> _containers.RepeatedScalarFieldContainer[_common_pb2.Level.ValueType]:
         """The kinds of row wanted, all from one pass. If empty: words when an input
-        has targets, else sentences.
+        has targets or all the predictors score words, else sentences.
         """
 
     @_builtins.property
     def models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Names or fingerprints of predictors. The bundled ones if empty."""
+        """Names or fingerprints of predictors, or labels of bundled ones. All the
+        bundled ones if empty.
+        """
 
     def __init__(
         self,
@@ -309,6 +311,7 @@ class ScoreHeader(_message.Message):
     PREDICTORS_FIELD_NUMBER: _builtins.int
     PARSER_FIELD_NUMBER: _builtins.int
     OTHER_PARSER_FIELD_NUMBER: _builtins.int
+    LEVELS_FIELD_NUMBER: _builtins.int
     other_parser: _builtins.bool
     """A predictor was trained on another parser's trees, so its scores may be
     less accurate than its manifest says.
@@ -325,7 +328,11 @@ class ScoreHeader(_message.Message):
 
     @_builtins.property
     def parser(self) -> _common_pb2.ModelRef:
-        """The parser. Absent when all inputs are trees."""
+        """The parser. Absent when no input is raw text."""
+
+    @_builtins.property
+    def levels(self) -> _containers.RepeatedScalarFieldContainer[_common_pb2.Level.ValueType]:
+        """The kinds of row that follow."""
 
     def __init__(
         self,
@@ -334,10 +341,11 @@ class ScoreHeader(_message.Message):
         predictors: _abc.Iterable[_common_pb2.ModelRef] | None = ...,
         parser: _common_pb2.ModelRef | None = ...,
         other_parser: _builtins.bool = ...,
+        levels: _abc.Iterable[_common_pb2.Level.ValueType] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["parser", b"parser"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "other_parser", b"other_parser", "parser", b"parser", "predictors", b"predictors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "levels", b"levels", "other_parser", b"other_parser", "parser", b"parser", "predictors", b"predictors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,13 +1,20 @@
 """Batches filled to a token budget, and the threads that run them."""
 
 import os
-from collections import defaultdict, deque
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain, islice
-from typing import TypeVar
+from itertools import chain, groupby, islice
+from operator import itemgetter
+from typing import Generic, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
+from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
 
 Item = TypeVar("Item")
@@ -28,33 +35,104 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def batches(lengths: Sequence[int], budget: int = TOKEN_BUDGET) -> list[list[int]]:
-    """Indices in batches of one length each, longest first.
+def in_parallel(run: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Like `map`, on all cores. `run` must not call this in turn."""
+    return list(_workers().map(run, items) if len(items) > 1 else map(run, items))
 
-    Padding would change the last bit of some sums, and rounding to int8 can magnify a last bit.
-    With none, no work is wasted and a sequence gives the same numbers in any company.
+
+def layout(lengths: Sequence[int]) -> dict[str, NDArray[np.int64]]:
+    """The graph inputs that describe sequences laid end to end, with no padding.
+
+    Attention runs on each group of sequences of one length. Padding would change the last bit of
+    some sums, and rounding to int8 can magnify a last bit; with none, a sequence gives the same
+    numbers in any company.
     """
-    by_length = defaultdict(list)
-    for index, length in enumerate(lengths):
-        by_length[length].append(index)
-    found = []
-    for length, indices in sorted(by_length.items(), reverse=True):
-        size = max(1, budget // length)
-        found += [indices[start : start + size] for start in range(0, len(indices), size)]
-    return found
+    groups, start = [], 0
+    for length, equal in groupby(lengths):
+        stop = start + length * len(list(equal))
+        groups.append((start, stop, length))
+        start = stop
+    positions = np.concatenate([np.arange(length, dtype=np.int64) for length in lengths])
+    return {"positions": positions, "groups": np.array(groups, np.int64)}
 
 
-def run_batches(
-    run: Callable[[list[Item]], Sequence[Result]], items: Sequence[Item], lengths: Sequence[int]
-) -> list[Result]:
-    """Runs batches of the items on all cores. `run` gives a result for each item of its batch."""
-    groups = batches(lengths)
-    work = [[items[index] for index in group] for group in groups]
-    spread = _workers().map if len(work) > 1 else map
-    placed: dict[int, Result] = {}
-    for group, results in zip(groups, spread(run, work), strict=True):
-        placed.update(zip(group, results, strict=True))
-    return [placed[index] for index in range(len(items))]
+@dataclass
+class _Job(Generic[Result]):
+    waiting: int
+    results: dict[int, Result] = field(default_factory=dict)
+    done: Future[None] = field(default_factory=Future)
+
+
+class Batcher(Generic[Item, Result]):
+    """Runs items in batches, on all cores. Items of concurrent callers share batches.
+
+    `run` gets items in order of length, and gives a result for each. Nothing waits for a batch to
+    fill: items gather only while the cores are busy.
+    """
+
+    def __init__(
+        self,
+        run: Callable[[list[Item]], Sequence[Result]],
+        length: Callable[[Item], int],
+        budget: int = TOKEN_BUDGET,
+    ) -> None:
+        self._run, self._length, self._budget = run, length, budget
+        self._queue: deque[tuple[int, Item, _Job[Result], int]] = deque()
+        self._queued_tokens = 0
+        self._lock = threading.Lock()
+
+    def __call__(self, items: Sequence[Item], call: Call | None = None) -> list[Result]:
+        if not items:
+            return []
+        job: _Job[Result] = _Job(len(items))
+        entries = [(self._length(item), item, job, index) for index, item in enumerate(items)]
+        with self._lock:
+            self._queue.extend(sorted(entries, key=itemgetter(0), reverse=True))
+            self._queued_tokens += sum(map(itemgetter(0), entries))
+        for _ in range(min(cores(), len(items))):
+            _workers().submit(self._work)
+        try:
+            while not wait([job.done], timeout=0.1).done:
+                if call:
+                    call.check()
+        finally:
+            with self._lock:
+                job.done.cancel()  # so that what is left of an abandoned job is dropped
+        job.done.result()
+        return [job.results[index] for index in range(len(items))]
+
+    def _take(self) -> list[tuple[int, Item, _Job[Result], int]]:
+        with self._lock:
+            share = max(self._queued_tokens // cores(), self._budget // 4)
+            room = min(self._budget, share)
+            batch: list[tuple[int, Item, _Job[Result], int]] = []
+            while self._queue and (not batch or self._queue[0][0] <= room):
+                length, _, job, _ = entry = self._queue.popleft()
+                self._queued_tokens -= length
+                if not job.done.done():
+                    batch.append(entry)
+                    room -= length
+        return sorted(batch, key=itemgetter(0))
+
+    def _work(self) -> None:
+        """One batch, so that other models get their turn on the cores."""
+        if not (batch := self._take()):
+            return
+        try:
+            results = self._run([item for _, item, _, _ in batch])
+            with self._lock:
+                for (_, _, job, index), result in zip(batch, results, strict=True):
+                    job.results[index] = result
+                    job.waiting -= 1
+                    if not job.waiting and not job.done.done():
+                        job.done.set_result(None)
+        except Exception as error:
+            with self._lock:
+                for _, _, job, _ in batch:
+                    if not job.done.done():
+                        job.done.set_exception(error)
+        if self._queue:
+            _workers().submit(self._work)
 
 
 def overlapped(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

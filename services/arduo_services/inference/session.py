@@ -1,14 +1,10 @@
 """The only module that imports onnxruntime."""
 
-import os
 from pathlib import Path
 from typing import Any
 
+import onnxruntime
 from numpy.typing import NDArray
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at import
-
-import onnxruntime  # noqa: E402
 
 
 class Session:

@@ -2,6 +2,9 @@
 
 import unicodedata
 
+LONGEST_WORD = 64
+"""No longer string is looked up or cached as a word."""
+
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’‚‛ʼ´", "'")
     | dict.fromkeys("“”„‟", '"')

@@ -22,11 +22,19 @@ SHARED = "shared"
 _IDENTITY = ("format_version", "kind", "settings", "files")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class StoredModel:
+    """Two are equal when their fingerprints are, so that a cache loads each once."""
+
     name: str
     folder: Path
     manifest: dict[str, Any]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, StoredModel) and other.fingerprint == self.fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
 
     @classmethod
     def open(cls, folder: Path, name: str | None = None) -> "StoredModel":
@@ -34,7 +42,9 @@ class StoredModel:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             version, *_ = (manifest[key] for key in _IDENTITY)
         except (OSError, ValueError, KeyError, TypeError) as error:
-            raise ArduoError(Reason.BAD_MODEL, f"{folder} has no valid {MANIFEST}: {error}") from None
+            raise ArduoError(
+                Reason.BAD_MODEL, f"{folder} has no valid {MANIFEST}: {error}"
+            ) from None
         if version != FORMAT_VERSION:
             raise ArduoError(
                 Reason.BAD_MODEL,

@@ -50,7 +50,9 @@ class Store:
             if model.kind == kind:
                 return model
         names = ", ".join(model.name for model in self.all(kind))
-        raise ArduoError(Reason.MODEL_NOT_FOUND, f"no {kind} is named {quoted(key)}; there are: {names}")
+        raise ArduoError(
+            Reason.MODEL_NOT_FOUND, f"no {kind} is named {quoted(key)}; there are: {names}"
+        )
 
     def add(self, model: StoredModel, name: str, *, replace: bool = False) -> StoredModel:
         """Copies a model in, with the bundled encoder that it needs, so that it outlives upgrades."""

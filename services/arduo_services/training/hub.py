@@ -1,11 +1,11 @@
 """Loads a pretrained encoder from the Hugging Face hub, or from a folder."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+import transformers
 
 from arduo_services.inference.vocabulary import (
     TOKENIZER_FILE,
@@ -14,12 +14,7 @@ from arduo_services.inference.vocabulary import (
     pack_vectors,
 )
 from arduo_services.training.loop import FastDropout
-
-# The hub's client reads these at import. Each stops a request that nobody asked for.
-for _name in ("HF_HUB_DISABLE_TELEMETRY", "HF_HUB_DISABLE_XET", "DISABLE_SAFETENSORS_CONVERSION"):
-    os.environ.setdefault(_name, "1")
-
-import transformers  # noqa: E402
+from arduo_services.training.transformer import check_supported
 
 
 def load_encoder(name: str, folder: Path, layers: int | None = None) -> tuple[Any, Vocabulary]:
@@ -29,6 +24,7 @@ def load_encoder(name: str, folder: Path, layers: int | None = None) -> tuple[An
     """
     transformers.logging.set_verbosity_error()
     config = transformers.AutoConfig.from_pretrained(name)
+    check_supported(config, name)
     config.num_hidden_layers = layers or config.num_hidden_layers
     config.attention_probs_dropout_prob = 0.0  # it would rule out the fused attention kernel
     encoder = transformers.AutoModel.from_pretrained(name, config=config, dtype=torch.float32)

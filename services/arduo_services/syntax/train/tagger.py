@@ -36,7 +36,7 @@ class Tagger(nn.Module):
         super().__init__()
         width = encoder.config.hidden_size
         self.vocabulary = vocabulary
-        self.sizes = [*map(len, (labels.upos, labels.xpos, labels.feats, labels.edits)), 2]
+        self.sizes = [len(labels.upos), len(labels.xpos), len(labels.feats), len(labels.edits), 2]
         self.encoder = encoder
         self.shapes = nn.Embedding(SHAPES, vocabulary.width)
         self.tags = nn.Linear(width, sum(self.sizes))

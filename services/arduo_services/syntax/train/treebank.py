@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from arduo_api.trees import labels_in
 from arduo_api.v1.tree_pb2 import Sentence
 from arduo_services.lexicon.spelling import plain
-from arduo_services.syntax.native.lemmas import Edit, edit_between
+from arduo_services.syntax.native.lemmas import Edit, edit_between, lexicon_key
 
 Paragraph = list[Sentence]
 Key = TypeVar("Key")
@@ -27,6 +28,10 @@ def paragraphs(documents: Iterable[Sequence[Sentence]]) -> list[Paragraph]:
             found[-1].append(sentence)
             end = sentence.end
     return found
+
+
+def text_of(paragraph: Paragraph) -> str:
+    return " ".join(sentence.text for sentence in paragraph)
 
 
 def commonest(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, Value]:
@@ -61,3 +66,40 @@ class Labels:
         counts = Counter(edit for sentence in sentences for edit in edits_of(sentence))
         edits = sorted(edit for edit, count in counts.items() if count >= 3)
         return cls(upos, xpos, feats, edits, deprels)
+
+
+def tags_of(sentences: Iterable[Sentence]) -> list[tuple[str, str, str]]:
+    """The combinations of UPOS, XPOS and FEATS that occur. The parser gives no other."""
+    return [(tag.upos, tag.xpos, tag.feats) for tag in labels_in(sentences).tags]
+
+
+def tables(sentences: Sequence[Sentence], labels: Labels) -> dict[str, object]:
+    """What `NativeParser` reads from its `TABLES_FILE`."""
+    lemmas = commonest(
+        (lexicon_key(plain(form), upos, xpos), plain(lemma))
+        for s in sentences
+        for form, lemma, upos, xpos in zip(s.forms, s.lemmas, s.upos, s.xpos, strict=True)
+        if lemma != "_"
+    )
+    multiword = [
+        (
+            plain(token.form).lower(),
+            tuple(plain(w).lower() for w in s.forms[token.first - 1 : token.last]),
+        )
+        for s in sentences
+        for token in s.multiword_tokens
+    ]
+    expansions = commonest(multiword)
+    endings = [
+        ("".join(words[1:]), words[1:])
+        for token, words in expansions.items()
+        if "".join(words) == token
+    ]
+    return {
+        "tags": tags_of(sentences),
+        "deprels": [deprel for deprel in labels.deprels if deprel != "root"],
+        "edits": labels.edits,
+        "lemmas": lemmas,
+        "multiword": expansions,
+        "multiword_endings": commonest(endings),
+    }

@@ -1,0 +1,1 @@
+"""Speed beside peers, in one run. docs/speed.md has the method and the figures."""

@@ -1,0 +1,3 @@
+from arduo.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,165 @@
+"""What each command does with its arguments."""
+
+import json
+import signal
+import sys
+import threading
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from arduo.cli.progress import progress
+from arduo.jobs import models, parse, profile, score
+from arduo.jobs.results import Columns, Results, Row, described
+from arduo.jobs.settings import TextOptions
+from arduo.options import pick
+from arduo.readers.items import Inputs, ReadOptions, text_item
+from arduo.readers.paths import read_paths
+from arduo.report.conllu import ConlluWriter
+from arduo.report.escapes import harmless
+from arduo.report.output import TABLE_SUFFIXES, check_output, opened, write_table
+from arduo.wiring import Services, Setup, start_server
+from arduo_api.errors import ArduoError, Reason
+
+Say = Callable[[str], None]
+
+
+def run_score(args: Namespace, say: Say) -> None:
+    services, inputs, text = _job(args, TABLE_SUFFIXES, targets=args.level in (None, "word"))
+    marked = _on_terminal(args)
+    results = score.score(services, inputs, text, args.level, args.model, mark_words=marked)
+    _report(args, results, "scored", say)
+
+
+def run_profile(args: Namespace, say: Say) -> None:
+    services, inputs, text = _job(args, TABLE_SUFFIXES)
+    _report(
+        args, profile.profile(services, inputs, text, args.level, args.features), "profiled", say
+    )
+
+
+def run_parse(args: Namespace, say: Say) -> None:
+    services, inputs, text = _job(args, (".conllu", *TABLE_SUFFIXES))
+    if args.output and args.output.suffix.lower() != ".conllu":
+        _report(args, parse.parse(services, inputs, text), "parsed", say)
+        return
+    if inputs.keep:
+        raise ArduoError(
+            Reason.BAD_REQUEST, "CoNLL-U has no place for --keep; write a table with -o"
+        )
+    writer, parsed = ConlluWriter(), 0
+    failures: list[str] = []
+    with opened(args.output) as file, progress(_size(inputs), "parsing") as advance:
+        for piece in parse.pieces(services, inputs, text):
+            lines = "".join(line + "\n" for line in writer.lines(piece))
+            if _on_terminal(args):
+                print(harmless(lines), end="")
+            else:
+                file.write(lines)
+            errors = [s.error for s in piece.trees.sentences if s.HasField("error")]
+            parsed += len(piece.trees.sentences) - len(errors)
+            errors += [piece.trees.error] * piece.trees.HasField("error")
+            failures += [f"{piece.item.id}: {described(piece.item.error or e)}" for e in errors]
+            advance(piece.done)
+        if not parsed:
+            raise ArduoError(Reason.BAD_INPUT, f"nothing could be parsed; {failures[0]}")
+    for line in (*inputs.notes, *(f"left out {failure}" for failure in failures)):
+        say(line)
+    if failures:
+        say(f"{len(failures):,} item(s) failed")
+
+
+def run_serve(args: Namespace, say: Say) -> None:
+    stopping = threading.Event()
+    with start_server(
+        args.process, args.host, args.port, pick(Setup, vars(args)), args.insecure
+    ) as server:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stopping.set())
+        say(f"serving {args.process} on {server.address}")
+        while not stopping.wait(0.2):  # a signal that another thread takes does not end a wait
+            pass
+
+
+def run_models(args: Namespace, say: Say) -> None:
+    if (args.action == "list") == bool(args.name):
+        cause = "takes no name" if args.name else "needs a model's name"
+        raise ArduoError(Reason.BAD_REQUEST, f"`arduo models {args.action}` {cause}")
+    services = Services(pick(Setup, vars(args)))
+    if args.action == "remove":
+        models.remove_model(services, args.name)
+        say(f"removed {args.name}")
+    elif args.action == "show":
+        print(json.dumps(models.show_model(services, args.name), indent=2))
+    else:
+        columns: Columns = {name: bool if name == "bundled" else str for name in models.COLUMNS}
+        _emit(
+            args,
+            columns,
+            [[tuple(m[name] for name in columns) for m in models.list_models(services)]],
+        )
+
+
+COMMANDS = {
+    "score": run_score,
+    "parse": run_parse,
+    "profile": run_profile,
+    "serve": run_serve,
+    "models": run_models,
+}
+
+
+def _job(
+    args: Namespace, suffixes: Sequence[str], targets: bool = False
+) -> tuple[Services, Inputs, TextOptions]:
+    if not (args.inputs or args.text):
+        raise ArduoError(Reason.BAD_INPUT, "no input; give a file, a folder, - or --text TEXT")
+    if args.output:
+        check_output(args.output, suffixes, args.inputs)
+    services = Services(pick(Setup, vars(args)))
+    options = pick(ReadOptions, vars(args))
+    if not args.inputs and (options.keep or options.target_column):
+        raise ArduoError(Reason.BAD_REQUEST, "--text is no table, so it has no columns to name")
+    inputs = read_paths(args.inputs, options, targets)
+    inputs.items += [text_item(str(number), text) for number, text in enumerate(args.text)]
+    if not inputs.items:
+        raise ArduoError(Reason.BAD_INPUT, "the inputs have no rows")
+    if len(inputs.items) == 1 and args.text and not args.text[0].strip():
+        raise ArduoError(Reason.BAD_INPUT, "the text is empty")
+    return services, inputs, pick(TextOptions, vars(args))
+
+
+def _size(inputs: Inputs) -> int:
+    return sum(item.size for item in inputs.items)
+
+
+def _on_terminal(args: Namespace) -> bool:
+    return not getattr(args, "output", None) and sys.stdout.isatty()
+
+
+def _emit(args: Namespace, columns: Columns, steps: Iterable[list[Row]]) -> None:
+    if _on_terminal(args):
+        from rich.console import Console
+
+        from arduo.report.terminal import show
+
+        show(Console(), columns, steps)
+    else:
+        write_table(getattr(args, "output", None), columns, steps)
+
+
+def _report(args: Namespace, results: Results, done: str, say: Say) -> None:
+    """Notes follow the rows, so that a run which fails says one thing only."""
+
+    def steps(advance: Callable[[int], object]) -> Iterator[list[Row]]:
+        for step in results:
+            advance(step.done)
+            yield step.rows
+
+    with progress(_size(results.inputs), args.command) as advance:
+        _emit(args, results.columns, steps(advance))
+    if results.failed == results.rows:
+        raise ArduoError(Reason.BAD_INPUT, f"nothing could be {done}; {results.first_error}")
+    for note in (*results.inputs.notes, *results.notes):
+        say(note)
+    if results.failed:
+        say(f"{results.failed:,} of {results.rows:,} rows failed; the first: {results.first_error}")

@@ -1,0 +1,41 @@
+"""The entry point. Whatever goes wrong, the user gets one line."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from arduo.cli.arguments import build_parser
+from arduo.report.escapes import one_line
+from arduo_api.errors import ArduoError
+
+
+def say(message: str) -> None:
+    print(f"arduo: {one_line(message)}", file=sys.stderr, flush=True)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its failures come back as statuses anyway
+    try:
+        from arduo.cli.commands import COMMANDS
+
+        COMMANDS[arguments.command](arguments, say)
+    except ArduoError as error:
+        say(f"error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        say("interrupted")
+        return 130
+    except OSError as error:
+        # What is still buffered would fail again as Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # the reader, such as `head`, has had enough
+            return 141
+        say(f"error: {error}")
+        return 1
+    except Exception as error:
+        if os.environ.get("ARDUO_DEBUG"):
+            raise
+        say(f"error: unexpected {type(error).__name__}: {error} (ARDUO_DEBUG=1 shows where)")
+        return 1
+    return 0

@@ -1,0 +1,1 @@
+"""Sends items to the services, and turns their replies into rows."""

@@ -1,0 +1,93 @@
+"""The linguistic profile of items."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from arduo.jobs.parse import Piece, pieces
+from arduo.jobs.results import Columns, Results, Step, row_of
+from arduo.jobs.settings import LEVELS, TextOptions, choice
+from arduo.readers.items import Inputs, Item
+from arduo.wiring import Services
+from arduo_api.call import Call
+from arduo_api.limits import PIECE_BYTES, filled
+from arduo_api.tensors import from_tensor
+from arduo_api.trees import labels_in
+from arduo_api.v1 import profile_pb2 as pb
+from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
+from arduo_api.v1.tree_pb2 import DocumentPiece
+
+_GROUPS = {
+    "all": [],
+    "profiling-ud": [pb.FEATURE_GROUP_PROFILING_UD],
+    "readability": [pb.FEATURE_GROUP_READABILITY],
+}
+_SENTENCE: Columns = {
+    "sentence_index": int,
+    "start": int,
+    "end": int,
+    "text": str,
+    "split_at_limit": bool,
+}
+
+
+class _Expected(NamedTuple):
+    """A row that was asked for. Replies come in the same order."""
+
+    item: Item
+    id: str
+    cells: tuple[Any, ...]
+    done: int
+
+
+def profile(
+    services: Services, inputs: Inputs, text: TextOptions, level: str, features: str
+) -> Results:
+    levels = {name: LEVELS[name] for name in ("sentence", "document")}
+    options = pb.ProfileOptions(
+        level=choice("level", level, levels),
+        groups=choice("features", features, _GROUPS),
+        labels=labels_in(sentence for item in inputs.items for sentence in item.sentences),
+        language=text.lang or "",
+    )
+    if any(item.text for item in inputs.items) or not any(item.sentences for item in inputs.items):
+        parser = services.parser.info(ParserServiceInfoRequest(), Call())
+        options.labels.MergeFrom(parser.labels)
+        options.language = text.lang or parser.language
+    expected: deque[_Expected] = deque()
+
+    def requests() -> Iterator[pb.ProfileRequest]:
+        # An empty document first, whose reply names the columns even when there are no items.
+        yield pb.ProfileRequest(options=options, pieces=[DocumentPiece()])
+        for group in filled(
+            pieces(services, inputs, text), PIECE_BYTES // 4, lambda p: 20 + p.trees.ByteSize()
+        ):
+            for piece in group:
+                expected.extend(_expected(piece, level))
+            yield pb.ProfileRequest(pieces=[piece.trees for piece in group])
+
+    replies = services.profile.profile(requests(), Call())
+    names = next(replies).columns[:]
+
+    def steps() -> Iterator[Step]:
+        for reply in replies:
+            rows, errors = [], dict(reply.errors)
+            for row, values in enumerate(from_tensor(reply.values).tolist()):
+                item, row_id, cells, done = expected.popleft()
+                rows.append(row_of(inputs, item, [*cells, *values], errors.get(row), row_id))
+            yield Step(rows, done)
+
+    own = (_SENTENCE if level == "sentence" else {}) | dict.fromkeys(names, float)
+    return Results(inputs, own, steps(), [f"level: {level}; language: {options.language or 'en'}"])
+
+
+def _expected(piece: Piece, level: str) -> Iterator[_Expected]:
+    item, first, trees, done = piece
+    if level == "document":
+        if not trees.continues:
+            yield _Expected(item, "", (), done)
+        return
+    for index, s in enumerate(trees.sentences, first):
+        yield _Expected(item, s.id, (index, s.start, s.end, s.text, s.split_at_limit), done)
+    if not (first or trees.sentences or trees.continues):
+        yield _Expected(item, "", (None,) * len(_SENTENCE), done)

@@ -1,0 +1,65 @@
+"""A job's results: typed columns, and rows that arrive in steps."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from arduo.readers.items import Inputs, Item, storable
+from arduo_api.errors import ArduoError
+from arduo_api.v1.common_pb2 import ItemError
+
+Row = tuple[Any, ...]
+Columns = dict[str, type]
+"""`object` is the type of a column that is copied from the input."""
+
+
+class Step(NamedTuple):
+    rows: list[Row]
+    done: int
+    """How many characters of the input are finished."""
+
+
+@dataclass
+class Results:
+    """Iterating runs the job. Each row is the item's id, the job's own cells, `error`, kept cells."""
+
+    inputs: Inputs
+    own: Columns
+    steps: Iterable[Step]
+    notes: list[str] = field(default_factory=list)
+    rows: int = 0
+    failed: int = 0
+    first_error: str = ""
+
+    @property
+    def columns(self) -> Columns:
+        columns = {"id": str, **self.own, "error": str}
+        for name in self.inputs.keep:
+            while name in columns:
+                name = f"input_{name}"
+            columns[name] = object
+        return columns
+
+    def __iter__(self) -> Iterator[Step]:
+        place = 1 + len(self.own)
+        for step in self.steps:
+            errors = [row[place] for row in step.rows if row[place]]
+            self.rows += len(step.rows)
+            self.failed += len(errors)
+            self.first_error = self.first_error or next(iter(errors), "")
+            yield step
+
+
+def row_of(
+    inputs: Inputs, item: Item, cells: Sequence[Any], error: ItemError | None, row_id: str = ""
+) -> Row:
+    """An error from reading the item wins over the one that its empty stand-in got."""
+    message = None
+    if error is not None and (error.reason or error.message):
+        message = described(item.error or error)
+    return (row_id or item.id, *cells, message, *(item.kept or [None] * len(inputs.keep)))
+
+
+def described(error: ArduoError | ItemError) -> str:
+    reason = error.reason.name if isinstance(error, ArduoError) else error.reason
+    return storable(f"{reason}: {error.message}")

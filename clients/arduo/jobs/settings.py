@@ -1,0 +1,48 @@
+"""The options that say how text is read, in the contract's terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from arduo.readers.items import Inputs
+from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.v1 import common_pb2 as common
+from arduo_api.v1 import tree_pb2 as tree
+
+Value = TypeVar("Value")
+
+LEVELS = {
+    "sentence": common.LEVEL_SENTENCE,
+    "word": common.LEVEL_WORD,
+    "document": common.LEVEL_DOCUMENT,
+}
+REQUEST_CHARACTERS = 1_000_000
+ITEM_CHARACTERS = 50
+"""What an item costs beyond its text, so that a request of tiny ones stays within its limit."""
+
+_LINE_BREAKS = {
+    "auto": tree.SPLITTING_AUTOMATIC,
+    "end": tree.SPLITTING_LINE_BREAK_ENDS,
+    "space": tree.SPLITTING_LINE_BREAK_IS_SPACE,
+}
+
+
+def choice(name: str, value: str, choices: Mapping[str, Value]) -> Value:
+    if value not in choices:
+        raise ArduoError(
+            Reason.BAD_REQUEST, f"{name} is {quoted(value)}, not one of {', '.join(choices)}"
+        )
+    return choices[value]
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    """The command line's options of the same names."""
+
+    lang: str | None = None
+    no_split: bool = False
+    line_breaks: str = "auto"
+
+    def splitting(self, inputs: Inputs) -> tree.Splitting.ValueType:
+        chosen = choice("line_breaks", self.line_breaks, _LINE_BREAKS)
+        return tree.SPLITTING_NONE if self.no_split or inputs.one_sentence_each else chosen

@@ -1,0 +1,117 @@
+"""A table's rows as items: documents, targets, or the words of sentences."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, time
+from typing import Any
+
+from arduo.readers.items import Inputs, Item, ReadOptions, storable, text_item
+from arduo.readers.tables import Row, Table
+from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.v1.common_pb2 import Span
+from arduo_api.v1.regression_pb2 import Target
+
+_OFFSET = re.compile(r"([0-9]{1,9})(?:[.,]0*)?")
+
+
+def text_names(options: ReadOptions) -> Sequence[str]:
+    """The names that the column of texts may have."""
+    chosen = options.word_column or options.text_column
+    return [chosen] if chosen else ["text", "sentence"]
+
+
+def add_rows(
+    inputs: Inputs, table: Table, options: ReadOptions, targets: bool, prefix: str = ""
+) -> None:
+    """Without `targets`, each text is a document. `prefix` goes before ids that are row numbers."""
+    remedy = "; name one with --text-column, or give a table with no header its --columns"
+    roles: dict[str, int | None] = {
+        "word" if options.word_column else "text": table.require(
+            *text_names(options), remedy=remedy
+        ),
+        "id": table.require(options.id_column) if options.id_column else table.find("id"),
+    }
+    if targets and not options.word_column:
+        chosen = options.target_column
+        roles["target"] = table.require(chosen) if chosen else table.find("token", "target")
+        if roles["target"] == roles["text"]:
+            del roles["target"]
+        if None not in (span := {name: table.find(name) for name in ("start", "end")}).values():
+            roles |= span
+    places = {role: place for role, place in roles.items() if place is not None}
+    kept = [table.require(name) for name in options.keep]
+
+    def identified() -> Iterator[tuple[str, Row, tuple[Any, ...]]]:
+        for number, row in enumerate(table.rows):
+            row_id = _string(row.cells[places["id"]]) if "id" in places else f"{prefix}{number}"
+            yield row_id, row, tuple(row.cells[place] for place in kept)
+
+    if options.word_column:
+        keys = [table.require(name) for name in options.sentence_by]
+        items = _words(list(identified()), places["word"], keys, targets)
+        inputs.one_sentence_each = True
+    else:
+        items = [_item(*entry, places) for entry in identified()]
+    inputs.items += items
+    taken = ", ".join(
+        f"{role} from {quoted(table.columns[place])}" for role, place in places.items()
+    )
+    title = f"; passed over {table.title_rows} row(s) above the header" if table.title_rows else ""
+    inputs.notes.append(f"{table.name}: {taken}{title}")
+
+
+def _string(cell: Any) -> str:
+    return "" if cell is None else storable(str(cell))
+
+
+def _item(row_id: str, row: Row, kept: tuple[Any, ...], places: dict[str, int]) -> Item:
+    text = row.cells[places["text"]]
+    retyped = isinstance(text, int | float | date | time)  # as a spreadsheet does with "1984"
+    item = text_item(row_id, str(text) if retyped else text, kept)
+    item.error = row.error or item.error
+    if "target" in places or "start" in places:
+        cells = {
+            role: _string(row.cells[place]) for role, place in places.items() if role != "text"
+        }
+        item.target = Target(text=cells.get("target", ""))
+        written = [cells.get(role, "").strip() for role in ("start", "end")]
+        if any(written):
+            start, end = map(_OFFSET.fullmatch, written)
+            if start and end:
+                item.target.span.CopyFrom(Span(start=int(start[1]), end=int(end[1])))
+            else:
+                cause = f"start and end must be counts, not {' and '.join(map(quoted, written))}"
+                item.error = item.error or ArduoError(Reason.BAD_SPAN, cause)
+    if item.error:
+        item.text = ""
+    return item
+
+
+def _words(
+    rows: Sequence[tuple[str, Row, tuple[Any, ...]]],
+    column: int,
+    keys: Sequence[int],
+    targets: bool,
+) -> list[Item]:
+    """A sentence is the words of the rows that share a key, in the table's order, with spaces."""
+    sentences: dict[tuple[str, ...], list[int]] = {}
+    for number, (_, row, _) in enumerate(rows):
+        sentences.setdefault(tuple(_string(row.cells[key]).strip() for key in keys), []).append(
+            number
+        )
+    items: dict[int, Item] = {}
+    for key, numbers in sentences.items():
+        words = [_string(rows[number][1].cells[column]).strip() for number in numbers]
+        text = " ".join(filter(None, words))
+        if not targets:
+            items[numbers[0]] = item = text_item("/".join(key), text, rows[numbers[0]][2])
+            if error := next(filter(None, (rows[number][1].error for number in numbers)), None):
+                item.text, item.error = "", error
+            continue
+        start = 0
+        for number, word in zip(numbers, words, strict=True):
+            row_id, row, kept = rows[number]
+            target = Target(span=Span(start=start, end=start + len(word))) if word else Target()
+            items[number] = Item(row_id, "" if row.error else text, (), target, kept, row.error)
+            start += len(word) + bool(word)
+    return [items[number] for number in sorted(items)]

@@ -1,0 +1,254 @@
+"""Tables of every format, as column names and rows."""
+
+import json
+import warnings
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from arduo.readers import files
+from arduo.readers.delimited import records
+from arduo.report.formulas import restored
+from arduo_api.errors import ArduoError, Reason, quoted
+
+SEPARATORS = {"tsv": "\t,;|", "csv": ",;\t|"}
+TABLE_FORMATS = (*SEPARATORS, "xlsx", "jsonl", "parquet")
+_TITLE_ROWS = 30
+_HEAD_CHARACTERS = 1 << 20
+
+Numbered = tuple[int, Sequence[Any]]
+
+
+class Row(NamedTuple):
+    cells: Sequence[Any]
+    """One for each column."""
+    error: ArduoError | None = None
+
+
+@dataclass
+class Table:
+    name: str
+    columns: list[str]
+    rows: Iterable[Row]
+    title_rows: int = 0
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these names that one has, in any letter case."""
+        for name in names:
+            found = [n for n, column in enumerate(self.columns) if column == name]
+            found = found or [
+                n for n, column in enumerate(self.columns) if _key(column) == _key(name)
+            ]
+            if len(found) > 1:
+                raise files.unreadable(self.name, f"{len(found)} columns are named {quoted(name)}")
+            if found:
+                return found[0]
+        return None
+
+    def require(self, *names: str, remedy: str = "") -> int:
+        if (found := self.find(*names)) is None:
+            wanted = " or ".join(map(quoted, names))
+            present = ", ".join(quoted(column, 25) for column in self.columns[:12])
+            message = f"{self.name} has no column {wanted}, only {present}{remedy}"
+            raise ArduoError(Reason.BAD_INPUT, message)
+        return found
+
+
+def read_table(
+    path: Path, kind: str, wanted: Sequence[str], columns: Sequence[str] | None, encoding: str
+) -> Table:
+    """The header is the first row with one of the `wanted` names, unless `columns` stand for it."""
+    name = files.name_of(path)
+    if kind in SEPARATORS:
+        return _delimited(name, files.read_text(path, encoding), SEPARATORS[kind], wanted, columns)
+    if kind == "jsonl":
+        return _json_lines(name, files.read_text(path, encoding))
+    content = BytesIO(files.read_bytes(path))
+    try:
+        return (
+            _workbook(name, content, wanted, columns) if kind == "xlsx" else _parquet(name, content)
+        )
+    except ArduoError:
+        raise
+    except Exception as error:  # both libraries raise many kinds for a damaged file
+        raise files.unreadable(name, f"it is no valid {kind} file ({error})") from None
+
+
+def _key(name: object) -> str:
+    return str(name).strip().casefold()
+
+
+def _filled(cells: Iterable[Any]) -> int:
+    return sum(cell is not None and bool(str(cell).strip()) for cell in cells)
+
+
+def _head(rows: Iterable[Numbered]) -> list[Numbered]:
+    return list(islice((row for row in rows if _filled(row[1])), _TITLE_ROWS))
+
+
+def _header_place(head: Sequence[Numbered], wanted: Sequence[str]) -> int | None:
+    """Rows above a header are a title only if they are narrower: data is never passed over."""
+    keys = set(map(_key, wanted))
+    for place, (_, cells) in enumerate(head):
+        names = set(map(_key, cells))
+        narrower = all(_filled(above) < max(2, _filled(cells)) for _, above in head[:place])
+        if keys & names and (narrower or "id" in names):
+            return place
+    return None
+
+
+def _grid(
+    name: str,
+    head: Sequence[Numbered],
+    rows: Callable[[int], Iterable[Numbered]],
+    wanted: Sequence[str],
+    columns: Sequence[str] | None,
+) -> Table:
+    """`rows` gives all rows, the head included, once it is told the table's width."""
+    if not head:
+        raise ArduoError(Reason.BAD_INPUT, f"{name} is empty")
+    place = _header_place(head, wanted)
+    if columns:
+        # A header that is there after all is not data.
+        repeated = list(map(_key, head[0][1])) == list(map(_key, columns))
+        names, after, place = list(columns), head[0][0] if repeated else 0, 0
+    else:
+        after, cells = head[place or 0]
+        names = ["" if cell is None else str(cell).strip() for cell in cells]
+
+    def body() -> Iterator[Row]:
+        for line, cells in rows(len(names)):
+            if line <= after or not _filled(cells):
+                continue
+            error = None
+            if _filled(cells[len(names) :]):
+                cause = f"{len(cells)} cells under {len(names)} columns; is a separator unquoted?"
+                error = ArduoError(Reason.BAD_ROW, f"{name}, line {line}: {cause}")
+            yield Row([*cells[: len(names)], *[None] * (len(names) - len(cells))], error)
+
+    return Table(name, names, body(), place or 0)
+
+
+def _delimited(
+    name: str, text: str, separators: str, wanted: Sequence[str], columns: Sequence[str] | None
+) -> Table:
+    start = text[:_HEAD_CHARACTERS]
+    heads = {separator: _head(records(start, separator)) for separator in separators}
+
+    def fit(separator: str) -> tuple[bool, int]:
+        if not (head := heads[separator]):
+            return False, 0
+        if columns:
+            return len(head[0][1]) == len(columns), 0
+        place = _header_place(head, wanted)
+        return place is not None, len(head[place or 0][1])
+
+    separator = max(separators, key=fit)
+    lone = len(columns) == 1 if columns else fit(separator) == (True, 1)
+
+    def rows(width: int) -> Iterator[Numbered]:
+        for line, cells in records(text, separator, width):
+            # A table of one column has nothing to separate, so its commas are text.
+            yield line, [separator.join(cells)] if lone and len(cells) > 1 else cells
+
+    table = _grid(name, heads[separator], rows, wanted, columns)
+    if table.columns[0] == "id" and "error" in table.columns:  # Arduo wrote it
+        table.rows = (Row([c and restored(c) for c in row.cells], row.error) for row in table.rows)
+    return table
+
+
+def _workbook(
+    name: str, content: BytesIO, wanted: Sequence[str], columns: Sequence[str] | None
+) -> Table:
+    import openpyxl
+
+    if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > files.MAX_FILE_BYTES:
+        raise files.too_large(name)
+
+    def rows(sheet: Any) -> Iterator[Numbered]:
+        sheet.reset_dimensions()  # the size that a file states is often wrong
+        for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+            yield line, [int(c) if isinstance(c, float) and c.is_integer() else c for c in cells]
+
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+        sheets = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets
+        heads = [(sheet, head) for sheet in sheets if (head := _head(rows(sheet)))]
+        fitting = [pair for pair in heads if columns or _header_place(pair[1], wanted) is not None]
+        if len(fitting) > 1:
+            titles = ", ".join(quoted(sheet.title) for sheet, _ in fitting)
+            raise files.unreadable(
+                name, f"the sheets {titles} all hold texts; save one to a file of its own"
+            )
+        sheet, head = next(chain(fitting, heads), (None, []))
+        found = list(rows(sheet)) if sheet else []
+    return _grid(name, head, lambda _: found, wanted, columns)
+
+
+class _AsTyped(float):
+    """A JSON number that keeps its spelling, so that the id 1e3 does not become 1000.0."""
+
+    _spelling: str
+
+    def __new__(cls, spelling: str) -> Self:
+        number = super().__new__(cls, spelling)
+        number._spelling = spelling
+        return number
+
+    def __str__(self) -> str:
+        return self._spelling
+
+
+def _json_lines(name: str, text: str) -> Table:
+    decoder = json.JSONDecoder(parse_float=_AsTyped, strict=False)
+    objects: list[dict[str, Any] | ArduoError] = []
+    for line, content in enumerate(files.lines_of(text), 1):
+        if content.strip():
+            try:
+                found = decoder.decode(content)
+                if not isinstance(found, dict):
+                    raise ValueError("it is another kind of value")
+                objects.append({key.strip(): value for key, value in found.items()})
+            except (ValueError, RecursionError) as error:
+                cause = f"not a JSON object ({getattr(error, 'msg', error)})"
+                objects.append(ArduoError(Reason.BAD_ROW, f"{name}, line {line}: {cause}"))
+    columns = list({key: None for found in objects if isinstance(found, dict) for key in found})
+    if not columns:
+        cause = next((str(o) for o in objects if isinstance(o, ArduoError)), f"{name} is empty")
+        raise ArduoError(Reason.BAD_INPUT, cause)
+    rows = (
+        Row(_Sparse(found, columns))
+        if isinstance(found, dict)
+        else Row(_Sparse({}, columns), found)
+        for found in objects
+    )
+    return Table(name, columns, rows)
+
+
+class _Sparse(Sequence[Any]):
+    """A JSON object as a row, at no cost for the keys that only other objects have."""
+
+    def __init__(self, values: dict[str, Any], columns: list[str]) -> None:
+        self._values, self._columns = values, columns
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._values.get(self._columns[index])
+
+
+def _parquet(name: str, content: BytesIO) -> Table:
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(content)
+    rows: list[Row] = []
+    size = 0
+    for batch in file.iter_batches(1024):
+        if (size := size + batch.nbytes) > files.MAX_FILE_BYTES:
+            raise files.too_large(name)
+        rows += map(Row, zip(*(column.to_pylist() for column in batch.columns), strict=True))
+    return Table(name, file.schema_arrow.names, rows)

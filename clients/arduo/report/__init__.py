@@ -1,0 +1,1 @@
+"""Renders rows: as files, as data frames, and on a terminal."""

@@ -1,0 +1,78 @@
+"""Where results go: a file, which appears whole or not at all, or standard output."""
+
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from arduo.jobs.results import Columns, Row
+from arduo.report import text
+from arduo_api.errors import ArduoError, Reason
+
+_WRITERS = {
+    ".tsv": text.write_tsv,
+    ".csv": text.write_csv,
+    ".jsonl": text.write_jsonl,
+    ".html": text.write_html,
+}
+TABLE_SUFFIXES = (*_WRITERS, ".parquet")
+
+
+def check_output(path: Path, suffixes: Sequence[str], inputs: Sequence[Path]) -> None:
+    """Before the work, so that none is lost."""
+    cause = None
+    if path.suffix.lower() not in suffixes:
+        cause = f"its name must end in one of {', '.join(suffixes)}"
+    elif path.is_dir():
+        cause = "it is a folder"
+    elif not path.parent.is_dir():
+        cause = f"there is no folder {path.parent}"
+    elif path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+        cause = "it is also an input"
+    if cause:
+        raise ArduoError(Reason.CANNOT_WRITE, f"cannot write {path}: {cause}")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that takes the place of `path` if the block succeeds."""
+    target = path.resolve()
+    try:
+        with tempfile.TemporaryDirectory(prefix=".arduo-", dir=target.parent) as scratch:
+            yield (draft := Path(scratch, target.name))
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+    except OSError as error:
+        raise ArduoError(
+            Reason.CANNOT_WRITE, f"cannot write {path}: {error.strerror or error}"
+        ) from None
+
+
+@contextmanager
+def opened(path: Path | None) -> Iterator[TextIO]:
+    """UTF-8 whatever the locale, with line ends as written."""
+    options = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
+    if path is None:
+        sys.stdout.reconfigure(**options)  # type: ignore[union-attr]
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    with replacing(path) as draft, draft.open("w", **options) as file:  # type: ignore[call-overload]
+        yield file
+
+
+def write_table(path: Path | None, columns: Columns, steps: Iterable[list[Row]]) -> None:
+    suffix = path.suffix.lower() if path else ".tsv"
+    if path and suffix == ".parquet":
+        from pyarrow.parquet import write_table as write_parquet
+
+        from arduo.report.arrow import to_arrow
+
+        with replacing(path) as draft:
+            write_parquet(to_arrow(columns, steps), draft)
+    else:
+        with opened(path) as file:
+            _WRITERS[suffix](file, columns, steps)

@@ -1,0 +1,108 @@
+"""Rows for a person at a terminal. Everything goes through `Text`, so nothing is read as markup."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from rich import box
+from rich.columns import Columns as Spread
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from arduo.jobs.results import Columns, Row
+from arduo.report.escapes import one_line
+from arduo.report.text import is_null
+
+_HARD = "bold underline dark_orange"
+_WIDEST_TABLE = 16
+_UNSHOWN = ("sentence_index", "start", "end", "split_at_limit", "hard_words", "sent_id")
+
+Record = dict[str, Any]
+
+
+def show(console: Console, columns: Columns, steps: Iterable[list[Row]]) -> None:
+    steps_of_records = (
+        [dict(zip(columns, row, strict=True)) for row in rows] for rows in steps if rows
+    )
+    views: Iterable[RenderableType]
+    if len(columns) > _WIDEST_TABLE:
+        views = (
+            view for records in steps_of_records for record in records for view in _listing(record)
+        )
+    elif "text" in columns:
+        views = _sentences(columns, steps_of_records)
+    else:
+        views = (_table(columns, records) for records in steps_of_records)
+    for view in views:
+        console.print(view)
+
+
+def _cell(value: Any) -> str:
+    if is_null(value) or value is False:
+        return ""
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 100 or value.is_integer() else f"{value:.2f}"
+    return "yes" if value is True else one_line(str(value))
+
+
+def _table(columns: Columns, records: list[Record]) -> Table:
+    shown = [name for name in columns if name != "error" or any(r["error"] for r in records)]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in shown:
+        numeric = columns[name] in (int, float)
+        table.add_column(
+            Text(one_line(name)), justify="right" if numeric else "left", overflow="fold"
+        )
+    for record in records:
+        styles = {"error": "red", "word": _HARD if record.get("hard") else ""}
+        table.add_row(*(Text(_cell(record[name]), styles.get(name, "")) for name in shown))
+    return table
+
+
+def _sentences(columns: Columns, steps: Iterable[list[Record]]) -> Iterator[RenderableType]:
+    """The text itself, a sentence at a time, with its scores beside it."""
+    beside = [name for name in columns if name not in ("id", "text", "error", *_UNSHOWN)]
+    for number, records in enumerate(steps):
+        table = Table(box=None, pad_edge=False, show_header=number == 0, header_style="dim")
+        for name in beside:
+            table.add_column(Text(one_line(name)), justify="right", min_width=max(6, len(name)))
+        legend = (
+            Text.assemble("text, with ", ("hard words", _HARD))
+            if "hard_words" in columns
+            else "text"
+        )
+        table.add_column(legend, overflow="fold")
+        for record in records:
+            if not record["sentence_index"]:
+                table.add_row(*[""] * len(beside), Text(one_line(record["id"]), "bold cyan"))
+            table.add_row(*(Text(_cell(record[name])) for name in beside), _marked(record))
+        yield table
+
+
+def _marked(record: Record) -> Text:
+    text, shown, position = record["text"] or "", Text(), 0
+    for start, end in record.get("hard_words", ()):
+        shown.append(one_line(text[position:start])).append(one_line(text[start:end]), _HARD)
+        position = end
+    shown.append(one_line(text[position:]))
+    if record["split_at_limit"]:
+        shown.append(" (part of a longer sentence)", "dim")
+    if record["error"]:
+        shown.append(" " * bool(text) + one_line(record["error"]), "red")
+    return shown
+
+
+def _listing(record: Record) -> Iterator[RenderableType]:
+    """One row of a table that is too wide for a screen, without its zeros."""
+    yield Text.assemble(
+        (one_line(record["id"]), "bold cyan"), " ", one_line(record.get("text") or "")
+    )
+    if record["error"]:
+        yield Text(one_line(record["error"]), "red")
+    skipped = ("id", "text", "error", *_UNSHOWN)
+    cells = [
+        (name, _cell(value)) for name, value in record.items() if value and name not in skipped
+    ]
+    pairs = [Text.assemble((one_line(name), "dim"), " ", cell) for name, cell in cells if cell]
+    yield Spread(pairs, padding=(0, 3), column_first=True)
+    yield ""

@@ -1,0 +1,44 @@
+"""Derives the bundled table of WordNet counts from WordNet 3.0's database files."""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from arduo_services.lexicon.senses import TABLE
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("folder", type=Path, help="holds data.noun and its siblings")
+    folder = options.parse_args().folder
+
+    found: defaultdict[str, list[set[str]]] = defaultdict(lambda: [set(), set(), set(), set()])
+    for part in ("noun", "verb", "adj", "adv"):
+        for line in (folder / f"data.{part}").read_text().splitlines():
+            if line.startswith(" "):
+                continue
+            fields = line.partition("|")[0].split()
+            after_words = 4 + 2 * int(fields[3], 16)
+            words = {word.partition("(")[0].lower() for word in fields[4:after_words:2]}
+            pointers = fields[after_words + 1 :][: 4 * int(fields[after_words])]
+            links = [
+                (pointers[n], pointers[n + 2] + pointers[n + 1]) for n in range(0, len(pointers), 4)
+            ]
+            for word in words:
+                senses, synonyms, hyponyms, hypernyms = found[word]
+                senses.add(part + fields[0])
+                synonyms |= words - {word}
+                hyponyms |= {target for kind, target in links if kind == "~"}
+                hypernyms |= {target for kind, target in links if kind == "@"}
+
+    lemmas = sorted(word for word in found if "_" not in word)
+    counts = [[min(len(related), 255) for related in found[lemma]] for lemma in lemmas]
+    joined = np.frombuffer(" ".join(lemmas).encode(), np.uint8)
+    np.savez_compressed(TABLE, lemmas=joined, counts=np.array(counts, np.uint8))
+    print(f"{len(lemmas):,} lemmas in {TABLE}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""Which subwords make each row of a text, and which windows read them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.limits import check_text
+from arduo_api.offsets import Offsets
+from arduo_api.v1 import embedding_pb2 as pb
+from arduo_services.embedding.encoder import Encoder, Vectors, Window
+
+MAX_CHARACTERS = 5_000_000
+MAX_SPANS = 20_000
+
+Indices = NDArray[np.int64]
+
+
+@dataclass
+class Plan:
+    """The work for one text. A row is the sum of its runs in all windows, over its `count`."""
+
+    counts: Indices
+    errors: dict[int, ArduoError] = field(default_factory=dict)
+    windows: list[tuple[Window, Indices]] = field(default_factory=list)
+    """Each with the rows that its runs belong to."""
+
+    def pooled(self, sums: Iterator[Vectors], out: Vectors) -> None:
+        """Takes a result for each window, and fills `out`, which starts as zeros."""
+        for _, rows in self.windows:
+            out[rows] += next(sums)
+        out /= np.maximum(self.counts, 1).astype(np.float32)[:, None, None]
+        for row in np.flatnonzero(~np.isfinite(out).all(axis=(1, 2))).tolist():
+            self.errors[row] = ArduoError(Reason.NON_FINITE, "the encoder gave NaN or infinity")
+        if self.errors:
+            out[list(self.errors)] = np.nan
+
+
+def row_count(item: pb.EmbedItem, request: pb.EmbedRequest) -> int:
+    return len(item.spans) if request.pooling == pb.POOLING_SPAN else 1
+
+
+def plan(
+    item: pb.EmbedItem, request: pb.EmbedRequest, encoder: Encoder, layers: Sequence[int]
+) -> Plan:
+    rows = row_count(item, request)
+    text, vocabulary = item.text, encoder.vocabulary
+    try:
+        check_text(text, MAX_CHARACTERS)
+        encoding = vocabulary.tokenizer.encode(text, add_special_tokens=False)
+        if not (ids := encoding.ids):
+            raise ArduoError(Reason.NO_WORDS, "the encoder reads nothing in the text")
+    except ArduoError as error:
+        return Plan(np.zeros(rows, np.int64), dict.fromkeys(range(rows), error))
+
+    # Subwords count from 0, so the opening token is -1 and the closing one is len(ids).
+    errors: dict[int, ArduoError] = {}
+    if request.pooling == pb.POOLING_SPAN:
+        starts, stops = _subwords(item, request, encoding.offsets, errors)
+    else:
+        starts, stops = np.array([-1]), np.array([len(ids) + 1])
+    found = Plan(stops - starts, errors)
+    for first, last, own_start, own_stop in _windows(len(ids), encoder.window - 2):
+        if request.pooling == pb.POOLING_CLS:
+            begin, end = np.array([first - 1]), np.array([first])
+            found.counts[0] = len(found.windows) + 1
+        else:
+            begin, end = np.maximum(starts, own_start), np.minimum(stops, own_stop)
+        if len(present := np.flatnonzero(begin < end)):
+            tokens = [vocabulary.opening, *ids[first:last], vocabulary.closing]
+            window = Window(tokens, layers, begin[present] + 1 - first, end[present] + 1 - first)
+            found.windows.append((window, present))
+    return found
+
+
+def _subwords(
+    item: pb.EmbedItem,
+    request: pb.EmbedRequest,
+    places: list[tuple[int, int]],
+    errors: dict[int, ArduoError],
+) -> tuple[Indices, Indices]:
+    """The run of subwords that overlap each span."""
+    text = item.text
+    offsets = Offsets(text, request.offset_unit)
+    spans = []
+    for row, span in enumerate(item.spans):
+        try:
+            start, end = offsets.inward(span)
+            if text[start].isspace() or text[end - 1].isspace():
+                inside = text[start:end]
+                start, end = end - len(inside.lstrip()), start + len(inside.rstrip())
+        except ArduoError as error:
+            errors[row], start, end = error, 0, 0
+        spans.append((start, end))
+    bounds, tokens = np.array(spans, np.int64).reshape(-1, 2), np.array(places, np.int64)
+    starts = tokens[:, 1].searchsorted(bounds[:, 0], "right")
+    stops = np.where(bounds[:, 0] < bounds[:, 1], tokens[:, 0].searchsorted(bounds[:, 1]), 0)
+    for row in np.flatnonzero(stops <= starts).tolist():
+        errors.setdefault(row, ArduoError(Reason.NO_WORDS, "the encoder reads nothing in the span"))
+    return starts, stops
+
+
+def _windows(count: int, size: int) -> Iterator[tuple[int, int, int, int]]:
+    """Each window's subwords, then those that it answers for: the ones nearest its middle."""
+    firsts = [*range(0, count - size, max(1, size // 2)), max(0, count - size)]
+    own_start = -1
+    for first, following in pairwise(firsts):
+        own_stop = (following + first + size) // 2
+        yield first, first + size, own_start, own_stop
+        own_start = own_stop
+    yield firsts[-1], count, own_start, count + 1

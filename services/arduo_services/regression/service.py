@@ -1,0 +1,128 @@
+"""`RegressionService`."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from arduo_api.call import Call
+from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.limits import MAX_TARGET_CHARACTERS, MAX_TREE_BYTES, MAX_TREE_WORDS
+from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, Level
+from arduo_api.v1.embedding_pb2 import EmbeddingServiceInfoRequest
+from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
+from arduo_services.regression.evidence import Upstream
+from arduo_services.regression.predictor import LEVELS, Predictor
+from arduo_services.regression.scoring import Scorer
+from arduo_services.regression.units import units
+from arduo_services.runtime.models import StoredModel
+from arduo_services.runtime.requests import check_request, language_code, service_info
+from arduo_services.runtime.store import Store
+
+_BUNDLED = ("complexity", "perceived", "gaze")
+
+
+class RegressionHandler:
+    def __init__(self, store: Store, upstream: Upstream, *, read_only: bool = False) -> None:
+        self._store, self._upstream, self._read_only = store, upstream, read_only
+        self._predictor = lru_cache(32)(Predictor)
+
+    def info(
+        self, request: pb.RegressionServiceInfoRequest, call: Call
+    ) -> pb.RegressionServiceInfoResponse:
+        service = service_info(
+            max_target_characters=MAX_TARGET_CHARACTERS,
+            max_tree_words=MAX_TREE_WORDS,
+            max_tree_bytes=MAX_TREE_BYTES,
+        )
+        predictors = [model.message() for model in self._store.all("predictor")]
+        return pb.RegressionServiceInfoResponse(service=service, predictors=predictors)
+
+    def list_models(self, request: pb.ListModelsRequest, call: Call) -> pb.ListModelsResponse:
+        models = [model.message() for model in self._store.all("predictor")]
+        models.append(self._upstream.parser.info(ParserServiceInfoRequest(), call).parser)
+        models += self._upstream.embedding.info(EmbeddingServiceInfoRequest(), call).encoders
+        return pb.ListModelsResponse(models=models)
+
+    def delete_model(self, request: pb.DeleteModelRequest, call: Call) -> pb.DeleteModelResponse:
+        if self._read_only:
+            raise ArduoError(
+                Reason.MODEL_PROTECTED, "a server that listens beyond loopback removes no models"
+            )
+        self._store.remove(request.name)
+        return pb.DeleteModelResponse()
+
+    def score(self, request: pb.ScoreRequest, call: Call) -> Iterator[pb.ScoreResponse]:
+        check_request(request, request.inputs)
+        if any(given.targets and given.HasField("trees") for given in request.inputs):
+            raise ArduoError(Reason.BAD_REQUEST, "only raw text may have targets, not trees")
+        chosen = list(dict.fromkeys(map(self._find, request.models))) or self._defaults()
+        levels = _levels(request, [self._predictor(model) for model in chosen])
+        wanted = [
+            (model, predictor)
+            for level in LEVELS  # word labels come first
+            for model in chosen
+            if (predictor := self._predictor(model)).level == level
+            and (LEVELS[level] in levels or LEVEL_DOCUMENT in levels)
+        ]
+        predictors = [predictor for _, predictor in wanted]
+        header = pb.ScoreHeader(levels=levels, predictors=[model.ref() for model, _ in wanted])
+        header.labels.extend(label for p in predictors for label in p.label_messages())
+        if repeated := [
+            name for name, n in Counter(x.name for x in header.labels).items() if n > 1
+        ]:
+            raise ArduoError(
+                Reason.BAD_REQUEST, f"two of the models give {repeated[0]!r}; choose one"
+            )
+
+        _check_language(request.language, wanted, "the text is in")
+        if not all(given.HasField("trees") for given in request.inputs):
+            parser = self._upstream.parser.info(ParserServiceInfoRequest(), call)
+            _check_language(parser.language, wanted, "the parser reads")
+            header.parser.CopyFrom(parser.parser.ref)
+            header.other_parser = any(p.parser != header.parser.fingerprint for p in predictors)
+
+        found = units(request, self._upstream.parser, LEVEL_WORD in levels, call)
+        responses = Scorer(self._upstream, predictors, levels, call).responses(found)
+        first = next(responses, pb.ScoreResponse())
+        first.header.CopyFrom(header)
+        yield first
+        yield from responses
+
+    def _defaults(self) -> list[StoredModel]:
+        return [model for name in _BUNDLED for model in self._store.bundled if model.name == name]
+
+    def _find(self, key: str) -> StoredModel:
+        try:
+            return self._store.find(key, "predictor")
+        except ArduoError:
+            for model in self._defaults():
+                if any(label.name == key for label in self._predictor(model).labels):
+                    return model
+            raise
+
+
+def _levels(request: pb.ScoreRequest, predictors: Sequence[Predictor]) -> list[Level.ValueType]:
+    offered = {LEVELS[predictor.level] for predictor in predictors}
+    targeted = any(given.targets for given in request.inputs)
+    default = LEVEL_WORD if targeted or LEVEL_SENTENCE not in offered else LEVEL_SENTENCE
+    levels = sorted({level or default for level in request.levels} or {default})
+    for name, level in LEVELS.items():
+        if level in levels and level not in offered:
+            models = ", ".join(map(quoted, request.models))
+            raise ArduoError(
+                Reason.BAD_REQUEST, f"{models} gives no {name} scores; choose another level"
+            )
+    return levels
+
+
+def _check_language(
+    language: str, wanted: Sequence[tuple[StoredModel, Predictor]], subject: str
+) -> None:
+    for model, predictor in wanted:
+        if language_code(language) not in ("", predictor.language):
+            raise ArduoError(
+                Reason.UNSUPPORTED_LANGUAGE,
+                f"{subject} {quoted(language)}, but the model {model.name!r} scores "
+                f"{predictor.language!r} only; no model for {quoted(language)} was chosen",
+            )

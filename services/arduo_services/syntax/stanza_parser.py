@@ -1,0 +1,155 @@
+"""Stanza behind the `Parser` protocol. Stanza's types go no further than this module."""
+
+import hashlib
+import logging
+import math
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import stanza
+from stanza.models.common.vocab import VOCAB_PREFIX
+from stanza.resources.common import DEFAULT_MODEL_DIR
+
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.v1.common_pb2 import Model, ModelRef
+from arduo_api.v1.tree_pb2 import LabelSet, Sentence, Tag
+from arduo_services.syntax.backend import Token, untagged, within_limit
+from arduo_services.syntax.blocks import Block
+
+_ANNOTATORS = "pos,lemma,depparse"
+_SPACE = re.compile(r"\s")
+_MOST_XPOS = 1000
+
+
+class StanzaParser:
+    """Uses a GPU when torch finds one. Connects to nothing unless `download` is set."""
+
+    def __init__(self, language: str, folder: Path | None, download: bool) -> None:
+        folder = folder or Path(DEFAULT_MODEL_DIR)
+        logging.getLogger("stanza").setLevel(logging.ERROR)
+        # Stanza adds "mwt" by itself only for the languages that it publishes.
+        multiword = "mwt," if (folder / language / "mwt").is_dir() else ""
+        try:
+            self._pipeline = stanza.Pipeline(
+                language,
+                dir=str(folder),
+                processors=f"tokenize,{multiword}{_ANNOTATORS}",
+                download_method="reuse_resources" if download else None,
+                allow_unknown_language=True,
+            )
+        except FileNotFoundError:
+            remedy = "it publishes none" if download else "add --download to fetch them"
+            raise ArduoError(
+                Reason.UNSUPPORTED_LANGUAGE,
+                f"Stanza's models for {language!r} are not in {folder}; {remedy}",
+            ) from None
+        except Exception as error:  # from the network, torch's loader, or Stanza's own checks
+            verb = "fetch" if download else "load"
+            cause = str(error).strip().partition("\n")[0]
+            raise ArduoError(
+                Reason.BAD_MODEL, f"cannot {verb} Stanza's models for {language!r}: {cause}"
+            ) from None
+        self.language = language
+        self.device = str(self._pipeline.device).partition(":")[0]
+        self._lock = threading.Lock()  # the lemmatiser changes a cache that has no lock
+        self._fingerprint = _fingerprint(self._pipeline.config)
+
+    def model(self) -> Model:
+        return Model(
+            ref=ModelRef(name=f"stanza-{self.language}", fingerprint=self._fingerprint),
+            kind="parser",
+            description=f"Stanza {stanza.__version__}",
+        )
+
+    def labels(self) -> LabelSet:
+        tagger, parser = (self._pipeline.processors[name] for name in ("pos", "depparse"))
+        # Stanza chooses each feature apart, so any combination may come.
+        feats = {name: _known(part) for name, part in tagger.vocab["feats"]._id2unit.items()}
+        bundles = [f"{name}={value}" for name, known in feats.items() for value in known]
+        bundles += [
+            f"Number={number}|Person={person}|VerbForm=Fin"
+            for number, person in product(*(["", *feats.get(n, ())] for n in ("Number", "Person")))
+            if "Fin" in feats.get("VerbForm", ())
+        ]
+        tags = [Tag(upos=upos) for upos in tagger.get_known_upos()]
+        tags += [Tag(xpos=xpos) for xpos in _known_xpos(tagger.vocab["xpos"])]
+        tags += [Tag(upos=upos, feats=bundle) for upos in ("VERB", "AUX") for bundle in bundles]
+        return LabelSet(tags=tags, deprels=sorted({"root", "dep", *parser.get_known_relations()}))
+
+    def parse(self, blocks: Sequence[Block], split: bool) -> list[list[Sentence]]:
+        texts = [stanza.Document([], text=_SPACE.sub(" ", block.text)) for block in blocks]
+        with self._lock:
+            documents = self._pipeline.process(texts, processors="tokenize")
+            parsed = [
+                list(_sentences(*pair, split)) for pair in zip(blocks, documents, strict=True)
+            ]
+            sentences = [sentence for found in parsed for sentence in found]
+            words = [
+                [{"id": number, "text": form} for number, form in enumerate(sentence.forms, 1)]
+                for sentence in sentences
+            ]
+            if words:
+                annotated = self._pipeline.process(stanza.Document(words), processors=_ANNOTATORS)
+                for sentence, source in zip(sentences, annotated.sentences, strict=True):
+                    _copy_annotation(source.words, sentence)
+        return parsed
+
+
+def _sentences(block: Block, document: Any, split: bool) -> Iterator[Sentence]:
+    def token(source: Any) -> Token:
+        start, end = source.start_char, source.end_char
+        words = [word.text for word in source.words if word.text]
+        # Taken from the text, since Stanza respells a very long token.
+        return Token(
+            start, end, words if len(words) > 1 else [" ".join(block.text[start:end].split())]
+        )
+
+    found = [list(map(token, sentence.tokens)) for sentence in document.sentences]
+    if found and not split:
+        found = [[token for tokens in found for token in tokens]]
+    for tokens in found:
+        parts = list(within_limit(tokens))
+        for part in parts:
+            yield untagged(block, part, len(parts) > 1)
+
+
+def _copy_annotation(words: Sequence[Any], sentence: Sentence) -> None:
+    for word in words:
+        sentence.lemmas.append(word.lemma or word.text)
+        sentence.upos.append(word.upos or "X")
+        sentence.xpos.append(word.xpos or "_")
+        sentence.feats.append(word.feats or "_")
+        sentence.heads.append(word.head)
+        valid = word.deprel and word.deprel != "root" and word.deprel not in VOCAB_PREFIX
+        sentence.deprels.append("root" if word.head == 0 else word.deprel if valid else "dep")
+
+
+def _known(units: Sequence[str]) -> list[str]:
+    return sorted(set(units) - set(VOCAB_PREFIX))
+
+
+def _known_xpos(vocabulary: Any) -> list[str]:
+    """Stanza may put a tag together from parts. With too many combinations, none is listed."""
+    units = vocabulary._id2unit
+    if not isinstance(units, dict):
+        return _known(units)
+    parts = [["", *_known(part)] for part in units.values()]
+    if vocabulary.keyed or math.prod(map(len, parts)) > _MOST_XPOS:
+        return []
+    return sorted(
+        {(vocabulary.sep or "").join(filter(None, tag)) for tag in product(*parts)} - {""}
+    )
+
+
+def _fingerprint(config: dict[str, Any]) -> str:
+    digest = hashlib.sha256()
+    paths = {str(value) for key, value in config.items() if key.endswith("_path") and value}
+    for path in sorted(map(Path, paths), key=lambda path: path.parts[-2:]):
+        if path.is_file():
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:32]

@@ -1,0 +1,118 @@
+"""What several test modules need: running the command, serving, and made-up data."""
+
+import io
+import os
+import random
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+ROOT = Path(__file__).parents[1]
+ARDUO = [sys.executable, "-m", "arduo"]
+SENTENCE_SCORES = ["perceived", "fxc", "fpd_ms", "tfd_ms"]
+TEXTS = [
+    "The kiln cooled. We opened it, and the glaze had crazed.",
+    "\U0001f989 Naïve owls ruminate on the lamplighter’s niece, who cannot swim.",
+    "Meet me at pier no. 4",
+    "",
+    "Field Notes\nThe herons left in March.\n\n- one egret\n- two bitterns",
+    "?!",
+    "Although the committee had postponed its decision, the subsidiary proceeded regardless.",
+]
+
+
+def run(*arguments, stdin=None, env=None, command=ARDUO):
+    return subprocess.run(
+        [*command, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, **(env or {})},
+        cwd=ROOT,
+        timeout=600,
+    )
+
+
+def table(finished):
+    """The TSV that a successful run printed."""
+    assert finished.returncode == 0, finished.stderr
+    text = io.StringIO(finished.stdout)
+    return pd.read_csv(text, sep="\t", dtype={"id": str}, keep_default_na=False, na_values=[""])
+
+
+def assert_same(left, right):
+    """The same, as the manual defines it."""
+    left, right = left.reset_index(drop=True), right.reset_index(drop=True)
+    pd.testing.assert_frame_equal(left, right, rtol=1e-5, atol=1e-5)
+
+
+def assert_refused(finished, *phrases):
+    assert finished.returncode != 0
+    (line,) = finished.stderr.splitlines()
+    assert line.startswith("arduo: error: ")
+    assert "unexpected" not in line
+    for phrase in phrases:
+        assert phrase in line
+
+
+@contextmanager
+def serving(*arguments, env=None):
+    """A real server process on a free loopback port. Gives its address."""
+    command = [*ARDUO, "serve", *map(str, arguments), "--port", "0"]
+    environment = {**os.environ, **(env or {})}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            line = process.stderr.readline()
+            assert "serving" in line, line
+            yield line.split()[-1]
+        finally:
+            process.terminate()
+            process.wait(60)
+    assert process.returncode == 0
+
+
+def conllu(*words, comments=()):
+    """One sentence from words written as "form UPOS head deprel", and perhaps FEATS."""
+    lines = [f"# {comment}" for comment in comments]
+    for number, word in enumerate(words, 1):
+        form, upos, head, deprel, feats, *_ = [*word.split(), "_"]
+        cells = [number, form, form.lower(), upos, "_", feats, head, deprel, "_", "_"]
+        lines.append("\t".join(map(str, cells)))
+    return "\n".join(lines) + "\n\n"
+
+
+def toy_italian(count, seed=0):
+    """A treebank of one pattern, with multiword tokens that do not spell their words."""
+    chance = random.Random(seed)
+    nouns = ["zaino", "studente", "specchio", "zio", "stadio"]
+    verbs = [("parla", "parlare"), ("ride", "ridere"), ("scrive", "scrivere")]
+    blocks = []
+    for number in range(count):
+        first, second = chance.choice(nouns), chance.choice(nouns)
+        verb, infinitive = chance.choice(verbs)
+        joined, preposition = chance.choice([("dello", "di"), ("sullo", "su"), ("nello", "in")])
+        finite = "Mood=Ind|Number=Sing|Person=3|Tense=Pres|VerbForm=Fin"
+        rows = [
+            "1 Lo il DET RD Definite=Def 2 det _ _",
+            f"2 {first} {first} NOUN S Number=Sing 3 nsubj _ _",
+            f"3 {verb} {infinitive} VERB V {finite} 0 root _ _",
+            f"4-5 {joined} _ _ _ _ _ _ _ _",
+            f"4 {preposition} {preposition} ADP E _ 6 case _ _",
+            "5 lo il DET RD Definite=Def 6 det _ _",
+            f"6 {second} {second} NOUN S Number=Sing 3 obl _ SpaceAfter=No",
+            "7 . . PUNCT FS _ 3 punct _ _",
+        ]
+        head = ["# newpar"] * (number % 3 == 0)
+        head += [f"# sent_id = {number}", f"# text = Lo {first} {verb} {joined} {second}."]
+        blocks.append("\n".join([*head, *(row.replace(" ", "\t") for row in rows)]) + "\n\n")
+    return "".join(blocks)
+
+
+def validate(path, language="en"):
+    """The official validator, at level 2."""
+    tool = Path(sys.executable).with_name("udvalidate")
+    finished = run("--lang", language, "--level", 2, path, command=[tool])
+    assert finished.returncode == 0, finished.stderr

@@ -1,0 +1,31 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arduo_services.syntax.native.decoding import best_tree, is_tree
+from arduo_services.syntax.native.lemmas import edit_between
+
+
+@given(st.integers(1, 5), st.integers(0, 10_000))
+def test_the_tree_is_the_best_of_all_single_rooted_ones(words, seed):
+    scores = np.random.default_rng(seed).normal(size=(words + 1, words + 1))
+
+    def total(heads):
+        return scores[range(1, words + 1), heads].sum()
+
+    trees = filter(is_tree, map(list, product(range(words + 1), repeat=words)))
+    found = best_tree(scores)
+    assert is_tree(found)
+    assert total(found) == pytest.approx(max(map(total, trees)))
+
+
+def test_the_longest_sentence_decodes():
+    assert is_tree(best_tree(np.random.default_rng(0).normal(size=(251, 251))))
+
+
+@given(st.text(min_size=1), st.text(min_size=1))
+def test_an_edit_gives_back_its_lemma(form, lemma):
+    assert edit_between(form, lemma).apply(form) == lemma

@@ -1,0 +1,110 @@
+"""A real, tiny Stanza pipeline, for a language with multiword tokens."""
+
+import hashlib
+import json
+import shutil
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import arduo
+from tests.helpers import assert_refused, assert_same, run, serving, table, toy_italian, validate
+
+TEXT = "Lo zio parla dello\nzaino. Lo studente ride sullo specchio."
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stanza-it")
+    (gold := folder / "gold.conllu").write_text(toy_italian(90))
+    trainer = [sys.executable, "-m", "benchmarks.stanza_models"]
+    finished = run(gold, "it", folder / "models", "tiny", command=trainer)
+    assert finished.returncode == 0, finished.stderr
+    return folder / "models"
+
+
+@pytest.fixture(scope="module")
+def italian(models):
+    return arduo.Client(parser=models)
+
+
+def test_multiword_tokens_map_to_spans_of_the_text(italian):
+    words = italian.parse(TEXT)
+    first = words[words["sentence_index"] == 0]
+    assert first["form"].tolist() == ["Lo", "zio", "parla", "di", "lo", "zaino", "."]
+    assert [TEXT[w.start : w.end] for w in first.itertuples()][3:6] == ["dello", "dello", "zaino"]
+    assert first["head"].tolist() == [2, 3, 0, 6, 6, 3, 3]
+    assert first["lemma"][2] == "parlare"
+
+
+def test_a_text_parses_the_same_among_others(italian):
+    together = italian.parse(["", "zio " * 400, TEXT, "\x81", "x" * 2000])
+    assert_same(
+        together[together["id"] == "2"].drop(columns="id"), italian.parse(TEXT).drop(columns="id")
+    )
+    assert together["id"].unique().tolist() == list("01234")
+    assert together["word_index"].max() <= 250
+    assert italian.parse(TEXT, no_split=True)["sentence_index"].max() == 0
+
+
+def test_the_profile_has_the_parsers_columns(italian):
+    row = italian.profile(TEXT).iloc[0]
+    assert row["verbs_num_pers_dist_Sing+3"] == row["verbs_tense_dist_Pres"] == 100
+    assert row.filter(like="xpos_dist_").sum() == pytest.approx(100)
+    assert "read_zipf_mean" in row
+    assert "read_flesch_reading_ease" not in row
+
+
+def test_english_models_refuse_its_trees(italian):
+    with pytest.raises(arduo.ArduoError, match="'it'") as caught:
+        italian.score(TEXT)
+    assert caught.value.reason is arduo.Reason.UNSUPPORTED_LANGUAGE
+
+
+def test_it_serves_the_same_contract(models, italian, tmp_path):
+    with serving("syntax", "--parser", models, "--lang", "it") as address:
+        assert_same(arduo.parse(TEXT, syntax=address), italian.parse(TEXT))
+        assert (
+            run(
+                "parse", "--text", TEXT, "--syntax", address, "-o", tmp_path / "a.conllu"
+            ).returncode
+            == 0
+        )
+    validate(tmp_path / "a.conllu", "it")
+
+
+def test_models_are_fetched_only_when_asked_and_then_work_offline(models, tmp_path):
+    site = shutil.copytree(models / "it", tmp_path / "site")
+    listed = {
+        path.parent.name: {"default": {"md5": hashlib.md5(path.read_bytes()).hexdigest()}}
+        for path in site.glob("*/default.pt")
+    }
+    packages = {"default": dict.fromkeys(listed, "default")}
+    resources = {"it": {**listed, "packages": packages, "lang_name": "Italian"}}
+    (site / "resources_1.json").write_text(json.dumps(resources))
+    requested = []
+
+    class Mirror(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            requested.append(self.path)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Mirror, directory=site)) as mirror:
+        threading.Thread(target=mirror.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{mirror.server_port}"
+        resources["url"] = url + "/{filename}"
+        (site / "resources_1.json").write_text(json.dumps(resources))
+        env = {"STANZA_RESOURCES_URL": url, "STANZA_MODEL_URL": resources["url"]}
+        env |= {"STANZA_RESOURCES_VERSION": "1", "STANZA_RESOURCES_DIR": str(tmp_path / "cache")}
+        command = ["profile", "--text", TEXT, "--parser", "stanza", "--lang", "it"]
+
+        assert_refused(run(*command, env=env), "'it'", "--download")
+        assert not requested
+        fetched = table(run(*command, "--download", env=env))
+        assert requested
+        requested.clear()
+        assert_same(table(run(*command, env=env)), fetched)
+        assert not requested
+        mirror.shutdown()
