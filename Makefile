@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Where `make stubs` writes.
 STUBS ?= proto
 
-.PHONY: demo test lint stubs check-stubs features bench
+.PHONY: demo test lint stubs check-stubs features bench gpu-check
 
 demo: .venv/.base
 	$(BIN)/arduo score docs/sample.txt
@@ -33,8 +33,18 @@ features: .venv/.base
 	$(BIN)/python -m arduo_services.syntax.profile.manual > docs/features.md
 
 bench: .venv/.dev
+	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/python -m benchmarks.score
+	$(BIN)/python -m benchmarks.parse
+	$(BIN)/python -m benchmarks.long_document
 	$(BIN)/python -m benchmarks.profile
+	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.embed
+
+# Needs onnxruntime-gpu in place of onnxruntime: see docs/embedding.md.
+gpu-check: .venv/.dev
+	$(BIN)/python -m benchmarks.gpu
+	$(BIN)/pytest tests/services/embedding
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

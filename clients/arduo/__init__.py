@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from arduo.api import (
         Client,
         connect,
+        embed,
+        finetune,
         models,
         parse,
         profile,
@@ -24,6 +26,8 @@ __all__ = [
     "Reason",
     "__version__",
     "connect",
+    "embed",
+    "finetune",
     "models",
     "parse",
     "profile",

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from arduo.jobs import models as model_jobs
+from arduo.jobs.embed import EmbedOptions
+from arduo.jobs.embed import embed as embed_job
+from arduo.jobs.finetune import FineTuneOptions
+from arduo.jobs.finetune import finetune as finetune_job
 from arduo.jobs.parse import parse as parse_job
 from arduo.jobs.profile import profile as profile_job
-from arduo.jobs.results import Results
+from arduo.jobs.results import Columns, Results, Row
 from arduo.jobs.score import score as score_job
 from arduo.jobs.settings import TextOptions
 from arduo.options import names, pick
@@ -21,6 +26,7 @@ from arduo.readers.items import Inputs, ReadOptions
 from arduo.readers.objects import Texts, read_objects
 from arduo.report.arrow import to_arrow
 from arduo.wiring import Services, Setup, start_server
+from arduo_api.v1.embedding_pb2 import TuningProgress
 
 if TYPE_CHECKING:
     from arduo.wiring import Server  # type: ignore[attr-defined]
@@ -31,7 +37,7 @@ _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 class Client:
     """One set of services, which keeps its models loaded. Any thread may use it.
 
-    Options: `server`, `syntax`, `embedding`, `parser`, `lang` and `download`.
+    Options: `server`, `syntax`, `embedding`, `parser`, `lang`, `download` and `device`.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -58,6 +64,36 @@ class Client:
     ) -> pd.DataFrame:
         """A row of features for each "sentence" or "document"."""
         return _frame(profile_job(*self._read(texts, options), level, features))
+
+    def embed(self, texts: Texts, **options: Any) -> pd.DataFrame:
+        """A row for each text or target. `np.stack(rows["vector"])` is the matrix; a failed row is NaN.
+
+        Options: `encoder`, `pooling`, `layers` and `precision`, and those for reading.
+        """
+        chosen = pick(EmbedOptions, _taken(options, EmbedOptions))
+        services, inputs, _ = self._read(texts, options, targets=chosen.pooling == "target")
+        return _frame(embed_job(services, inputs, chosen))
+
+    def finetune(
+        self,
+        data: Texts,
+        label: str | Sequence[str],
+        name: str,
+        encoder: str | PathLike[str],
+        progress: Callable[[TuningProgress], object] = lambda _: None,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """Stores an encoder and its predictor under `name`, and returns the predictor's manifest."""
+        options |= {
+            "name": name,
+            "encoder": encoder,
+            "higher_is_easier": _listed(options.get("higher_is_easier")),
+        }
+        chosen = pick(
+            FineTuneOptions, {"lang": self._setup.lang, **_taken(options, FineTuneOptions)}
+        )
+        services, inputs, _ = self._read(data, {**options, "keep": label}, targets=True)
+        return finetune_job(services, inputs, chosen, progress)
 
     def models(self) -> pd.DataFrame:
         return pd.DataFrame(
@@ -118,6 +154,18 @@ def profile(
     return _client(options).profile(texts, level, features, **options)
 
 
+def embed(texts: Texts, **options: Any) -> pd.DataFrame:
+    """`Client.embed`. The options of `Client` are taken too."""
+    return _client(options).embed(texts, **options)
+
+
+def finetune(
+    data: Texts, label: str | Sequence[str], name: str, encoder: str | PathLike[str], **options: Any
+) -> dict[str, Any]:
+    """`Client.finetune`. The options of `Client` are taken too."""
+    return _client(options).finetune(data, label, name, encoder, **options)
+
+
 def models(**options: Any) -> pd.DataFrame:
     return _shared(_setup(options)).models()
 
@@ -135,10 +183,11 @@ def serve(
     host: str = "127.0.0.1",
     port: int | None = None,
     insecure: bool = False,
+    encoder: str | PathLike[str] | Sequence[str | PathLike[str]] = (),
     **options: Any,
 ) -> Server:
     """Starts a server in the background. It has an `address`, and `stop()`s at the end of `with`."""
-    return start_server(process, host, port, _setup(options), insecure)
+    return start_server(process, host, port, _setup(options), insecure, _listed(encoder))
 
 
 def _check_names(options: dict[str, Any], known: set[str]) -> None:
@@ -148,12 +197,17 @@ def _check_names(options: dict[str, Any], known: set[str]) -> None:
 
 def _setup(options: dict[str, Any]) -> Setup:
     _check_names(options, names(Setup))
-    return Setup(**{k: fspath(v) if isinstance(v, PathLike) else v for k, v in options.items()})
+    return Setup(**_taken(options, Setup))
 
 
 def _client(options: dict[str, Any]) -> Client:
-    """Takes the options of `Client` out of `options`."""
-    return _shared(_setup({name: options.pop(name) for name in names(Setup) & options.keys()}))
+    return _shared(Setup(**_taken(options, Setup)))
+
+
+def _taken(options: dict[str, Any], kind: type) -> dict[str, Any]:
+    """Takes the fields of a class of options out of `options`, with paths as strings."""
+    taken = {name: options.pop(name) for name in names(kind) & options.keys()}
+    return {k: fspath(v) if isinstance(v, PathLike) else v for k, v in taken.items()}
 
 
 @lru_cache(4)
@@ -161,12 +215,25 @@ def _shared(setup: Setup) -> Client:
     return Client(**vars(setup))
 
 
-def _listed(value: str | Sequence[str] | None) -> list[str]:
-    return [value] if isinstance(value, str) else list(value or ())
+def _listed(value: Any) -> list[str]:
+    values = [value] if isinstance(value, str | PathLike) else value or ()
+    return list(map(str, values))
+
+
+def _typed(columns: Columns, steps: Iterable[list[Row]]) -> pd.DataFrame:
+    frame: pd.DataFrame = to_arrow(columns, steps).to_pandas(types_mapper=_NULLABLE.get)
+    return frame
 
 
 def _frame(results: Results) -> pd.DataFrame:
-    table = to_arrow(results.columns, (step.rows for step in results))
-    frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get)
+    columns, steps = results.columns, (step.rows for step in results)
+    if np.ndarray in columns.values():
+        rows = [row for step in steps for row in step]
+        at = list(columns).index("vector")  # it stays out of Arrow, to keep its arrays' shape
+        del columns["vector"]
+        frame = _typed(columns, [[row[:at] + row[at + 1 :] for row in rows]])
+        frame.insert(at, "vector", pd.Series([row[at] for row in rows], dtype=object))
+    else:
+        frame = _typed(columns, steps)
     frame.attrs["notes"] = [*results.inputs.notes, *results.notes]
     return frame

@@ -5,8 +5,9 @@ This is the one module of `arduo` that imports `arduo_services`, and it does so 
 
 from __future__ import annotations
 
+import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +44,7 @@ class Setup:
     parser: str | None = None
     lang: str | None = None
     download: bool = False
+    device: str | None = None
 
     def __post_init__(self) -> None:
         if self.server and (self.syntax or self.embedding):
@@ -50,6 +52,9 @@ class Setup:
             raise ArduoError(Reason.BAD_REQUEST, cause)
         if (self.server or self.syntax) and (self.parser or self.download):
             cause = "a server's parser is chosen when it starts: give --parser to `arduo serve`"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        if (self.server or self.embedding) and self.device:
+            cause = "a server's device is chosen when it starts: give --device to `arduo serve`"
             raise ArduoError(Reason.BAD_REQUEST, cause)
 
 
@@ -90,8 +95,11 @@ class _ProfileIfServed:
 
 
 class Services:
-    def __init__(self, setup: Setup, *, read_only: bool = False) -> None:
-        self._setup, self._read_only = setup, read_only
+    def __init__(
+        self, setup: Setup, *, read_only: bool = False, encoders: Sequence[str] | None = None
+    ) -> None:
+        """A server passes `encoders`, the only pretrained ones that its callers may name."""
+        self._setup, self._read_only, self._encoders = setup, read_only, encoders
         self._connections: dict[str, Connection] = {}
         syntax, embedding = setup.server or setup.syntax, setup.server or setup.embedding
         self.parser: interfaces.ParserService = self._at(syntax, interfaces.PARSER, self._parser)
@@ -141,7 +149,10 @@ class Services:
         from arduo_services.embedding.service import EmbeddingHandler
         from arduo_services.runtime.store import Store
 
-        return EmbeddingHandler(Registry(Store()))
+        device = self._setup.device or os.environ.get("ARDUO_DEVICE") or "auto"
+        return EmbeddingHandler(
+            Registry(Store(), device, self._encoders), read_only=self._read_only
+        )
 
     def _regression(self) -> interfaces.RegressionService:
         from arduo_services.regression.evidence import Upstream
@@ -152,7 +163,9 @@ class Services:
         return RegressionHandler(Store(), upstream, read_only=self._read_only)
 
 
-def start_server(process: str, host: str, port: int | None, setup: Setup, insecure: bool) -> Server:
+def start_server(
+    process: str, host: str, port: int | None, setup: Setup, insecure: bool, encoders: Sequence[str]
+) -> Server:
     """Loads the process's own models, then listens."""
     from arduo_services.runtime.server import Server, is_loopback
 
@@ -162,13 +175,17 @@ def start_server(process: str, host: str, port: int | None, setup: Setup, insecu
         raise ArduoError(
             Reason.BAD_REQUEST, f"the {process} service calls no other; drop the address"
         )
+    if encoders and (process == "syntax" or setup.embedding):
+        raise ArduoError(
+            Reason.BAD_REQUEST, "--encoder is for the process that runs the embedding service"
+        )
     if not (is_loopback(host) or insecure):
         raise ArduoError(
             Reason.CANNOT_LISTEN,
             f"{quoted(host)} is beyond loopback, and the server has no encryption or "
             "authentication; add --insecure to listen there anyway",
         )
-    services = Services(setup, read_only=not is_loopback(host))
+    services = Services(setup, read_only=not is_loopback(host), encoders=encoders)
     handlers: dict[ServiceDescriptor, object] = {}
     if process in ("all", "syntax"):
         handlers |= {interfaces.PARSER: services.parser, interfaces.PROFILE: services.profile}

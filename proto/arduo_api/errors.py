@@ -15,6 +15,7 @@ class Reason(Enum):
     BAD_INPUT = "INVALID_ARGUMENT", "A file is missing, empty or unreadable."
     CANNOT_WRITE = "INVALID_ARGUMENT", "The output cannot be written."
     BAD_REQUEST = "INVALID_ARGUMENT", "An option or a field has a value that cannot be used."
+    BAD_LABELS = "INVALID_ARGUMENT", "Labels are missing, not numbers, constant or too few."
     BAD_ROW = "INVALID_ARGUMENT", "A row of a table cannot be read."
     BAD_TEXT = "INVALID_ARGUMENT", "A text is not valid Unicode, or not a string."
     BAD_TREE = "INVALID_ARGUMENT", "A sentence's tree is malformed."
@@ -26,9 +27,13 @@ class Reason(Enum):
     UNSUPPORTED_LANGUAGE = "FAILED_PRECONDITION", "No parser or model serves the language."
     MODEL_NOT_FOUND = "NOT_FOUND", "No model has the name or fingerprint."
     MODEL_EXISTS = "ALREADY_EXISTS", "The name belongs to another model."
-    MODEL_PROTECTED = "FAILED_PRECONDITION", "The model may not be removed."
+    MODEL_PROTECTED = (
+        "FAILED_PRECONDITION",
+        "The model is bundled, or the server changes no models.",
+    )
     BAD_MODEL = "FAILED_PRECONDITION", "A model's folder is damaged, or from a later release."
     ENCODER_MISMATCH = "FAILED_PRECONDITION", "The encoder is not the one a predictor needs."
+    NO_DEVICE = "FAILED_PRECONDITION", "CUDA was asked for, and cannot be used."
     NON_FINITE = "INTERNAL", "A model gave NaN or infinity."
     MISSING_EXTRA = "FAILED_PRECONDITION", "An optional dependency is not installed."
     CANNOT_LISTEN = "FAILED_PRECONDITION", "A server cannot use its address."

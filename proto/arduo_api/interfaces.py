@@ -43,6 +43,14 @@ class EmbeddingService(Protocol):
         self, request: embedding.EmbedRequest, call: Call
     ) -> Iterator[embedding.EmbedResponse]: ...
 
+    def tune_encoder(
+        self, request: embedding.TuneEncoderRequest, call: Call
+    ) -> Iterator[embedding.TuneEncoderResponse]: ...
+
+    def delete_encoder(
+        self, request: embedding.DeleteEncoderRequest, call: Call
+    ) -> embedding.DeleteEncoderResponse: ...
+
 
 class RegressionService(Protocol):
     def info(
@@ -52,6 +60,14 @@ class RegressionService(Protocol):
     def score(
         self, request: regression.ScoreRequest, call: Call
     ) -> Iterator[regression.ScoreResponse]: ...
+
+    def locate(
+        self, request: regression.LocateRequest, call: Call
+    ) -> Iterator[regression.LocateResponse]: ...
+
+    def fine_tune(
+        self, request: regression.FineTuneRequest, call: Call
+    ) -> Iterator[regression.FineTuneResponse]: ...
 
     def list_models(
         self, request: regression.ListModelsRequest, call: Call

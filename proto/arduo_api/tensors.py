@@ -1,4 +1,4 @@
-"""NumPy arrays to and from the `Tensor` message."""
+"""NumPy arrays to and from the `Tensor` message, and the names of precisions."""
 
 from typing import Any
 
@@ -6,6 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arduo_api.v1.common_pb2 import DATA_TYPE_FLOAT32, DATA_TYPE_FLOAT64, Tensor
+from arduo_api.v1.embedding_pb2 import PRECISION_FP16, PRECISION_FP32, PRECISION_INT8
+
+PRECISIONS = {"fp32": PRECISION_FP32, "fp16": PRECISION_FP16, "int8": PRECISION_INT8}
+PRECISION_NAMES = {number: name for name, number in PRECISIONS.items()}
 
 _LAYOUTS = {DATA_TYPE_FLOAT32: "<f4", DATA_TYPE_FLOAT64: "<f8"}
 

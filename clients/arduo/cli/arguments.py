@@ -60,6 +60,47 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_job(profile)
 
+    embed = command("embed", "give the vectors of texts or targets, from any layer")
+    embed.add_argument(
+        "--encoder", metavar="NAME", help="a hub name, a folder or a stored name (default: bundled)"
+    )
+    embed.add_argument(
+        "--pooling", choices=("mean", "cls", "target"), default="mean", help="(default: mean)"
+    )
+    embed.add_argument(
+        "--layers",
+        metavar="L,...",
+        help="numbers from 0, the embeddings, or all (default: the last)",
+    )
+    embed.add_argument(
+        "--precision",
+        choices=("fp32", "fp16", "int8"),
+        help="(default: fp32; the bundled encoder is int8)",
+    )
+    _add_job(embed, targets=True, sentences=False)
+
+    finetune = command("finetune", "fine-tune an encoder on labelled sentences or targets")
+    finetune.add_argument("inputs", nargs="+", type=Path, metavar="DATA", help="a table")
+    finetune.add_argument("--label", nargs="+", action="extend", required=True, metavar="COL")
+    finetune.add_argument("--name", required=True, help="for the stored encoder and its predictor")
+    finetune.add_argument("--encoder", required=True, metavar="NAME", help="the one to start from")
+    finetune.add_argument("--replace", action="store_true", help="take the name if it is in use")
+    finetune.add_argument(
+        "--higher-is-easier", nargs="+", default=[], metavar="COL", help="labels that run that way"
+    )
+    finetune.add_argument("--epochs", type=int, metavar="N", help="at most (default: 5)")
+    finetune.add_argument(
+        "--patience", type=int, metavar="N", help="epochs with no gain before it stops (default: 2)"
+    )
+    finetune.add_argument(
+        "--dev-share", type=float, metavar="X", help="held out to choose the epoch (default: 0.1)"
+    )
+    finetune.add_argument("--learning-rate", type=float, metavar="X", help="(default: 3e-5)")
+    finetune.add_argument("--batch-size", type=int, metavar="N", help="(default: 16)")
+    finetune.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    _add_tables(finetune, targets=True)
+    _add_services(finetune)
+
     serve = command("serve", "run services over gRPC")
     serve.add_argument(
         "process", nargs="?", default="all", choices=("all", "syntax", "embedding", "regression")
@@ -76,6 +117,14 @@ def build_parser() -> argparse.ArgumentParser:
         action="store_true",
         help="allow a host beyond loopback, with no encryption or authentication",
     )
+    serve.add_argument(
+        "--encoder",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="hub names or folders that callers may name",
+    )
     _add_services(serve, server=False)
 
     models = command("models", "list, show or remove models")
@@ -85,7 +134,9 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_job(parser: argparse.ArgumentParser, targets: bool = False) -> None:
+def _add_job(
+    parser: argparse.ArgumentParser, targets: bool = False, sentences: bool = True
+) -> None:
     parser.add_argument(
         "inputs",
         nargs="*",
@@ -108,25 +159,38 @@ def _add_job(parser: argparse.ArgumentParser, targets: bool = False) -> None:
         help="write a file, in the format that its extension names",
     )
 
-    text = parser.add_argument_group("reading text")
-    text.add_argument("--no-split", action="store_true", help="each text or row is one sentence")
-    text.add_argument(
-        "--line-breaks",
-        choices=("auto", "end", "space"),
-        default="auto",
-        help="whether one line break ends a sentence (default: after headings and list items)",
+    if sentences:
+        parser.add_argument(
+            "--no-split", action="store_true", help="each text or row is one sentence"
+        )
+        parser.add_argument(
+            "--line-breaks",
+            choices=("auto", "end", "space"),
+            default="auto",
+            help="whether one line break ends a sentence (default: after headings and list items)",
+        )
+    _add_tables(parser, targets).add_argument(
+        "--keep",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COL",
+        help="copy these columns to the output",
     )
-    text.add_argument(
+    _add_services(parser)
+
+
+def _add_tables(parser: argparse.ArgumentParser, targets: bool) -> argparse._ArgumentGroup:
+    tables = parser.add_argument_group("reading files")
+    tables.add_argument(
         "--format", help="txt, conllu, tsv, csv, xlsx, jsonl or parquet, whatever the extension"
     )
-    text.add_argument(
+    tables.add_argument(
         "--encoding",
         default="utf-8",
         metavar="NAME",
         help="(default: utf-8, or what a byte-order mark says)",
     )
-
-    tables = parser.add_argument_group("reading tables")
     tables.add_argument("--text-column", metavar="COL", help="(default: text, or sentence)")
     tables.add_argument(
         "--id-column", metavar="COL", help="(default: id, or else the row's number from 0)"
@@ -138,14 +202,6 @@ def _add_job(parser: argparse.ArgumentParser, targets: bool = False) -> None:
             help="the word or phrase to score (default: token, or target)",
         )
     tables.add_argument(
-        "--keep",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="COL",
-        help="copy these columns to the output",
-    )
-    tables.add_argument(
         "--columns", type=_names, metavar="COL,...", help="the names for a table with no header"
     )
     tables.add_argument("--word-column", metavar="COL", help="the table has one word a row")
@@ -156,7 +212,7 @@ def _add_job(parser: argparse.ArgumentParser, targets: bool = False) -> None:
         metavar="COL,...",
         help="the columns that those words' sentences share",
     )
-    _add_services(parser)
+    return tables
 
 
 def _add_services(parser: argparse.ArgumentParser, server: bool = True) -> None:
@@ -175,4 +231,7 @@ def _add_services(parser: argparse.ArgumentParser, server: bool = True) -> None:
     )
     group.add_argument(
         "--download", action="store_true", help="let Stanza fetch the models that it lacks"
+    )
+    group.add_argument(
+        "--device", choices=("auto", "cpu", "cuda"), help="where encoders run (default: auto)"
     )

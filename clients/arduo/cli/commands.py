@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from arduo.cli.progress import progress
-from arduo.jobs import models, parse, profile, score
+from arduo.jobs import embed, finetune, models, parse, profile, score
 from arduo.jobs.results import Columns, Results, Row, described
 from arduo.jobs.settings import TextOptions
 from arduo.options import pick
@@ -16,9 +16,10 @@ from arduo.readers.items import Inputs, ReadOptions, text_item
 from arduo.readers.paths import read_paths
 from arduo.report.conllu import ConlluWriter
 from arduo.report.escapes import harmless
-from arduo.report.output import TABLE_SUFFIXES, check_output, opened, write_table
+from arduo.report.output import TABLE_SUFFIXES, check_output, opened, write_table, write_vectors
 from arduo.wiring import Services, Setup, start_server
 from arduo_api.errors import ArduoError, Reason
+from arduo_api.v1.embedding_pb2 import TuningProgress
 
 Say = Callable[[str], None]
 
@@ -39,7 +40,7 @@ def run_profile(args: Namespace, say: Say) -> None:
 
 def run_parse(args: Namespace, say: Say) -> None:
     services, inputs, text = _job(args, (".conllu", *TABLE_SUFFIXES))
-    if args.output and args.output.suffix.lower() != ".conllu":
+    if _suffix(args) not in ("", ".conllu"):
         _report(args, parse.parse(services, inputs, text), "parsed", say)
         return
     if inputs.keep:
@@ -68,10 +69,42 @@ def run_parse(args: Namespace, say: Say) -> None:
         say(f"{len(failures):,} item(s) failed")
 
 
+def run_embed(args: Namespace, say: Say) -> None:
+    services, inputs, _ = _job(args, (".npy", *TABLE_SUFFIXES), targets=args.pooling == "target")
+    if inputs.keep and _suffix(args) == ".npy":
+        raise ArduoError(Reason.BAD_REQUEST, "an array has no place for --keep; write .parquet")
+    _report(
+        args, embed.embed(services, inputs, pick(embed.EmbedOptions, vars(args))), "embedded", say
+    )
+
+
+def run_finetune(args: Namespace, say: Say) -> None:
+    services = Services(pick(Setup, vars(args)))
+    reading = pick(ReadOptions, {**vars(args), "keep": args.label})
+    inputs = read_paths(args.inputs, reading, targets=True)
+    with progress(1, "finetune") as advance:
+
+        def report(reached: TuningProgress) -> None:
+            advance(reached.done)
+            if reached.HasField("dev_loss"):
+                say(f"epoch {reached.epoch}: development loss {reached.dev_loss:.3f}")
+
+        manifest = finetune.finetune(
+            services, inputs, pick(finetune.FineTuneOptions, vars(args)), report
+        )
+    for note in inputs.notes:
+        say(note)
+    errors = ", ".join(f"{name} {manifest['metrics'][name]['rmse']:.4g}" for name in args.label)
+    say(
+        f"stored the {manifest['settings']['level']} model {args.name!r} and its encoder; "
+        f"development RMSE: {errors}"
+    )
+
+
 def run_serve(args: Namespace, say: Say) -> None:
     stopping = threading.Event()
     with start_server(
-        args.process, args.host, args.port, pick(Setup, vars(args)), args.insecure
+        args.process, args.host, args.port, pick(Setup, vars(args)), args.insecure, args.encoder
     ) as server:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stopping.set())
@@ -103,6 +136,8 @@ COMMANDS = {
     "score": run_score,
     "parse": run_parse,
     "profile": run_profile,
+    "embed": run_embed,
+    "finetune": run_finetune,
     "serve": run_serve,
     "models": run_models,
 }
@@ -132,6 +167,10 @@ def _size(inputs: Inputs) -> int:
     return sum(item.size for item in inputs.items)
 
 
+def _suffix(args: Namespace) -> str:
+    return str(args.output.suffix.lower()) if args.output else ""
+
+
 def _on_terminal(args: Namespace) -> bool:
     return not getattr(args, "output", None) and sys.stdout.isatty()
 
@@ -156,7 +195,11 @@ def _report(args: Namespace, results: Results, done: str, say: Say) -> None:
             yield step.rows
 
     with progress(_size(results.inputs), args.command) as advance:
-        _emit(args, results.columns, steps(advance))
+        if _suffix(args) == ".npy":
+            vectors = (row[-2] for rows in steps(advance) for row in rows)
+            write_vectors(args.output, len(results.inputs.items), vectors)
+        else:
+            _emit(args, results.columns, steps(advance))
     if results.failed == results.rows:
         raise ArduoError(Reason.BAD_INPUT, f"nothing could be {done}; {results.first_error}")
     for note in (*results.inputs.notes, *results.notes):

@@ -9,7 +9,7 @@ _QUIET_SECONDS = 1.5
 
 
 @contextmanager
-def progress(total: int, verb: str) -> Iterator[Callable[[int], object]]:
+def progress(total: int, verb: str) -> Iterator[Callable[[float], object]]:
     """Gives a function that takes how much of `total` is done."""
     if not sys.stderr.isatty():
         yield lambda done: None

@@ -5,11 +5,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from arduo.jobs.results import Columns, Results, Row, Step, row_of
-from arduo.jobs.settings import ITEM_CHARACTERS, REQUEST_CHARACTERS, TextOptions
+from arduo.jobs.settings import TextOptions, requests_of
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
 from arduo_api.call import Call
-from arduo_api.limits import filled
+from arduo_api.errors import ArduoError, Reason
 from arduo_api.trees import pieces_of, tokens
 from arduo_api.v1.parser_pb2 import ParseRequest
 from arduo_api.v1.tree_pb2 import DocumentPiece
@@ -32,6 +32,8 @@ def pieces(services: Services, inputs: Inputs, options: TextOptions) -> Iterator
     for item, parts in _documents(services, inputs, options):
         first = 0
         for part in parts:
+            if not (first or part.sentences or part.continues or part.HasField("error")):
+                part.error.CopyFrom(ArduoError(Reason.NO_WORDS, "the parser found nothing").item())
             reached = part.sentences[-1].end if part.sentences else 0
             yield Piece(item, first, part, done + (reached if part.continues else item.size))
             first += len(part.sentences)
@@ -51,7 +53,7 @@ def _documents(
         if given:
             yield from ((item, pieces_of(item.sentences)) for item in run)
             continue
-        for items in filled(run, REQUEST_CHARACTERS, lambda item: item.size + ITEM_CHARACTERS):
+        for items in requests_of(run):
             request = ParseRequest(
                 texts=[item.text for item in items],
                 language=options.lang or "",

@@ -89,5 +89,5 @@ def _expected(piece: Piece, level: str) -> Iterator[_Expected]:
         return
     for index, s in enumerate(trees.sentences, first):
         yield _Expected(item, s.id, (index, s.start, s.end, s.text, s.split_at_limit), done)
-    if not (first or trees.sentences or trees.continues):
+    if trees.HasField("error"):
         yield _Expected(item, "", (None,) * len(_SENTENCE), done)

@@ -10,7 +10,7 @@ from arduo_api.v1.common_pb2 import ItemError
 
 Row = tuple[Any, ...]
 Columns = dict[str, type]
-"""`object` is the type of a column that is copied from the input."""
+"""`object` is the type of a column that is copied from the input, and `np.ndarray` of vectors."""
 
 
 class Step(NamedTuple):

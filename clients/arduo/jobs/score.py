@@ -6,20 +6,17 @@ from itertools import accumulate, groupby
 from typing import Any
 
 from arduo.jobs.results import Columns, Results, Row, Step, row_of
-from arduo.jobs.settings import ITEM_CHARACTERS, LEVELS, REQUEST_CHARACTERS, TextOptions, choice
+from arduo.jobs.settings import LEVELS, TextOptions, choice, requests_of
+from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, resolved
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.limits import MAX_REQUEST_BYTES, filled
+from arduo_api.limits import MAX_REQUEST_BYTES, PIECE_BYTES
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_WORD
 
 _PLACE: Columns = {"sentence_index": int, "start": int, "end": int}
-_MATCHES = {
-    number: name.removeprefix("MATCH_").lower() for name, number in pb.Match.items() if number
-}
-_TARGET_STEP_CHARACTERS = 200_000
 
 
 def score(
@@ -79,34 +76,22 @@ class _Job:
             own |= {"hard_words": list} if self._mark_words else {}
         else:
             own = {"n_sentences": int, "n_words": int, "hard_word_share": float} | self._labels
-        own |= {"sent_id": str} if self._sent_ids else {}
+        own |= {"out_of_domain": bool} | ({"sent_id": str} if self._sent_ids else {})
         return Results(self._inputs, own, self._steps(), self._notes)
 
     def _steps(self) -> Iterator[Step]:
         done = ambiguous = 0
         for targeted, run in groupby(self._inputs.items, lambda item: item.target is not None):
-            if not targeted:
-                for items in filled(
-                    run, REQUEST_CHARACTERS, lambda item: item.size + ITEM_CHARACTERS
-                ):
+            for items in requests_of(run):
+                size = sum(item.size for item in items)
+                if targeted:
+                    words = resolved(items, self._call)
+                    ambiguous += sum(word.match_count > 1 for word in words)
+                    yield Step(list(map(self._word, items, words)), done + size)
+                else:
                     yield from self._documents(items, done)
-                    done += sum(item.size for item in items)
-                continue
-            # Rows that share a text stay together, so that it is parsed once.
-            shared = (list(same) for _, same in groupby(run, lambda item: item.text))
-            for group in filled(
-                shared, _TARGET_STEP_CHARACTERS, lambda same: same[0].size + ITEM_CHARACTERS
-            ):
-                items = [item for same in group for item in same]
-                words = self._targets(items)
-                ambiguous += sum(word.match_count > 1 for word in words)
-                done += sum(item.size for item in items)
-                yield Step(list(map(self._word, items, words)), done)
-        if ambiguous:
-            self._notes.append(
-                f"{ambiguous} target(s) matched more than once, and the first match was scored; "
-                "give start and end to choose another"
-            )
+                done += size
+        self._notes += ambiguity_note(ambiguous)
 
     def _call(self, given: Iterable[pb.ScoreInput]) -> Iterator[pb.ScoreResponse]:
         request = pb.ScoreRequest(inputs=given)
@@ -116,21 +101,6 @@ class _Job:
                 note = f"the models were trained with another parser than {response.header.parser.name!r}"
                 self._notes[1:] = dict.fromkeys([*self._notes[1:], note])
             yield response
-
-    def _targets(self, items: Sequence[Item]) -> list[pb.WordScore]:
-        by_text: defaultdict[str, list[int]] = defaultdict(list)
-        for place, item in enumerate(items):
-            by_text[item.text].append(place)
-        given = (
-            pb.ScoreInput(
-                text=text, targets=[items[place].target or pb.Target() for place in places]
-            )
-            for text, places in by_text.items()
-        )
-        words = [word for response in self._call(given) for word in response.words]
-        order = (place for places in by_text.values() for place in places)
-        placed = dict(zip(order, words, strict=True))
-        return [placed[place] for place in range(len(items))]
 
     def _documents(self, items: Sequence[Item], done: int) -> Iterator[Step]:
         reached = list(accumulate((item.size for item in items), initial=done))
@@ -155,7 +125,7 @@ class _Job:
     def _word(self, item: Item, row: pb.WordScore) -> Row:
         cells = [row.word or None, *_scores(row), _optional(row, "hard")]
         if self._targeted:
-            cells += [_MATCHES.get(row.match), row.match_count or None]
+            cells += [MATCH_NAMES.get(row.match), row.match_count or None]
         return self._placed(item, row, cells)
 
     def _sentence(self, item: Item, row: pb.SentenceScore, hard: Sequence[pb.WordScore]) -> Row:
@@ -168,6 +138,7 @@ class _Job:
     def _placed(self, item: Item, row: pb.WordScore | pb.SentenceScore, cells: list[Any]) -> Row:
         index = _optional(row, "sentence_index")
         span = (row.span.start, row.span.end) if row.HasField("span") else (None, None)
+        cells.append(_optional(row, "out_of_domain"))
         if self._sent_ids:
             cells.append(
                 item.sentences[index].id or None if item.sentences and index is not None else None
@@ -176,14 +147,15 @@ class _Job:
 
     def _totals(self, item: Item, row: pb.DocumentScore) -> Row:
         cells = [_optional(row, name) for name in ("n_sentences", "n_words", "hard_word_share")]
-        return row_of(self._inputs, item, cells + _scores(row), _optional(row, "error"))
+        cells += [*_scores(row), _optional(row, "out_of_domain")]
+        return row_of(self._inputs, item, cells, _optional(row, "error"))
 
 
 def _document(item: Item) -> pb.ScoreInput:
     if not item.sentences:
         return pb.ScoreInput(text=item.text)
     given = pb.ScoreInput(trees=pb.Trees(sentences=item.sentences))
-    if given.ByteSize() < MAX_REQUEST_BYTES - REQUEST_CHARACTERS:
+    if given.ByteSize() < MAX_REQUEST_BYTES - PIECE_BYTES:
         return given
     cause = f"its trees pass the limit of {MAX_REQUEST_BYTES >> 20} MiB; part them with '# newdoc' lines"
     item.error = ArduoError(Reason.TOO_LARGE, cause)

@@ -1,11 +1,12 @@
 """The options that say how text is read, in the contract's terms."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from arduo.readers.items import Inputs
+from arduo.readers.items import Inputs, Item
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.limits import filled
 from arduo_api.v1 import common_pb2 as common
 from arduo_api.v1 import tree_pb2 as tree
 
@@ -16,15 +17,26 @@ LEVELS = {
     "word": common.LEVEL_WORD,
     "document": common.LEVEL_DOCUMENT,
 }
-REQUEST_CHARACTERS = 1_000_000
-ITEM_CHARACTERS = 50
-"""What an item costs beyond its text, so that a request of tiny ones stays within its limit."""
+_REQUEST_CHARACTERS = 1_000_000
+_REQUEST_ITEMS = 10_000
 
 _LINE_BREAKS = {
     "auto": tree.SPLITTING_AUTOMATIC,
     "end": tree.SPLITTING_LINE_BREAK_ENDS,
     "space": tree.SPLITTING_LINE_BREAK_IS_SPACE,
 }
+
+
+def requests_of(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Groups that fit a request. Neighbouring targets in one text pay for it once."""
+    last = None
+
+    def cost(item: Item) -> int:
+        nonlocal last
+        shared, last = item.target is not None and item.text == last, item.text
+        return _REQUEST_CHARACTERS // _REQUEST_ITEMS + (0 if shared else item.size)
+
+    return filled(items, _REQUEST_CHARACTERS, cost)
 
 
 def choice(name: str, value: str, choices: Mapping[str, Value]) -> Value:

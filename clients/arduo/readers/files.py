@@ -66,9 +66,9 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
             f"line {line} is not {error.encoding} text; name its encoding, as in --encoding cp1252"
         )
         raise unreadable(name_of(path), cause) from None
-    if "\0" in text:
+    if text.count("\0") > 1 + len(text) // 100:  # a stray one is only that row's trouble
         raise unreadable(
-            name_of(path), "it holds NUL bytes, so it is binary, or needs --encoding utf-16"
+            name_of(path), "it is full of NUL bytes, so it is binary, or needs --encoding utf-16"
         )
     return text
 

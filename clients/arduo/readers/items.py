@@ -51,6 +51,8 @@ class Inputs:
     notes: list[str] = field(default_factory=list)
     """What was taken for what, and what was passed over."""
     keep: Sequence[str] = ()
+    columns: set[str] = field(default_factory=set)
+    """Of all the tables, in lower case."""
     one_sentence_each: bool = False
 
 

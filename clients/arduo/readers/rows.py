@@ -53,6 +53,7 @@ def add_rows(
     else:
         items = [_item(*entry, places) for entry in identified()]
     inputs.items += items
+    inputs.columns.update(map(str.lower, table.columns))
     taken = ", ".join(
         f"{role} from {quoted(table.columns[place])}" for role, place in places.items()
     )

@@ -4,28 +4,45 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from arduo.jobs.results import Columns, Row
 from arduo.readers.items import storable
 from arduo_api.limits import filled
 
+_CHUNK_ROWS = 4096
 _TYPES = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
 def to_arrow(columns: Columns, steps: Iterable[list[Row]]) -> pa.Table:
     """NaN becomes null. A kept column takes the type that its values share, or else is text."""
     parts: list[list[Any]] = [[] for _ in columns]
-    for rows in filled(chain.from_iterable(steps), 500_000, len):
+    for rows in filled(chain.from_iterable(steps), _CHUNK_ROWS, lambda _: 1):
         for part, kind, values in zip(
             parts, columns.values(), zip(*rows, strict=True), strict=True
         ):
-            part += values if kind is object else [pa.array(values, _TYPES[kind], from_pandas=True)]
+            if kind is np.ndarray:
+                part.append(_vectors(np.stack(values)))
+            else:
+                part += (
+                    values if kind is object else [pa.array(values, _TYPES[kind], from_pandas=True)]
+                )
     arrays = [
-        _kept(part) if kind is object else pa.chunked_array(part, _TYPES[kind])
+        _kept(part) if kind is object else pa.chunked_array(part, _TYPES.get(kind))
         for part, kind in zip(parts, columns.values(), strict=True)
     ]
     return pa.table(arrays, names=list(columns))
+
+
+def _vectors(rows: NDArray[np.float32]) -> pa.Array:
+    """Lists of floats, nested for several layers. Null for a failed row."""
+    lists = pa.array(rows.ravel())
+    for size in reversed(rows.shape[1:]):
+        lists = pa.LargeListArray.from_arrays(np.arange(0, len(lists) + 1, size), lists)
+    failed = np.isnan(rows.reshape(len(rows), -1)[:, 0])
+    return lists.take(pa.array(np.arange(len(rows)), mask=failed))
 
 
 def _kept(values: Sequence[Any]) -> pa.Array:

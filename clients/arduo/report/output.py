@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
+from numpy.typing import NDArray
+
 from arduo.jobs.results import Columns, Row
 from arduo.report import text
 from arduo_api.errors import ArduoError, Reason
@@ -62,6 +65,16 @@ def opened(path: Path | None) -> Iterator[TextIO]:
         return
     with replacing(path) as draft, draft.open("w", **options) as file:  # type: ignore[call-overload]
         yield file
+
+
+def write_vectors(path: Path, count: int, vectors: Iterable[NDArray[np.float32]]) -> None:
+    """One NumPy array with `count` rows, written as they come."""
+    with replacing(path) as draft, draft.open("wb") as file:
+        for number, vector in enumerate(vectors):
+            if not number:
+                header = {"descr": "<f4", "fortran_order": False, "shape": (count, *vector.shape)}
+                np.lib.format.write_array_header_1_0(file, header)
+            file.write(vector.tobytes())
 
 
 def write_table(path: Path | None, columns: Columns, steps: Iterable[list[Row]]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
 from rich import box
 from rich.columns import Columns as Spread
 from rich.console import Console, RenderableType
@@ -15,7 +16,15 @@ from arduo.report.text import is_null
 
 _HARD = "bold underline dark_orange"
 _WIDEST_TABLE = 16
-_UNSHOWN = ("sentence_index", "start", "end", "split_at_limit", "hard_words", "sent_id")
+_UNSHOWN = (
+    "sentence_index",
+    "start",
+    "end",
+    "split_at_limit",
+    "hard_words",
+    "out_of_domain",
+    "sent_id",
+)
 
 Record = dict[str, Any]
 
@@ -29,7 +38,7 @@ def show(console: Console, columns: Columns, steps: Iterable[list[Row]]) -> None
         views = (
             view for records in steps_of_records for record in records for view in _listing(record)
         )
-    elif "text" in columns:
+    elif "split_at_limit" in columns:
         views = _sentences(columns, steps_of_records)
     else:
         views = (_table(columns, records) for records in steps_of_records)
@@ -40,18 +49,24 @@ def show(console: Console, columns: Columns, steps: Iterable[list[Row]]) -> None
 def _cell(value: Any) -> str:
     if is_null(value) or value is False:
         return ""
+    if isinstance(value, np.ndarray):
+        return " ".join(f"{number:.3f}" for number in value.flat[:4]) + f" … {list(value.shape)}"
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 100 or value.is_integer() else f"{value:.2f}"
     return "yes" if value is True else one_line(str(value))
 
 
 def _table(columns: Columns, records: list[Record]) -> Table:
-    shown = [name for name in columns if name != "error" or any(r["error"] for r in records)]
+    rare = ("error", "out_of_domain")
+    shown = [name for name in columns if name not in rare or any(r[name] for r in records)]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in shown:
         numeric = columns[name] in (int, float)
         table.add_column(
-            Text(one_line(name)), justify="right" if numeric else "left", overflow="fold"
+            Text(one_line(name)),
+            justify="right" if numeric else "left",
+            overflow="fold",
+            no_wrap=name == "fingerprint",
         )
     for record in records:
         styles = {"error": "red", "word": _HARD if record.get("hard") else ""}
@@ -85,6 +100,8 @@ def _marked(record: Record) -> Text:
         shown.append(one_line(text[position:start])).append(one_line(text[start:end]), _HARD)
         position = end
     shown.append(one_line(text[position:]))
+    if record.get("out_of_domain"):
+        shown.append(" (not English? Then its scores mean little)", "yellow")
     if record["split_at_limit"]:
         shown.append(" (part of a longer sentence)", "dim")
     if record["error"]:
@@ -94,15 +111,15 @@ def _marked(record: Record) -> Text:
 
 def _listing(record: Record) -> Iterator[RenderableType]:
     """One row of a table that is too wide for a screen, without its zeros."""
-    yield Text.assemble(
-        (one_line(record["id"]), "bold cyan"), " ", one_line(record.get("text") or "")
-    )
+    yield Text.assemble((one_line(record["id"]), "bold cyan"), " ", _cell(record.get("text")))
     if record["error"]:
         yield Text(one_line(record["error"]), "red")
     skipped = ("id", "text", "error", *_UNSHOWN)
-    cells = [
-        (name, _cell(value)) for name, value in record.items() if value and name not in skipped
+    cells = [(name, _cell(value)) for name, value in record.items() if name not in skipped]
+    pairs = [
+        Text.assemble((one_line(name), "dim"), " ", cell)
+        for name, cell in cells
+        if cell not in ("", "0")
     ]
-    pairs = [Text.assemble((one_line(name), "dim"), " ", cell) for name, cell in cells if cell]
     yield Spread(pairs, padding=(0, 3), column_first=True)
     yield ""

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import call
 from typing import Any, TextIO
 
+import numpy as np
+
 from arduo.jobs.results import Columns, Row
 from arduo.report.formulas import defused
 
@@ -24,6 +26,8 @@ td,th{border-bottom:1px solid #ccc;padding:.3em .6em;text-align:left;vertical-al
 
 
 def is_null(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return bool(np.isnan(value.flat[0]))
     return value is None or (isinstance(value, float) and not math.isfinite(value))
 
 
@@ -34,12 +38,19 @@ def _formatters(columns: Columns, text: Callable[[str], str]) -> list[Callable[[
     def simple(value: int | None) -> str:
         return "" if value is None else str(value).lower()
 
+    def vector(value: Any) -> str:
+        return "" if is_null(value) else json.dumps(value.tolist(), separators=(",", ":"))
+
     def other(value: Any) -> str:
         return "" if is_null(value) else text(str(value))
 
-    return [
-        {float: number, int: simple, bool: simple}.get(kind, other) for kind in columns.values()
-    ]
+    kinds: dict[type, Callable[[Any], str]] = {
+        float: number,
+        int: simple,
+        bool: simple,
+        np.ndarray: vector,
+    }
+    return [kinds.get(kind, other) for kind in columns.values()]
 
 
 def _cells(
@@ -81,8 +92,12 @@ def write_html(file: TextIO, columns: Columns, steps: Steps) -> None:
     file.write("</table></html>\n")
 
 
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else str(value)
+
+
 def write_jsonl(file: TextIO, columns: Columns, steps: Steps) -> None:
     for rows in steps:
         for row in rows:
             record = {name: None if is_null(v) else v for name, v in zip(columns, row, strict=True)}
-            file.write(json.dumps(record, default=str) + "\n")
+            file.write(json.dumps(record, default=_plain) + "\n")

@@ -206,7 +206,9 @@ class ModelRef(_message.Message):
     name: _builtins.str
     """An alias, which may later point to another model."""
     fingerprint: _builtins.str
-    """A digest of the weights and settings. Equal fingerprints give equal results."""
+    """A digest of the weights and settings. Equal fingerprints give equal
+    results, on one device and at one precision.
+    """
     def __init__(
         self,
         *,

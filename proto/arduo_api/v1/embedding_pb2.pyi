@@ -60,6 +60,34 @@ space aside. All spans of an item come from one pass over its text.
 """
 Global___Pooling: _TypeAlias = Pooling  # noqa: Y015
 
+class _Precision:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PrecisionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Precision.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PRECISION_UNSPECIFIED: _Precision.ValueType  # 0
+    """The encoder's default: 32-bit floats, or int8 if it has nothing else."""
+    PRECISION_FP32: _Precision.ValueType  # 1
+    """32-bit floats: the published model's own numbers."""
+    PRECISION_FP16: _Precision.ValueType  # 2
+    """16-bit floats: the fast path on a GPU."""
+    PRECISION_INT8: _Precision.ValueType  # 3
+    """8-bit integers: the fast path on a CPU, where it always runs."""
+
+class Precision(_Precision, metaclass=_PrecisionEnumTypeWrapper):
+    """The arithmetic of a pass."""
+
+PRECISION_UNSPECIFIED: Precision.ValueType  # 0
+"""The encoder's default: 32-bit floats, or int8 if it has nothing else."""
+PRECISION_FP32: Precision.ValueType  # 1
+"""32-bit floats: the published model's own numbers."""
+PRECISION_FP16: Precision.ValueType  # 2
+"""16-bit floats: the fast path on a GPU."""
+PRECISION_INT8: Precision.ValueType  # 3
+"""8-bit integers: the fast path on a CPU, where it always runs."""
+Global___Precision: _TypeAlias = Precision  # noqa: Y015
+
 @_typing.final
 class EmbeddingServiceInfoRequest(_message.Message):
     """Asks for nothing more."""
@@ -145,15 +173,28 @@ class EmbedRequest(_message.Message):
     ENCODER_FIELD_NUMBER: _builtins.int
     POOLING_FIELD_NUMBER: _builtins.int
     OFFSET_UNIT_FIELD_NUMBER: _builtins.int
+    LAYERS_FIELD_NUMBER: _builtins.int
+    ALL_LAYERS_FIELD_NUMBER: _builtins.int
+    PRECISION_FIELD_NUMBER: _builtins.int
     encoder: _builtins.str
     """A name or a fingerprint from Info. The default encoder if empty."""
     pooling: Global___Pooling.ValueType
     """What a row is."""
     offset_unit: _common_pb2.OffsetUnit.ValueType
     """What the spans count."""
+    all_layers: _builtins.bool
+    """Every layer from 0, in place of `layers`."""
+    precision: Global___Precision.ValueType
+    """The arithmetic."""
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___EmbedItem]:
         """The texts."""
+
+    @_builtins.property
+    def layers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The layers wanted, in this order; the last if empty. 0 is the embeddings,
+        and -1 the last layer. Layers above the highest are not computed.
+        """
 
     def __init__(
         self,
@@ -162,10 +203,13 @@ class EmbedRequest(_message.Message):
         encoder: _builtins.str = ...,
         pooling: Global___Pooling.ValueType = ...,
         offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
+        layers: _abc.Iterable[_builtins.int] | None = ...,
+        all_layers: _builtins.bool = ...,
+        precision: Global___Precision.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoder", b"encoder", "items", b"items", "offset_unit", b"offset_unit", "pooling", b"pooling"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_layers", b"all_layers", "encoder", b"encoder", "items", b"items", "layers", b"layers", "offset_unit", b"offset_unit", "pooling", b"pooling", "precision", b"precision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -173,7 +217,7 @@ Global___EmbedRequest: _TypeAlias = EmbedRequest  # noqa: Y015
 
 @_typing.final
 class EmbedResponse(_message.Message):
-    """The next rows."""
+    """The next rows. A request with no rows gets one response with none."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -201,17 +245,28 @@ class EmbedResponse(_message.Message):
     ENCODER_FIELD_NUMBER: _builtins.int
     VECTORS_FIELD_NUMBER: _builtins.int
     ERRORS_FIELD_NUMBER: _builtins.int
+    LAYERS_FIELD_NUMBER: _builtins.int
+    PRECISION_FIELD_NUMBER: _builtins.int
+    DEVICE_FIELD_NUMBER: _builtins.int
+    precision: Global___Precision.ValueType
+    """The arithmetic that was used."""
+    device: _builtins.str
+    """Where it ran: "cpu" or "cuda"."""
     @_builtins.property
     def encoder(self) -> _common_pb2.ModelRef:
         """The encoder that made them."""
 
     @_builtins.property
     def vectors(self) -> _common_pb2.Tensor:
-        """Float32, [rows, layers, width], from the last layer. A failed row is NaN."""
+        """Float32, [rows, layers, width]. A failed row is NaN."""
 
     @_builtins.property
     def errors(self) -> _containers.MessageMap[_builtins.int, _common_pb2.ItemError]:
         """The failed rows, by their index in this response."""
+
+    @_builtins.property
+    def layers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The number of each layer in `vectors`, counting from 0."""
 
     def __init__(
         self,
@@ -219,11 +274,291 @@ class EmbedResponse(_message.Message):
         encoder: _common_pb2.ModelRef | None = ...,
         vectors: _common_pb2.Tensor | None = ...,
         errors: _abc.Mapping[_builtins.int, _common_pb2.ItemError] | None = ...,
+        layers: _abc.Iterable[_builtins.int] | None = ...,
+        precision: Global___Precision.ValueType = ...,
+        device: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["encoder", b"encoder", "vectors", b"vectors"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoder", b"encoder", "errors", b"errors", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["device", b"device", "encoder", b"encoder", "errors", b"errors", "layers", b"layers", "precision", b"precision", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EmbedResponse: _TypeAlias = EmbedResponse  # noqa: Y015
+
+@_typing.final
+class TuningOptions(_message.Message):
+    """How to fine-tune. A field left at 0 takes its default."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENCODER_FIELD_NUMBER: _builtins.int
+    EPOCHS_FIELD_NUMBER: _builtins.int
+    LEARNING_RATE_FIELD_NUMBER: _builtins.int
+    BATCH_SIZE_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    DEV_SHARE_FIELD_NUMBER: _builtins.int
+    PATIENCE_FIELD_NUMBER: _builtins.int
+    encoder: _builtins.str
+    """The encoder to start from: a name or a fingerprint from Info."""
+    epochs: _builtins.int
+    """The most passes over the examples. Default 5."""
+    learning_rate: _builtins.float
+    """The encoder's peak learning rate. Default 3e-5."""
+    batch_size: _builtins.int
+    """Examples in a step. Default 16."""
+    seed: _builtins.int
+    """Decides the development split, the order of examples and dropout."""
+    dev_share: _builtins.float
+    """The share of examples held out to choose the epoch. Default 0.1."""
+    patience: _builtins.int
+    """Stop after this many epochs with no gain on them. Default 2."""
+    def __init__(
+        self,
+        *,
+        encoder: _builtins.str = ...,
+        epochs: _builtins.int = ...,
+        learning_rate: _builtins.float = ...,
+        batch_size: _builtins.int = ...,
+        seed: _builtins.int = ...,
+        dev_share: _builtins.float = ...,
+        patience: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch_size", b"batch_size", "dev_share", b"dev_share", "encoder", b"encoder", "epochs", b"epochs", "learning_rate", b"learning_rate", "patience", b"patience", "seed", b"seed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TuningOptions: _TypeAlias = TuningOptions  # noqa: Y015
+
+@_typing.final
+class TuningExample(_message.Message):
+    """A labelled text, or a labelled span of one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    SPAN_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The text."""
+    group: _builtins.str
+    """Examples of one group stay on one side of the development split. The text
+    stands for it if it is empty.
+    """
+    @_builtins.property
+    def span(self) -> _common_pb2.Span:
+        """In code points. With spans, which all examples or none must have, the head
+        reads the span's vector; without, [CLS].
+        """
+
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """One finite number for each label, on the label's own scale."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        span: _common_pb2.Span | None = ...,
+        values: _abc.Iterable[_builtins.float] | None = ...,
+        group: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "span", b"span", "text", b"text", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TuningExample: _TypeAlias = TuningExample  # noqa: Y015
+
+@_typing.final
+class TuneEncoderRequest(_message.Message):
+    """What to fine-tune on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REPLACE_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The name to store the encoder under."""
+    replace: _builtins.bool
+    """Take the name from another encoder, rather than fail with MODEL_EXISTS."""
+    @_builtins.property
+    def options(self) -> Global___TuningOptions:
+        """How."""
+
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___TuningExample]:
+        """At least 10."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        replace: _builtins.bool = ...,
+        options: Global___TuningOptions | None = ...,
+        examples: _abc.Iterable[Global___TuningExample] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "name", b"name", "options", b"options", "replace", b"replace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TuneEncoderRequest: _TypeAlias = TuneEncoderRequest  # noqa: Y015
+
+@_typing.final
+class TuningProgress(_message.Message):
+    """How far fine-tuning has come."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EPOCH_FIELD_NUMBER: _builtins.int
+    DONE_FIELD_NUMBER: _builtins.int
+    DEV_LOSS_FIELD_NUMBER: _builtins.int
+    epoch: _builtins.int
+    """The current epoch, from 1."""
+    done: _builtins.float
+    """The share of the planned steps that is done, from 0 to 1."""
+    dev_loss: _builtins.float
+    """At the end of an epoch: the mean squared error on the development split,
+    in standardised labels, so that 1 is no better than their mean.
+    """
+    def __init__(
+        self,
+        *,
+        epoch: _builtins.int = ...,
+        done: _builtins.float = ...,
+        dev_loss: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_dev_loss", b"_dev_loss", "dev_loss", b"dev_loss"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dev_loss", b"_dev_loss", "dev_loss", b"dev_loss", "done", b"done", "epoch", b"epoch"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__dev_loss: _TypeAlias = _typing.Literal["dev_loss"]  # noqa: Y015
+    _WhichOneofArgType__dev_loss: _TypeAlias = _typing.Literal["_dev_loss", b"_dev_loss"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__dev_loss) -> _WhichOneofReturnType__dev_loss | None: ...
+
+Global___TuningProgress: _TypeAlias = TuningProgress  # noqa: Y015
+
+@_typing.final
+class TuneEncoderResponse(_message.Message):
+    """Progress, or in the last response the result."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    RESULT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> Global___TuningProgress:
+        """Work goes on."""
+
+    @_builtins.property
+    def result(self) -> Global___TunedEncoder:
+        """The encoder is stored."""
+
+    def __init__(
+        self,
+        *,
+        progress: Global___TuningProgress | None = ...,
+        result: Global___TunedEncoder | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "progress", b"progress", "result", b"result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "progress", b"progress", "result", b"result"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["progress", "result"]  # noqa: Y015
+    _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
+
+Global___TuneEncoderResponse: _TypeAlias = TuneEncoderResponse  # noqa: Y015
+
+@_typing.final
+class TunedEncoder(_message.Message):
+    """A stored encoder, and the head that reads its last layer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENCODER_FIELD_NUMBER: _builtins.int
+    WEIGHTS_FIELD_NUMBER: _builtins.int
+    BIAS_FIELD_NUMBER: _builtins.int
+    DEV_RMSE_FIELD_NUMBER: _builtins.int
+    DEV_EXAMPLES_FIELD_NUMBER: _builtins.int
+    dev_examples: _builtins.int
+    """The examples in that split."""
+    @_builtins.property
+    def encoder(self) -> _common_pb2.ModelRef:
+        """The encoder."""
+
+    @_builtins.property
+    def weights(self) -> _common_pb2.Tensor:
+        """Float32, [width, labels]. vector * weights + bias is on the labels' scales."""
+
+    @_builtins.property
+    def bias(self) -> _common_pb2.Tensor:
+        """Float32, [labels]."""
+
+    @_builtins.property
+    def dev_rmse(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For each label, the root mean squared error on the development split."""
+
+    def __init__(
+        self,
+        *,
+        encoder: _common_pb2.ModelRef | None = ...,
+        weights: _common_pb2.Tensor | None = ...,
+        bias: _common_pb2.Tensor | None = ...,
+        dev_rmse: _abc.Iterable[_builtins.float] | None = ...,
+        dev_examples: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bias", b"bias", "encoder", b"encoder", "weights", b"weights"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bias", b"bias", "dev_examples", b"dev_examples", "dev_rmse", b"dev_rmse", "encoder", b"encoder", "weights", b"weights"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TunedEncoder: _TypeAlias = TunedEncoder  # noqa: Y015
+
+@_typing.final
+class DeleteEncoderRequest(_message.Message):
+    """Names an encoder to remove."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """A stored encoder's name."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteEncoderRequest: _TypeAlias = DeleteEncoderRequest  # noqa: Y015
+
+@_typing.final
+class DeleteEncoderResponse(_message.Message):
+    """The encoder is removed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteEncoderResponse: _TypeAlias = DeleteEncoderResponse  # noqa: Y015

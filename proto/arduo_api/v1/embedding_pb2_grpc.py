@@ -45,6 +45,16 @@ class EmbeddingServiceStub:
                 request_serializer=arduo__api_dot_v1_dot_embedding__pb2.EmbedRequest.SerializeToString,
                 response_deserializer=arduo__api_dot_v1_dot_embedding__pb2.EmbedResponse.FromString,
                 _registered_method=True)
+        self.TuneEncoder = channel.unary_stream(
+                '/arduo_api.v1.EmbeddingService/TuneEncoder',
+                request_serializer=arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderResponse.FromString,
+                _registered_method=True)
+        self.DeleteEncoder = channel.unary_unary(
+                '/arduo_api.v1.EmbeddingService/DeleteEncoder',
+                request_serializer=arduo__api_dot_v1_dot_embedding__pb2.DeleteEncoderRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_embedding__pb2.DeleteEncoderResponse.FromString,
+                _registered_method=True)
 
 
 class EmbeddingServiceServicer:
@@ -66,6 +76,24 @@ class EmbeddingServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def TuneEncoder(self, request, context):
+        """Fine-tunes an encoder under a linear head, and stores it. Streams progress,
+        then the result. Training stops, and nothing is stored, when the caller
+        leaves before its end.
+        RegressionService.FineTune calls this, and also stores the head.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteEncoder(self, request, context):
+        """Removes a stored encoder's name, and its files unless a predictor in the
+        same store needs them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EmbeddingServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -78,6 +106,16 @@ def add_EmbeddingServiceServicer_to_server(servicer, server):
                     servicer.Embed,
                     request_deserializer=arduo__api_dot_v1_dot_embedding__pb2.EmbedRequest.FromString,
                     response_serializer=arduo__api_dot_v1_dot_embedding__pb2.EmbedResponse.SerializeToString,
+            ),
+            'TuneEncoder': grpc.unary_stream_rpc_method_handler(
+                    servicer.TuneEncoder,
+                    request_deserializer=arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderResponse.SerializeToString,
+            ),
+            'DeleteEncoder': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteEncoder,
+                    request_deserializer=arduo__api_dot_v1_dot_embedding__pb2.DeleteEncoderRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_embedding__pb2.DeleteEncoderResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -135,6 +173,60 @@ class EmbeddingService:
             '/arduo_api.v1.EmbeddingService/Embed',
             arduo__api_dot_v1_dot_embedding__pb2.EmbedRequest.SerializeToString,
             arduo__api_dot_v1_dot_embedding__pb2.EmbedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TuneEncoder(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arduo_api.v1.EmbeddingService/TuneEncoder',
+            arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderRequest.SerializeToString,
+            arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteEncoder(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arduo_api.v1.EmbeddingService/DeleteEncoder',
+            arduo__api_dot_v1_dot_embedding__pb2.DeleteEncoderRequest.SerializeToString,
+            arduo__api_dot_v1_dot_embedding__pb2.DeleteEncoderResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -23,10 +23,11 @@ _sym_db = _symbol_database.Default()
 
 
 from arduo_api.v1 import common_pb2 as arduo__api_dot_v1_dot_common__pb2
+from arduo_api.v1 import embedding_pb2 as arduo__api_dot_v1_dot_embedding__pb2
 from arduo_api.v1 import tree_pb2 as arduo__api_dot_v1_dot_tree__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61rduo_api/v1/regression.proto\x12\x0c\x61rduo_api.v1\x1a\x19\x61rduo_api/v1/common.proto\x1a\x17\x61rduo_api/v1/tree.proto\"\x1e\n\x1cRegressionServiceInfoRequest\"t\n\x1dRegressionServiceInfoResponse\x12*\n\x07service\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ServiceInfo\x12\'\n\npredictors\x18\x02 \x03(\x0b\x32\x13.arduo_api.v1.Model\"\xda\x01\n\x0cScoreRequest\x12(\n\x06inputs\x18\x01 \x03(\x0b\x32\x18.arduo_api.v1.ScoreInput\x12#\n\x06levels\x18\x02 \x03(\x0e\x32\x13.arduo_api.v1.Level\x12\x0e\n\x06models\x18\x03 \x03(\t\x12\x10\n\x08language\x18\x04 \x01(\t\x12*\n\tsplitting\x18\x05 \x01(\x0e\x32\x17.arduo_api.v1.Splitting\x12-\n\x0boffset_unit\x18\x06 \x01(\x0e\x32\x18.arduo_api.v1.OffsetUnit\"s\n\nScoreInput\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12$\n\x05trees\x18\x02 \x01(\x0b\x32\x13.arduo_api.v1.TreesH\x00\x12%\n\x07targets\x18\x03 \x03(\x0b\x32\x14.arduo_api.v1.TargetB\x08\n\x06source\"2\n\x05Trees\x12)\n\tsentences\x18\x01 \x03(\x0b\x32\x16.arduo_api.v1.Sentence\"8\n\x06Target\x12\x0c\n\x04text\x18\x01 \x01(\t\x12 \n\x04span\x18\x02 \x01(\x0b\x32\x12.arduo_api.v1.Span\"\xf4\x01\n\rScoreResponse\x12)\n\x06header\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ScoreHeader\x12&\n\x05words\x18\x02 \x03(\x0b\x32\x17.arduo_api.v1.WordScore\x12.\n\tsentences\x18\x03 \x03(\x0b\x32\x1b.arduo_api.v1.SentenceScore\x12.\n\tdocuments\x18\x04 \x03(\x0b\x32\x1b.arduo_api.v1.DocumentScore\x12\x17\n\x0f\x66inished_inputs\x18\x05 \x01(\r\x12\x17\n\x0f\x66inished_offset\x18\x06 \x01(\r\"\xc1\x01\n\x0bScoreHeader\x12#\n\x06labels\x18\x01 \x03(\x0b\x32\x13.arduo_api.v1.Label\x12*\n\npredictors\x18\x02 \x03(\x0b\x32\x16.arduo_api.v1.ModelRef\x12&\n\x06parser\x18\x03 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\x12\x14\n\x0cother_parser\x18\x04 \x01(\x08\x12#\n\x06levels\x18\x05 \x03(\x0e\x32\x13.arduo_api.v1.Level\"\xa8\x01\n\x05Label\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x05level\x18\x02 \x01(\x0e\x32\x13.arduo_api.v1.Level\x12\x0f\n\x07meaning\x18\x03 \x01(\t\x12\x14\n\x07minimum\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x07maximum\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x18\n\x10higher_is_harder\x18\x06 \x01(\x08\x42\n\n\x08_minimumB\n\n\x08_maximum\"4\n\x05Score\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\x05value\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x08\n\x06_value\"\x9c\x02\n\tWordScore\x12\r\n\x05input\x18\x01 \x01(\r\x12\x1b\n\x0esentence_index\x18\x02 \x01(\rH\x00\x88\x01\x01\x12 \n\x04span\x18\x03 \x01(\x0b\x32\x12.arduo_api.v1.Span\x12\x0c\n\x04word\x18\x04 \x01(\t\x12#\n\x06scores\x18\x05 \x03(\x0b\x32\x13.arduo_api.v1.Score\x12\x11\n\x04hard\x18\x06 \x01(\x08H\x01\x88\x01\x01\x12\"\n\x05match\x18\x07 \x01(\x0e\x32\x13.arduo_api.v1.Match\x12\x13\n\x0bmatch_count\x18\x08 \x01(\r\x12&\n\x05\x65rror\x18\t \x01(\x0b\x32\x17.arduo_api.v1.ItemErrorB\x11\n\x0f_sentence_indexB\x07\n\x05_hard\"\xe3\x01\n\rSentenceScore\x12\r\n\x05input\x18\x01 \x01(\r\x12\x1b\n\x0esentence_index\x18\x02 \x01(\rH\x00\x88\x01\x01\x12 \n\x04span\x18\x03 \x01(\x0b\x32\x12.arduo_api.v1.Span\x12\x0c\n\x04text\x18\x04 \x01(\t\x12#\n\x06scores\x18\x05 \x03(\x0b\x32\x13.arduo_api.v1.Score\x12\x16\n\x0esplit_at_limit\x18\x06 \x01(\x08\x12&\n\x05\x65rror\x18\x07 \x01(\x0b\x32\x17.arduo_api.v1.ItemErrorB\x11\n\x0f_sentence_index\"\xe9\x01\n\rDocumentScore\x12\r\n\x05input\x18\x01 \x01(\r\x12\x18\n\x0bn_sentences\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07n_words\x18\x03 \x01(\rH\x01\x88\x01\x01\x12\x1c\n\x0fhard_word_share\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12#\n\x06scores\x18\x05 \x03(\x0b\x32\x13.arduo_api.v1.Score\x12&\n\x05\x65rror\x18\x06 \x01(\x0b\x32\x17.arduo_api.v1.ItemErrorB\x0e\n\x0c_n_sentencesB\n\n\x08_n_wordsB\x12\n\x10_hard_word_share\"\x13\n\x11ListModelsRequest\"9\n\x12ListModelsResponse\x12#\n\x06models\x18\x01 \x03(\x0b\x32\x13.arduo_api.v1.Model\"\"\n\x12\x44\x65leteModelRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x15\n\x13\x44\x65leteModelResponse*\x7f\n\x05Match\x12\x15\n\x11MATCH_UNSPECIFIED\x10\x00\x12\x11\n\rMATCH_OFFSETS\x10\x01\x12\x0f\n\x0bMATCH_EXACT\x10\x02\x12\x15\n\x11MATCH_IGNORE_CASE\x10\x03\x12\x0f\n\x0bMATCH_LEMMA\x10\x04\x12\x13\n\x0fMATCH_SUBSTRING\x10\x05\x32\xdd\x02\n\x11RegressionService\x12_\n\x04Info\x12*.arduo_api.v1.RegressionServiceInfoRequest\x1a+.arduo_api.v1.RegressionServiceInfoResponse\x12\x42\n\x05Score\x12\x1a.arduo_api.v1.ScoreRequest\x1a\x1b.arduo_api.v1.ScoreResponse0\x01\x12O\n\nListModels\x12\x1f.arduo_api.v1.ListModelsRequest\x1a .arduo_api.v1.ListModelsResponse\x12R\n\x0b\x44\x65leteModel\x12 .arduo_api.v1.DeleteModelRequest\x1a!.arduo_api.v1.DeleteModelResponseB7\n\x0c\x61rduo.api.v1B\x0fRegressionProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61rduo_api/v1/regression.proto\x12\x0c\x61rduo_api.v1\x1a\x19\x61rduo_api/v1/common.proto\x1a\x1c\x61rduo_api/v1/embedding.proto\x1a\x17\x61rduo_api/v1/tree.proto\"\x1e\n\x1cRegressionServiceInfoRequest\"t\n\x1dRegressionServiceInfoResponse\x12*\n\x07service\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ServiceInfo\x12\'\n\npredictors\x18\x02 \x03(\x0b\x32\x13.arduo_api.v1.Model\"\xda\x01\n\x0cScoreRequest\x12(\n\x06inputs\x18\x01 \x03(\x0b\x32\x18.arduo_api.v1.ScoreInput\x12#\n\x06levels\x18\x02 \x03(\x0e\x32\x13.arduo_api.v1.Level\x12\x0e\n\x06models\x18\x03 \x03(\t\x12\x10\n\x08language\x18\x04 \x01(\t\x12*\n\tsplitting\x18\x05 \x01(\x0e\x32\x17.arduo_api.v1.Splitting\x12-\n\x0boffset_unit\x18\x06 \x01(\x0e\x32\x18.arduo_api.v1.OffsetUnit\"s\n\nScoreInput\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12$\n\x05trees\x18\x02 \x01(\x0b\x32\x13.arduo_api.v1.TreesH\x00\x12%\n\x07targets\x18\x03 \x03(\x0b\x32\x14.arduo_api.v1.TargetB\x08\n\x06source\"2\n\x05Trees\x12)\n\tsentences\x18\x01 \x03(\x0b\x32\x16.arduo_api.v1.Sentence\"8\n\x06Target\x12\x0c\n\x04text\x18\x01 \x01(\t\x12 \n\x04span\x18\x02 \x01(\x0b\x32\x12.arduo_api.v1.Span\"\xf4\x01\n\rScoreResponse\x12)\n\x06header\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ScoreHeader\x12&\n\x05words\x18\x02 \x03(\x0b\x32\x17.arduo_api.v1.WordScore\x12.\n\tsentences\x18\x03 \x03(\x0b\x32\x1b.arduo_api.v1.SentenceScore\x12.\n\tdocuments\x18\x04 \x03(\x0b\x32\x1b.arduo_api.v1.DocumentScore\x12\x17\n\x0f\x66inished_inputs\x18\x05 \x01(\r\x12\x17\n\x0f\x66inished_offset\x18\x06 \x01(\r\"\xc1\x01\n\x0bScoreHeader\x12#\n\x06labels\x18\x01 \x03(\x0b\x32\x13.arduo_api.v1.Label\x12*\n\npredictors\x18\x02 \x03(\x0b\x32\x16.arduo_api.v1.ModelRef\x12&\n\x06parser\x18\x03 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\x12\x14\n\x0cother_parser\x18\x04 \x01(\x08\x12#\n\x06levels\x18\x05 \x03(\x0e\x32\x13.arduo_api.v1.Level\"\xa8\x01\n\x05Label\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x05level\x18\x02 \x01(\x0e\x32\x13.arduo_api.v1.Level\x12\x0f\n\x07meaning\x18\x03 \x01(\t\x12\x14\n\x07minimum\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x07maximum\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x18\n\x10higher_is_harder\x18\x06 \x01(\x08\x42\n\n\x08_minimumB\n\n\x08_maximum\"4\n\x05Score\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\x05value\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x08\n\x06_value\"\xca\x02\n\tWordScore\x12\r\n\x05input\x18\x01 \x01(\r\x12\x1b\n\x0esentence_index\x18\x02 \x01(\rH\x00\x88\x01\x01\x12 \n\x04span\x18\x03 \x01(\x0b\x32\x12.arduo_api.v1.Span\x12\x0c\n\x04word\x18\x04 \x01(\t\x12#\n\x06scores\x18\x05 \x03(\x0b\x32\x13.arduo_api.v1.Score\x12\x11\n\x04hard\x18\x06 \x01(\x08H\x01\x88\x01\x01\x12\"\n\x05match\x18\x07 \x01(\x0e\x32\x13.arduo_api.v1.Match\x12\x13\n\x0bmatch_count\x18\x08 \x01(\r\x12&\n\x05\x65rror\x18\t \x01(\x0b\x32\x17.arduo_api.v1.ItemError\x12\x1a\n\rout_of_domain\x18\n \x01(\x08H\x02\x88\x01\x01\x42\x11\n\x0f_sentence_indexB\x07\n\x05_hardB\x10\n\x0e_out_of_domain\"\x91\x02\n\rSentenceScore\x12\r\n\x05input\x18\x01 \x01(\r\x12\x1b\n\x0esentence_index\x18\x02 \x01(\rH\x00\x88\x01\x01\x12 \n\x04span\x18\x03 \x01(\x0b\x32\x12.arduo_api.v1.Span\x12\x0c\n\x04text\x18\x04 \x01(\t\x12#\n\x06scores\x18\x05 \x03(\x0b\x32\x13.arduo_api.v1.Score\x12\x16\n\x0esplit_at_limit\x18\x06 \x01(\x08\x12&\n\x05\x65rror\x18\x07 \x01(\x0b\x32\x17.arduo_api.v1.ItemError\x12\x1a\n\rout_of_domain\x18\x08 \x01(\x08H\x01\x88\x01\x01\x42\x11\n\x0f_sentence_indexB\x10\n\x0e_out_of_domain\"\x97\x02\n\rDocumentScore\x12\r\n\x05input\x18\x01 \x01(\r\x12\x18\n\x0bn_sentences\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07n_words\x18\x03 \x01(\rH\x01\x88\x01\x01\x12\x1c\n\x0fhard_word_share\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12#\n\x06scores\x18\x05 \x03(\x0b\x32\x13.arduo_api.v1.Score\x12&\n\x05\x65rror\x18\x06 \x01(\x0b\x32\x17.arduo_api.v1.ItemError\x12\x1a\n\rout_of_domain\x18\x07 \x01(\x08H\x03\x88\x01\x01\x42\x0e\n\x0c_n_sentencesB\n\n\x08_n_wordsB\x12\n\x10_hard_word_shareB\x10\n\x0e_out_of_domain\"h\n\rLocateRequest\x12(\n\x06inputs\x18\x01 \x03(\x0b\x32\x18.arduo_api.v1.ScoreInput\x12-\n\x0boffset_unit\x18\x02 \x01(\x0e\x32\x18.arduo_api.v1.OffsetUnit\"8\n\x0eLocateResponse\x12&\n\x05words\x18\x01 \x03(\x0b\x32\x17.arduo_api.v1.WordScore\"Y\n\x07\x45xample\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12$\n\x06target\x18\x03 \x01(\x0b\x32\x14.arduo_api.v1.Target\x12\x0e\n\x06values\x18\x04 \x03(\x01\"\xf2\x01\n\x0f\x46ineTuneRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07replace\x18\x02 \x01(\x08\x12,\n\x07options\x18\x03 \x01(\x0b\x32\x1b.arduo_api.v1.TuningOptions\x12\x0e\n\x06labels\x18\x04 \x03(\t\x12\'\n\x08\x65xamples\x18\x05 \x03(\x0b\x32\x15.arduo_api.v1.Example\x12\x10\n\x08language\x18\x06 \x01(\t\x12-\n\x0boffset_unit\x18\x07 \x01(\x0e\x32\x18.arduo_api.v1.OffsetUnit\x12\x18\n\x10higher_is_easier\x18\x08 \x03(\t\"w\n\x10\x46ineTuneResponse\x12\x30\n\x08progress\x18\x01 \x01(\x0b\x32\x1c.arduo_api.v1.TuningProgressH\x00\x12(\n\tpredictor\x18\x02 \x01(\x0b\x32\x13.arduo_api.v1.ModelH\x00\x42\x07\n\x05\x65vent\"\x13\n\x11ListModelsRequest\"9\n\x12ListModelsResponse\x12#\n\x06models\x18\x01 \x03(\x0b\x32\x13.arduo_api.v1.Model\"\"\n\x12\x44\x65leteModelRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x15\n\x13\x44\x65leteModelResponse*\x7f\n\x05Match\x12\x15\n\x11MATCH_UNSPECIFIED\x10\x00\x12\x11\n\rMATCH_OFFSETS\x10\x01\x12\x0f\n\x0bMATCH_EXACT\x10\x02\x12\x15\n\x11MATCH_IGNORE_CASE\x10\x03\x12\x0f\n\x0bMATCH_LEMMA\x10\x04\x12\x13\n\x0fMATCH_SUBSTRING\x10\x05\x32\xf1\x03\n\x11RegressionService\x12_\n\x04Info\x12*.arduo_api.v1.RegressionServiceInfoRequest\x1a+.arduo_api.v1.RegressionServiceInfoResponse\x12\x42\n\x05Score\x12\x1a.arduo_api.v1.ScoreRequest\x1a\x1b.arduo_api.v1.ScoreResponse0\x01\x12\x45\n\x06Locate\x12\x1b.arduo_api.v1.LocateRequest\x1a\x1c.arduo_api.v1.LocateResponse0\x01\x12K\n\x08\x46ineTune\x12\x1d.arduo_api.v1.FineTuneRequest\x1a\x1e.arduo_api.v1.FineTuneResponse0\x01\x12O\n\nListModels\x12\x1f.arduo_api.v1.ListModelsRequest\x1a .arduo_api.v1.ListModelsResponse\x12R\n\x0b\x44\x65leteModel\x12 .arduo_api.v1.DeleteModelRequest\x1a!.arduo_api.v1.DeleteModelResponseB7\n\x0c\x61rduo.api.v1B\x0fRegressionProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,42 +35,52 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arduo_api.v1.regression_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014arduo.api.v1B\017RegressionProtoP\001Z\024arduo/api/v1;arduov1'
-  _globals['_MATCH']._serialized_start=2257
-  _globals['_MATCH']._serialized_end=2384
-  _globals['_REGRESSIONSERVICEINFOREQUEST']._serialized_start=99
-  _globals['_REGRESSIONSERVICEINFOREQUEST']._serialized_end=129
-  _globals['_REGRESSIONSERVICEINFORESPONSE']._serialized_start=131
-  _globals['_REGRESSIONSERVICEINFORESPONSE']._serialized_end=247
-  _globals['_SCOREREQUEST']._serialized_start=250
-  _globals['_SCOREREQUEST']._serialized_end=468
-  _globals['_SCOREINPUT']._serialized_start=470
-  _globals['_SCOREINPUT']._serialized_end=585
-  _globals['_TREES']._serialized_start=587
-  _globals['_TREES']._serialized_end=637
-  _globals['_TARGET']._serialized_start=639
-  _globals['_TARGET']._serialized_end=695
-  _globals['_SCORERESPONSE']._serialized_start=698
-  _globals['_SCORERESPONSE']._serialized_end=942
-  _globals['_SCOREHEADER']._serialized_start=945
-  _globals['_SCOREHEADER']._serialized_end=1138
-  _globals['_LABEL']._serialized_start=1141
-  _globals['_LABEL']._serialized_end=1309
-  _globals['_SCORE']._serialized_start=1311
-  _globals['_SCORE']._serialized_end=1363
-  _globals['_WORDSCORE']._serialized_start=1366
-  _globals['_WORDSCORE']._serialized_end=1650
-  _globals['_SENTENCESCORE']._serialized_start=1653
-  _globals['_SENTENCESCORE']._serialized_end=1880
-  _globals['_DOCUMENTSCORE']._serialized_start=1883
-  _globals['_DOCUMENTSCORE']._serialized_end=2116
-  _globals['_LISTMODELSREQUEST']._serialized_start=2118
-  _globals['_LISTMODELSREQUEST']._serialized_end=2137
-  _globals['_LISTMODELSRESPONSE']._serialized_start=2139
-  _globals['_LISTMODELSRESPONSE']._serialized_end=2196
-  _globals['_DELETEMODELREQUEST']._serialized_start=2198
-  _globals['_DELETEMODELREQUEST']._serialized_end=2232
-  _globals['_DELETEMODELRESPONSE']._serialized_start=2234
-  _globals['_DELETEMODELRESPONSE']._serialized_end=2255
-  _globals['_REGRESSIONSERVICE']._serialized_start=2387
-  _globals['_REGRESSIONSERVICE']._serialized_end=2736
+  _globals['_MATCH']._serialized_start=3046
+  _globals['_MATCH']._serialized_end=3173
+  _globals['_REGRESSIONSERVICEINFOREQUEST']._serialized_start=129
+  _globals['_REGRESSIONSERVICEINFOREQUEST']._serialized_end=159
+  _globals['_REGRESSIONSERVICEINFORESPONSE']._serialized_start=161
+  _globals['_REGRESSIONSERVICEINFORESPONSE']._serialized_end=277
+  _globals['_SCOREREQUEST']._serialized_start=280
+  _globals['_SCOREREQUEST']._serialized_end=498
+  _globals['_SCOREINPUT']._serialized_start=500
+  _globals['_SCOREINPUT']._serialized_end=615
+  _globals['_TREES']._serialized_start=617
+  _globals['_TREES']._serialized_end=667
+  _globals['_TARGET']._serialized_start=669
+  _globals['_TARGET']._serialized_end=725
+  _globals['_SCORERESPONSE']._serialized_start=728
+  _globals['_SCORERESPONSE']._serialized_end=972
+  _globals['_SCOREHEADER']._serialized_start=975
+  _globals['_SCOREHEADER']._serialized_end=1168
+  _globals['_LABEL']._serialized_start=1171
+  _globals['_LABEL']._serialized_end=1339
+  _globals['_SCORE']._serialized_start=1341
+  _globals['_SCORE']._serialized_end=1393
+  _globals['_WORDSCORE']._serialized_start=1396
+  _globals['_WORDSCORE']._serialized_end=1726
+  _globals['_SENTENCESCORE']._serialized_start=1729
+  _globals['_SENTENCESCORE']._serialized_end=2002
+  _globals['_DOCUMENTSCORE']._serialized_start=2005
+  _globals['_DOCUMENTSCORE']._serialized_end=2284
+  _globals['_LOCATEREQUEST']._serialized_start=2286
+  _globals['_LOCATEREQUEST']._serialized_end=2390
+  _globals['_LOCATERESPONSE']._serialized_start=2392
+  _globals['_LOCATERESPONSE']._serialized_end=2448
+  _globals['_EXAMPLE']._serialized_start=2450
+  _globals['_EXAMPLE']._serialized_end=2539
+  _globals['_FINETUNEREQUEST']._serialized_start=2542
+  _globals['_FINETUNEREQUEST']._serialized_end=2784
+  _globals['_FINETUNERESPONSE']._serialized_start=2786
+  _globals['_FINETUNERESPONSE']._serialized_end=2905
+  _globals['_LISTMODELSREQUEST']._serialized_start=2907
+  _globals['_LISTMODELSREQUEST']._serialized_end=2926
+  _globals['_LISTMODELSRESPONSE']._serialized_start=2928
+  _globals['_LISTMODELSRESPONSE']._serialized_end=2985
+  _globals['_DELETEMODELREQUEST']._serialized_start=2987
+  _globals['_DELETEMODELREQUEST']._serialized_end=3021
+  _globals['_DELETEMODELRESPONSE']._serialized_start=3023
+  _globals['_DELETEMODELRESPONSE']._serialized_end=3044
+  _globals['_REGRESSIONSERVICE']._serialized_start=3176
+  _globals['_REGRESSIONSERVICE']._serialized_end=3673
 # @@protoc_insertion_point(module_scope)

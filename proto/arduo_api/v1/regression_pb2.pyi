@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from arduo_api.v1 import common_pb2 as _common_pb2
+from arduo_api.v1 import embedding_pb2 as _embedding_pb2
 from arduo_api.v1 import tree_pb2 as _tree_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -443,6 +444,7 @@ class WordScore(_message.Message):
     MATCH_FIELD_NUMBER: _builtins.int
     MATCH_COUNT_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    OUT_OF_DOMAIN_FIELD_NUMBER: _builtins.int
     input: _builtins.int
     """The index of its input."""
     sentence_index: _builtins.int
@@ -457,6 +459,8 @@ class WordScore(_message.Message):
     """How the target was found."""
     match_count: _builtins.int
     """How many places matched in that way. Above 1, the target is ambiguous."""
+    out_of_domain: _builtins.bool
+    """Its sentence is out of domain. Absent when the row failed."""
     @_builtins.property
     def span(self) -> _common_pb2.Span:
         """Its place in the input."""
@@ -481,17 +485,22 @@ class WordScore(_message.Message):
         match: Global___Match.ValueType = ...,
         match_count: _builtins.int = ...,
         error: _common_pb2.ItemError | None = ...,
+        out_of_domain: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_sentence_index", b"_sentence_index", "error", b"error", "hard", b"hard", "sentence_index", b"sentence_index", "span", b"span"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "error", b"error", "hard", b"hard", "out_of_domain", b"out_of_domain", "sentence_index", b"sentence_index", "span", b"span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_sentence_index", b"_sentence_index", "error", b"error", "hard", b"hard", "input", b"input", "match", b"match", "match_count", b"match_count", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "error", b"error", "hard", b"hard", "input", b"input", "match", b"match", "match_count", b"match_count", "out_of_domain", b"out_of_domain", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__hard: _TypeAlias = _typing.Literal["hard"]  # noqa: Y015
     _WhichOneofArgType__hard: _TypeAlias = _typing.Literal["_hard", b"_hard"]  # noqa: Y015
+    _WhichOneofReturnType__out_of_domain: _TypeAlias = _typing.Literal["out_of_domain"]  # noqa: Y015
+    _WhichOneofArgType__out_of_domain: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain"]  # noqa: Y015
     _WhichOneofReturnType__sentence_index: _TypeAlias = _typing.Literal["sentence_index"]  # noqa: Y015
     _WhichOneofArgType__sentence_index: _TypeAlias = _typing.Literal["_sentence_index", b"_sentence_index"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__hard) -> _WhichOneofReturnType__hard | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__out_of_domain) -> _WhichOneofReturnType__out_of_domain | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__sentence_index) -> _WhichOneofReturnType__sentence_index | None: ...
 
@@ -510,6 +519,7 @@ class SentenceScore(_message.Message):
     SCORES_FIELD_NUMBER: _builtins.int
     SPLIT_AT_LIMIT_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    OUT_OF_DOMAIN_FIELD_NUMBER: _builtins.int
     input: _builtins.int
     """The index of its input."""
     sentence_index: _builtins.int
@@ -518,6 +528,10 @@ class SentenceScore(_message.Message):
     """The input's text at `span`."""
     split_at_limit: _builtins.bool
     """This is a part of a sentence longer than the parser's limit."""
+    out_of_domain: _builtins.bool
+    """The predictors are English and the sentence does not look it, so its scores
+    mean little. Absent when the row failed.
+    """
     @_builtins.property
     def span(self) -> _common_pb2.Span:
         """Its place in the input."""
@@ -540,13 +554,19 @@ class SentenceScore(_message.Message):
         scores: _abc.Iterable[Global___Score] | None = ...,
         split_at_limit: _builtins.bool = ...,
         error: _common_pb2.ItemError | None = ...,
+        out_of_domain: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_sentence_index", b"_sentence_index", "error", b"error", "sentence_index", b"sentence_index", "span", b"span"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "error", b"error", "out_of_domain", b"out_of_domain", "sentence_index", b"sentence_index", "span", b"span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_sentence_index", b"_sentence_index", "error", b"error", "input", b"input", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "split_at_limit", b"split_at_limit", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "error", b"error", "input", b"input", "out_of_domain", b"out_of_domain", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "split_at_limit", b"split_at_limit", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__out_of_domain: _TypeAlias = _typing.Literal["out_of_domain"]  # noqa: Y015
+    _WhichOneofArgType__out_of_domain: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain"]  # noqa: Y015
     _WhichOneofReturnType__sentence_index: _TypeAlias = _typing.Literal["sentence_index"]  # noqa: Y015
     _WhichOneofArgType__sentence_index: _TypeAlias = _typing.Literal["_sentence_index", b"_sentence_index"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__out_of_domain) -> _WhichOneofReturnType__out_of_domain | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__sentence_index) -> _WhichOneofReturnType__sentence_index | None: ...
 
 Global___SentenceScore: _TypeAlias = SentenceScore  # noqa: Y015
@@ -565,6 +585,7 @@ class DocumentScore(_message.Message):
     HARD_WORD_SHARE_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    OUT_OF_DOMAIN_FIELD_NUMBER: _builtins.int
     input: _builtins.int
     """The index of its input."""
     n_sentences: _builtins.int
@@ -573,6 +594,8 @@ class DocumentScore(_message.Message):
     """Its written tokens that have a letter or a digit."""
     hard_word_share: _builtins.float
     """The share of those that are hard, from 0 to 1."""
+    out_of_domain: _builtins.bool
+    """Half of its words or more are in sentences that are out of domain."""
     @_builtins.property
     def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___Score]:
         """One for each label. Gaze measures are summed; the others are averaged,
@@ -592,10 +615,11 @@ class DocumentScore(_message.Message):
         hard_word_share: _builtins.float | None = ...,
         scores: _abc.Iterable[Global___Score] | None = ...,
         error: _common_pb2.ItemError | None = ...,
+        out_of_domain: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "error", b"error", "hard_word_share", b"hard_word_share", "n_sentences", b"n_sentences", "n_words", b"n_words"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "error", b"error", "hard_word_share", b"hard_word_share", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "error", b"error", "hard_word_share", b"hard_word_share", "input", b"input", "n_sentences", b"n_sentences", "n_words", b"n_words", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "error", b"error", "hard_word_share", b"hard_word_share", "input", b"input", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain", "scores", b"scores"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__hard_word_share: _TypeAlias = _typing.Literal["hard_word_share"]  # noqa: Y015
     _WhichOneofArgType__hard_word_share: _TypeAlias = _typing.Literal["_hard_word_share", b"_hard_word_share"]  # noqa: Y015
@@ -603,14 +627,200 @@ class DocumentScore(_message.Message):
     _WhichOneofArgType__n_sentences: _TypeAlias = _typing.Literal["_n_sentences", b"_n_sentences"]  # noqa: Y015
     _WhichOneofReturnType__n_words: _TypeAlias = _typing.Literal["n_words"]  # noqa: Y015
     _WhichOneofArgType__n_words: _TypeAlias = _typing.Literal["_n_words", b"_n_words"]  # noqa: Y015
+    _WhichOneofReturnType__out_of_domain: _TypeAlias = _typing.Literal["out_of_domain"]  # noqa: Y015
+    _WhichOneofArgType__out_of_domain: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__hard_word_share) -> _WhichOneofReturnType__hard_word_share | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__n_sentences) -> _WhichOneofReturnType__n_sentences | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__n_words) -> _WhichOneofReturnType__n_words | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__out_of_domain) -> _WhichOneofReturnType__out_of_domain | None: ...
 
 Global___DocumentScore: _TypeAlias = DocumentScore  # noqa: Y015
+
+@_typing.final
+class LocateRequest(_message.Message):
+    """Targets to find."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUTS_FIELD_NUMBER: _builtins.int
+    OFFSET_UNIT_FIELD_NUMBER: _builtins.int
+    offset_unit: _common_pb2.OffsetUnit.ValueType
+    """What all offsets count, in the request and in the reply."""
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
+        """Raw texts with their targets."""
+
+    def __init__(
+        self,
+        *,
+        inputs: _abc.Iterable[Global___ScoreInput] | None = ...,
+        offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["inputs", b"inputs", "offset_unit", b"offset_unit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LocateRequest: _TypeAlias = LocateRequest  # noqa: Y015
+
+@_typing.final
+class LocateResponse(_message.Message):
+    """The next rows."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordScore]:
+        """One for each target, in order, with no scores."""
+
+    def __init__(
+        self,
+        *,
+        words: _abc.Iterable[Global___WordScore] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LocateResponse: _TypeAlias = LocateResponse  # noqa: Y015
+
+@_typing.final
+class Example(_message.Message):
+    """A sentence, or a target in a text, with the values of its labels."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Names the example in an error's message."""
+    text: _builtins.str
+    """Raw text. Without a target, it is read as one sentence."""
+    @_builtins.property
+    def target(self) -> Global___Target:
+        """All examples have one, for a word predictor, or none has."""
+
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """One finite number for each label."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        text: _builtins.str = ...,
+        target: Global___Target | None = ...,
+        values: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["target", b"target"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "target", b"target", "text", b"text", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Example: _TypeAlias = Example  # noqa: Y015
+
+@_typing.final
+class FineTuneRequest(_message.Message):
+    """What to fine-tune on. A bad example fails the call, so that no model is
+    trained on less than was meant.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REPLACE_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    OFFSET_UNIT_FIELD_NUMBER: _builtins.int
+    HIGHER_IS_EASIER_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The name to store the predictor and the encoder under."""
+    replace: _builtins.bool
+    """Take the name from other models, rather than fail with MODEL_EXISTS."""
+    language: _builtins.str
+    """The examples' language. Empty means the parser's."""
+    offset_unit: _common_pb2.OffsetUnit.ValueType
+    """What the targets' spans count."""
+    @_builtins.property
+    def options(self) -> _embedding_pb2.TuningOptions:
+        """How."""
+
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The labels' names. They share the encoder."""
+
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]:
+        """At least 10."""
+
+    @_builtins.property
+    def higher_is_easier(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The labels on which a higher value means easier."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        replace: _builtins.bool = ...,
+        options: _embedding_pb2.TuningOptions | None = ...,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
+        examples: _abc.Iterable[Global___Example] | None = ...,
+        language: _builtins.str = ...,
+        offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
+        higher_is_easier: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "higher_is_easier", b"higher_is_easier", "labels", b"labels", "language", b"language", "name", b"name", "offset_unit", b"offset_unit", "options", b"options", "replace", b"replace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FineTuneRequest: _TypeAlias = FineTuneRequest  # noqa: Y015
+
+@_typing.final
+class FineTuneResponse(_message.Message):
+    """Progress, or in the last response the result."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    PREDICTOR_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _embedding_pb2.TuningProgress:
+        """Work goes on."""
+
+    @_builtins.property
+    def predictor(self) -> _common_pb2.Model:
+        """The stored predictor."""
+
+    def __init__(
+        self,
+        *,
+        progress: _embedding_pb2.TuningProgress | None = ...,
+        predictor: _common_pb2.Model | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "predictor", b"predictor", "progress", b"progress"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "predictor", b"predictor", "progress", b"progress"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["progress", "predictor"]  # noqa: Y015
+    _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
+
+Global___FineTuneResponse: _TypeAlias = FineTuneResponse  # noqa: Y015
 
 @_typing.final
 class ListModelsRequest(_message.Message):
@@ -661,7 +871,7 @@ class DeleteModelRequest(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """A stored predictor's name."""
+    """A stored model's name."""
     def __init__(
         self,
         *,

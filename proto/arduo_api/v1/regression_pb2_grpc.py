@@ -46,6 +46,16 @@ class RegressionServiceStub:
                 request_serializer=arduo__api_dot_v1_dot_regression__pb2.ScoreRequest.SerializeToString,
                 response_deserializer=arduo__api_dot_v1_dot_regression__pb2.ScoreResponse.FromString,
                 _registered_method=True)
+        self.Locate = channel.unary_stream(
+                '/arduo_api.v1.RegressionService/Locate',
+                request_serializer=arduo__api_dot_v1_dot_regression__pb2.LocateRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_regression__pb2.LocateResponse.FromString,
+                _registered_method=True)
+        self.FineTune = channel.unary_stream(
+                '/arduo_api.v1.RegressionService/FineTune',
+                request_serializer=arduo__api_dot_v1_dot_regression__pb2.FineTuneRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_regression__pb2.FineTuneResponse.FromString,
+                _registered_method=True)
         self.ListModels = channel.unary_unary(
                 '/arduo_api.v1.RegressionService/ListModels',
                 request_serializer=arduo__api_dot_v1_dot_regression__pb2.ListModelsRequest.SerializeToString,
@@ -77,6 +87,22 @@ class RegressionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Locate(self, request, context):
+        """Finds targets in raw text as Score does, without scoring them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FineTune(self, request, context):
+        """Fine-tunes an encoder on labelled examples, and stores it and its predictor
+        under one name. Streams progress, then the result. Training stops,
+        and nothing is stored, when the caller leaves before its end.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListModels(self, request, context):
         """Lists the predictors, with the parser and the encoders behind them.
         """
@@ -85,7 +111,8 @@ class RegressionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteModel(self, request, context):
-        """Removes a stored predictor's name, and its files if it has no other name.
+        """Removes the stored predictor and the stored encoder of a name. Files that
+        another name or predictor needs stay.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -103,6 +130,16 @@ def add_RegressionServiceServicer_to_server(servicer, server):
                     servicer.Score,
                     request_deserializer=arduo__api_dot_v1_dot_regression__pb2.ScoreRequest.FromString,
                     response_serializer=arduo__api_dot_v1_dot_regression__pb2.ScoreResponse.SerializeToString,
+            ),
+            'Locate': grpc.unary_stream_rpc_method_handler(
+                    servicer.Locate,
+                    request_deserializer=arduo__api_dot_v1_dot_regression__pb2.LocateRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_regression__pb2.LocateResponse.SerializeToString,
+            ),
+            'FineTune': grpc.unary_stream_rpc_method_handler(
+                    servicer.FineTune,
+                    request_deserializer=arduo__api_dot_v1_dot_regression__pb2.FineTuneRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_regression__pb2.FineTuneResponse.SerializeToString,
             ),
             'ListModels': grpc.unary_unary_rpc_method_handler(
                     servicer.ListModels,
@@ -171,6 +208,60 @@ class RegressionService:
             '/arduo_api.v1.RegressionService/Score',
             arduo__api_dot_v1_dot_regression__pb2.ScoreRequest.SerializeToString,
             arduo__api_dot_v1_dot_regression__pb2.ScoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Locate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arduo_api.v1.RegressionService/Locate',
+            arduo__api_dot_v1_dot_regression__pb2.LocateRequest.SerializeToString,
+            arduo__api_dot_v1_dot_regression__pb2.LocateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FineTune(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arduo_api.v1.RegressionService/FineTune',
+            arduo__api_dot_v1_dot_regression__pb2.FineTuneRequest.SerializeToString,
+            arduo__api_dot_v1_dot_regression__pb2.FineTuneResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -11,7 +11,8 @@ from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import check_text
 from arduo_api.offsets import Offsets
 from arduo_api.v1 import embedding_pb2 as pb
-from arduo_services.embedding.encoder import Encoder, Vectors, Window
+from arduo_services.embedding.encoder import Vectors, Window
+from arduo_services.inference.vocabulary import Vocabulary
 
 MAX_CHARACTERS = 5_000_000
 MAX_SPANS = 20_000
@@ -44,10 +45,14 @@ def row_count(item: pb.EmbedItem, request: pb.EmbedRequest) -> int:
 
 
 def plan(
-    item: pb.EmbedItem, request: pb.EmbedRequest, encoder: Encoder, layers: Sequence[int]
+    item: pb.EmbedItem,
+    request: pb.EmbedRequest,
+    vocabulary: Vocabulary,
+    size: int,
+    layers: Sequence[int],
 ) -> Plan:
-    rows = row_count(item, request)
-    text, vocabulary = item.text, encoder.vocabulary
+    """`size` is the encoder's window, in tokens."""
+    rows, text = row_count(item, request), item.text
     try:
         check_text(text, MAX_CHARACTERS)
         encoding = vocabulary.tokenizer.encode(text, add_special_tokens=False)
@@ -63,7 +68,7 @@ def plan(
     else:
         starts, stops = np.array([-1]), np.array([len(ids) + 1])
     found = Plan(stops - starts, errors)
-    for first, last, own_start, own_stop in _windows(len(ids), encoder.window - 2):
+    for first, last, own_start, own_stop in _windows(len(ids), size - 2):
         if request.pooling == pb.POOLING_CLS:
             begin, end = np.array([first - 1]), np.array([first])
             found.counts[0] = len(found.windows) + 1

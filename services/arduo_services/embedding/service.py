@@ -1,5 +1,6 @@
 """`EmbeddingService`."""
 
+import threading
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,43 +8,57 @@ import numpy as np
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import PIECE_BYTES, filled
-from arduo_api.tensors import to_tensor
+from arduo_api.tensors import PRECISION_NAMES, PRECISIONS, to_tensor
 from arduo_api.v1 import embedding_pb2 as pb
-from arduo_services.embedding.encoder import Vectors
+from arduo_services.embedding.encoder import Encoder, Vectors
 from arduo_services.embedding.pooling import MAX_CHARACTERS, MAX_SPANS, plan, row_count
 from arduo_services.embedding.registry import Registry
 from arduo_services.inference.batching import overlapped
-from arduo_services.runtime.requests import check_request, service_info
+from arduo_services.runtime.extras import needs_extra
+from arduo_services.runtime.labels import check_labels
+from arduo_services.runtime.requests import check_request, check_writable, service_info
 
-_STEP_CHARACTERS = 30_000
+_TUNING_DEFAULTS = pb.TuningOptions(
+    epochs=5, learning_rate=3e-5, batch_size=16, dev_share=0.1, patience=2
+)
+_STEP_CHARACTERS_PER_TOKEN = 60
+"""Times the token budget: a step fills a dozen batches."""
 _BYTES_PER_CHARACTER = 512
-"""So that a step's vectors take 15 MB at most."""
+"""Vectors count towards a step too, which bounds its memory."""
+
+_tuning = threading.Lock()  # torch's random state and its cores belong to the whole process
 
 
 class EmbeddingHandler:
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    def __init__(self, registry: Registry, *, read_only: bool = False) -> None:
+        self._registry, self._read_only = registry, read_only
 
     def info(
         self, request: pb.EmbeddingServiceInfoRequest, call: Call
     ) -> pb.EmbeddingServiceInfoResponse:
-        service = service_info(max_text_characters=MAX_CHARACTERS, max_item_spans=MAX_SPANS)
+        service = service_info(
+            self._registry.device, max_text_characters=MAX_CHARACTERS, max_item_spans=MAX_SPANS
+        )
         return pb.EmbeddingServiceInfoResponse(service=service, encoders=self._registry.offered())
 
     def embed(self, request: pb.EmbedRequest, call: Call) -> Iterator[pb.EmbedResponse]:
         check_request(request, request.items)
         if any(row_count(item, request) > MAX_SPANS for item in request.items):
             raise ArduoError(Reason.TOO_LARGE, f"a text has more than {MAX_SPANS:,} spans")
-        ref, encoder = self._registry.load(request.encoder)
-        layers = [encoder.depth]
+        ref, encoder = self._registry.load(request.encoder, PRECISION_NAMES.get(request.precision))
+        layers = _layers(request, encoder)
         row_bytes = 4 * len(layers) * encoder.width
 
         def cost(item: pb.EmbedItem) -> int:
-            return max(len(item.text), row_count(item, request) * row_bytes // _BYTES_PER_CHARACTER)
+            return max(
+                len(item.text), row_count(item, request) * row_bytes // _BYTES_PER_CHARACTER, 1
+            )
 
         def step(items: Sequence[pb.EmbedItem]) -> tuple[Vectors, dict[int, ArduoError]]:
             call.check()
-            plans = [plan(item, request, encoder, layers) for item in items]
+            plans = [
+                plan(item, request, encoder.vocabulary, encoder.window, layers) for item in items
+            ]
             sums = iter(encoder.sums([window for p in plans for window, _ in p.windows], call))
             rows = sum(len(found.counts) for found in plans)
             vectors = np.zeros((rows, len(layers), encoder.width), np.float32)
@@ -54,11 +69,92 @@ class EmbeddingHandler:
                 first += len(found.counts)
             return vectors, errors
 
+        def response(
+            vectors: Vectors, errors: dict[int, ArduoError], first: int
+        ) -> pb.EmbedResponse:
+            rows = range(first, first + len(vectors))
+            return pb.EmbedResponse(
+                encoder=ref,
+                vectors=to_tensor(vectors),
+                errors={row - first: errors[row].item() for row in errors.keys() & rows},
+                layers=layers,
+                precision=PRECISIONS[encoder.precision],
+                device=encoder.device,
+            )
+
+        if not any(row_count(item, request) for item in request.items):
+            yield response(*step([]), 0)
         size = max(1, PIECE_BYTES // (row_bytes + 128))
-        for vectors, errors in overlapped(step, filled(request.items, _STEP_CHARACTERS, cost)):
+        steps = filled(request.items, _STEP_CHARACTERS_PER_TOKEN * encoder.budget, cost)
+        for vectors, errors in overlapped(step, steps):
             for first in range(0, len(vectors), size):
-                failed = {
-                    row - first: e.item() for row, e in errors.items() if 0 <= row - first < size
-                }
-                piece = to_tensor(vectors[first : first + size])
-                yield pb.EmbedResponse(encoder=ref, vectors=piece, errors=failed)
+                yield response(vectors[first : first + size], errors, first)
+
+    def tune_encoder(
+        self, request: pb.TuneEncoderRequest, call: Call
+    ) -> Iterator[pb.TuneEncoderResponse]:
+        check_writable(self._read_only)
+        request = _completed(request)
+        store = self._registry.store
+        store.check_free(request.name, "encoder", request.replace)
+        with needs_extra("torch", "fine-tuning"):
+            import torch
+
+            from arduo_services.embedding.tuning import tune
+        device = self._registry.device
+        if device == "cuda" and not torch.cuda.is_available():
+            raise ArduoError(
+                Reason.NO_DEVICE,
+                "this torch has no CUDA; install one that has, or use --device cpu",
+            )
+        base = self._registry.tunable(request.options.encoder)
+
+        if not _tuning.acquire(blocking=False):
+            raise ArduoError(
+                Reason.OVERLOADED, "another encoder is being fine-tuned; try again after it"
+            )
+        try:
+            with store.scratch() as scratch:
+                draft, head = yield from tune(request, base, device, scratch, call)
+                call.check()
+                stored = store.add(draft, request.name, replace=request.replace)
+        finally:
+            _tuning.release()
+        ref, _ = self._registry.load(stored.name, "fp32")  # so that serving it needs no torch
+        head.encoder.CopyFrom(ref)
+        yield pb.TuneEncoderResponse(result=head)
+
+    def delete_encoder(
+        self, request: pb.DeleteEncoderRequest, call: Call
+    ) -> pb.DeleteEncoderResponse:
+        check_writable(self._read_only)
+        self._registry.store.remove(request.name, "encoder")
+        return pb.DeleteEncoderResponse()
+
+
+def _layers(request: pb.EmbedRequest, encoder: Encoder) -> list[int]:
+    count = encoder.depth + 1
+    wanted = range(count) if request.all_layers else request.layers or [-1]
+    if len(wanted) > count or any(not -count <= layer < count for layer in wanted):
+        raise ArduoError(
+            Reason.BAD_REQUEST,
+            f"the encoder has layers 0 to {encoder.depth}; name each at most once",
+        )
+    return [layer % count for layer in wanted]
+
+
+def _completed(given: pb.TuneEncoderRequest) -> pb.TuneEncoderRequest:
+    """The request with its defaults, checked."""
+    check_request(given, given.examples)
+    request = pb.TuneEncoderRequest(options=_TUNING_DEFAULTS)
+    request.MergeFrom(given)
+    values = [example.values[:] for example in request.examples]
+    labels = len(values[0]) if values else 0
+    check_labels(list(map(str, range(labels))), list(map(str, range(len(values)))), values)
+    if len({example.HasField("span") for example in request.examples}) > 1:
+        raise ArduoError(Reason.BAD_REQUEST, "some examples have a span, and some have none")
+    if not (0 < request.options.dev_share < 1 and 0 < request.options.learning_rate < 1):
+        raise ArduoError(
+            Reason.BAD_REQUEST, "the learning rate and the dev share must lie between 0 and 1"
+        )
+    return request

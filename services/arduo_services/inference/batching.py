@@ -5,11 +5,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain, groupby, islice
-from operator import itemgetter
-from typing import Generic, TypeVar
+from operator import attrgetter
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +64,13 @@ class _Job(Generic[Result]):
     done: Future[None] = field(default_factory=Future)
 
 
+class _Entry(NamedTuple, Generic[Item, Result]):
+    length: int
+    item: Item
+    job: _Job[Result]
+    place: int
+
+
 class Batcher(Generic[Item, Result]):
     """Runs items in batches, on all cores. Items of concurrent callers share batches.
 
@@ -77,7 +85,7 @@ class Batcher(Generic[Item, Result]):
         budget: int = TOKEN_BUDGET,
     ) -> None:
         self._run, self._length, self._budget = run, length, budget
-        self._queue: deque[tuple[int, Item, _Job[Result], int]] = deque()
+        self._queue: deque[_Entry[Item, Result]] = deque()
         self._queued_tokens = 0
         self._lock = threading.Lock()
 
@@ -85,10 +93,10 @@ class Batcher(Generic[Item, Result]):
         if not items:
             return []
         job: _Job[Result] = _Job(len(items))
-        entries = [(self._length(item), item, job, index) for index, item in enumerate(items)]
+        entries = [_Entry(self._length(item), item, job, index) for index, item in enumerate(items)]
         with self._lock:
-            self._queue.extend(sorted(entries, key=itemgetter(0), reverse=True))
-            self._queued_tokens += sum(map(itemgetter(0), entries))
+            self._queue.extend(sorted(entries, key=attrgetter("length"), reverse=True))
+            self._queued_tokens += sum(map(attrgetter("length"), entries))
         for _ in range(min(cores(), len(items))):
             _workers().submit(self._work)
         try:
@@ -101,25 +109,30 @@ class Batcher(Generic[Item, Result]):
         job.done.result()
         return [job.results[index] for index in range(len(items))]
 
-    def _take(self) -> list[tuple[int, Item, _Job[Result], int]]:
+    def _take(self) -> list[_Entry[Item, Result]]:
         with self._lock:
             share = max(self._queued_tokens // cores(), self._budget // 4)
             room = min(self._budget, share)
-            batch: list[tuple[int, Item, _Job[Result], int]] = []
-            while self._queue and (not batch or self._queue[0][0] <= room):
+            batch: list[_Entry[Item, Result]] = []
+            while self._queue and (not batch or self._queue[0].length <= room):
                 length, _, job, _ = entry = self._queue.popleft()
                 self._queued_tokens -= length
                 if not job.done.done():
                     batch.append(entry)
                     room -= length
-        return sorted(batch, key=itemgetter(0))
+        return sorted(batch, key=attrgetter("length"))
 
     def _work(self) -> None:
-        """One batch, so that other models get their turn on the cores."""
-        if not (batch := self._take()):
-            return
+        while batch := self._take():
+            self._answer(batch)
+            with suppress(RuntimeError):  # Python is exiting, so this thread must finish the queue
+                if self._queue:
+                    _workers().submit(self._work)  # other models get their turn on the cores first
+                return
+
+    def _answer(self, batch: list[_Entry[Item, Result]]) -> None:
         try:
-            results = self._run([item for _, item, _, _ in batch])
+            results = self._run([entry.item for entry in batch])
             with self._lock:
                 for (_, _, job, index), result in zip(batch, results, strict=True):
                     job.results[index] = result
@@ -128,11 +141,9 @@ class Batcher(Generic[Item, Result]):
                         job.done.set_result(None)
         except Exception as error:
             with self._lock:
-                for _, _, job, _ in batch:
-                    if not job.done.done():
-                        job.done.set_exception(error)
-        if self._queue:
-            _workers().submit(self._work)
+                for entry in batch:
+                    if not entry.job.done.done():
+                        entry.job.done.set_exception(error)
 
 
 def overlapped(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

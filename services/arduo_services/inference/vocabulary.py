@@ -15,11 +15,13 @@ _LONGEST_WORD = 64
 _CACHED_WORDS = 100_000
 
 
-def pack_vectors(vectors: NDArray[np.float32]) -> NDArray[np.void]:
-    """The layout of `VECTORS_FILE`: int8 rows, each with its own scale."""
-    packed = np.zeros(len(vectors), [("scale", "<f4"), ("values", "i1", vectors.shape[1:])])
-    packed["scale"] = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
-    packed["values"] = np.rint(vectors / packed["scale"][:, None])
+def pack_vectors(vectors: NDArray[np.float32], dtype: type) -> NDArray[np.void]:
+    """The layout of `VECTORS_FILE`: rows of int8 or of floats, each with its own scale."""
+    packed = np.ones(len(vectors), [("scale", "<f4"), ("values", dtype, vectors.shape[1:])])
+    if dtype is np.int8:
+        packed["scale"] = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
+        vectors = np.rint(vectors / packed["scale"][:, None])
+    packed["values"] = vectors
     return packed
 
 

@@ -26,7 +26,7 @@ _HIDDEN = re.compile(
     | (?<![gcp])e(?=o(?!us)) | (?<=[^g])e(?=ous) | (?<=[aeiou][^aeiou])e(?=as?$) | cre(?=at[eio])
     | (?<=[aeiou])(?<![qg]u)(?=ing) | (?<=[^aeiou])y(?=ing|a)
     | (?<=..)i(?=ers?$|est$) | i(?=et) | sci(?=en) | (?<=[rd])i(?=en[ct])(?<!fri)
-    | sms?$ | (?<=[dst])n't$ | ^re(?=al[io]|act)
+    | (?:s|th)ms?$ | (?<=[dst])n't$ | ^re(?=al[io]|act)
     """,
     re.VERBOSE,
 )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.interfaces import EmbeddingService, ParserService, ProfileService
-from arduo_api.tensors import from_tensor
+from arduo_api.tensors import PRECISIONS, from_tensor
 from arduo_api.trees import pieces_of
 from arduo_api.v1 import embedding_pb2, profile_pb2
 from arduo_api.v1.common_pb2 import ItemError
@@ -30,6 +30,7 @@ class Upstream(NamedTuple):
 class EncoderRef(NamedTuple):
     name: str
     fingerprint: str
+    precision: str
 
 
 class Rows(NamedTuple):
@@ -57,7 +58,7 @@ class Evidence:
     sentences: Sequence[Reading]
     mentions: Sequence[Mention]
     call: Call
-    _vectors: dict[EncoderRef, Rows] = field(default_factory=dict)
+    _vectors: dict[tuple[EncoderRef, bool], Rows] = field(default_factory=dict)
 
     def features(self, level: str, names: Sequence[str]) -> Rows:
         """An absent member of a distribution is 0."""
@@ -81,17 +82,20 @@ class Evidence:
         return list(dict.fromkeys(name for columns, _ in parts for name in columns))
 
     def vectors(self, level: str, of: str, encoder: EncoderRef) -> Rows:
-        """The mean subword vector `of` the "target" or the "sentence", for each row of a level."""
-        if encoder not in self._vectors:
-            self._vectors[encoder] = self._embedded(encoder)
+        """For each row of a level, the vector `of` the "target", the "sentence" or its "cls"."""
+        key = encoder, of == "cls"
+        if key not in self._vectors:
+            self._vectors[key] = self._embedded(*key)
         _, of_readings, of_mentions = self._layout
+        if of == "cls":
+            of_readings = {reading: row for row, reading in enumerate(of_readings)}
         if level == "sentence":
             rows = [of_readings[reading] for reading in self.sentences]
         else:
             rows = (
                 of_mentions if of == "target" else [of_readings[m.reading] for m in self.mentions]
             )
-        return self._vectors[encoder].at(rows)
+        return self._vectors[key].at(rows)
 
     @cached_property
     def _word_features(self) -> tuple[Sequence[str], Rows]:
@@ -127,9 +131,12 @@ class Evidence:
             row += 1
         return items, wholes, [spans[mention.reading][mention.span] for mention in self.mentions]
 
-    def _embedded(self, encoder: EncoderRef) -> Rows:
+    def _embedded(self, encoder: EncoderRef, opening: bool) -> Rows:
         request = embedding_pb2.EmbedRequest(
-            items=self._layout[0], encoder=encoder.fingerprint, pooling=embedding_pb2.POOLING_SPAN
+            items=self._layout[0],
+            encoder=encoder.fingerprint,
+            pooling=embedding_pb2.POOLING_CLS if opening else embedding_pb2.POOLING_SPAN,
+            precision=PRECISIONS[encoder.precision],
         )
         needed = f"a predictor needs the encoder {encoder.name!r} ({encoder.fingerprint})"
         matrices, errors = [], {}

@@ -1,18 +1,20 @@
 """A stored predictor: an ONNX graph from named features and vectors to one or more labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_SENTENCE, LEVEL_WORD
+from arduo_api.v1.parser_pb2 import ParserServiceInfoResponse
 from arduo_services.inference.session import Session
 from arduo_services.regression.evidence import EncoderRef, Evidence, Rows
 from arduo_services.runtime.models import StoredModel
+from arduo_services.runtime.requests import language_code
 
 GRAPH_FILE = "predictor.onnx"
 LEVELS = {"word": LEVEL_WORD, "sentence": LEVEL_SENTENCE}
@@ -28,6 +30,26 @@ class Label:
     document: Literal["mean", "sum"] = "mean"
     hard_from: float | None = None
     """For a word label, the score from which a word is worth simplifying."""
+
+
+def predictor_settings(
+    level: str,
+    labels: Sequence[Label],
+    features: Sequence[str],
+    vectors: Sequence[str],
+    encoder: EncoderRef,
+    parser: ParserServiceInfoResponse,
+) -> dict[str, Any]:
+    """For a manifest. The graph's inputs are "features", if there are any, and each of `vectors`."""
+    return {
+        "level": level,
+        "language": language_code(parser.language),
+        "labels": [asdict(label) for label in labels],
+        "features": list(features),
+        "vectors": list(vectors),
+        "encoder": encoder._asdict(),
+        "parser": parser.parser.ref.fingerprint,
+    }
 
 
 class Predictor:

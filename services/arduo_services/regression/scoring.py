@@ -9,6 +9,7 @@ from arduo_api.limits import filled
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, ItemError
 from arduo_services.inference.batching import overlapped
+from arduo_services.lexicon.english import looks_foreign
 from arduo_services.regression.evidence import Evidence, Rows, Upstream
 from arduo_services.regression.predictor import Label, Predictor, predict_all
 from arduo_services.regression.reading import Mention, Reading
@@ -26,6 +27,7 @@ class _Scored(NamedTuple):
     sentence: Rows
     words: Rows
     hard: list[bool | None]
+    out_of_domain: bool
 
 
 class Scorer:
@@ -74,6 +76,7 @@ class Scorer:
         for unit in units:
             reading, before = None, (len(sentences), len(mentions))
             if isinstance(unit, TargetUnit) and unit.mention:
+                reading = unit.mention.reading
                 mentions.append(unit.mention)
             elif isinstance(unit, SentenceUnit) and not unit.sentence.HasField("error"):
                 by_word = whole or (LEVEL_WORD in self._levels and not unit.targeted)
@@ -89,8 +92,18 @@ class Scorer:
         of_sentences = predict_all(self._of_sentences, evidence, len(sentences))
         of_words = predict_all(self._of_words, evidence, len(mentions))
         hard = self._hard(mentions, of_words)
+        read = (
+            {*sentences, *(mention.reading for mention in mentions)}
+            if self._language == "en"
+            else ()
+        )
+        foreign = {reading for reading in read if looks_foreign([w.form for w in reading.words()])}
         return [
-            (unit, reading, _Scored(of_sentences.cut(row), of_words.cut(rows), hard[rows]))
+            (
+                unit,
+                reading,
+                _Scored(of_sentences.cut(row), of_words.cut(rows), hard[rows], reading in foreign),
+            )
             for unit, reading, row, rows in parts
         ]
 
@@ -129,6 +142,8 @@ class Scorer:
             )
             row.span.start, row.span.end = start, end
             values = scored.sentence.values.tolist()
+            if values and not error:
+                row.out_of_domain = scored.out_of_domain
             _write(
                 row,
                 self._sentence_labels,
@@ -155,14 +170,17 @@ class Scorer:
                 totals.add(
                     scored.sentence.values[0], scored.words.values, len(reading.worded), hard
                 )
+                totals.words_out_of_domain += len(reading.worded) * scored.out_of_domain
 
     def _write_words(self, rows: Sequence[pb.WordScore], scored: _Scored) -> None:
         values = scored.words.values.tolist()
         for index, row in enumerate(rows):
             error = scored.words.errors.get(index) if values else row.error
             _write(row, self._word_labels, () if error else values[index], error)
-            if not error and (hard := scored.hard[index]) is not None:
-                row.hard = hard
+            if not error:
+                row.out_of_domain = scored.out_of_domain
+                if (hard := scored.hard[index]) is not None:
+                    row.hard = hard
 
     def _write_end(self, response: pb.ScoreResponse, unit: EndUnit) -> None:
         if unit.error and LEVEL_SENTENCE in self._levels:

@@ -6,17 +6,28 @@ from functools import lru_cache
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.limits import MAX_TARGET_CHARACTERS, MAX_TREE_BYTES, MAX_TREE_WORDS
+from arduo_api.limits import (
+    MAX_TARGET_CHARACTERS,
+    MAX_TREE_BYTES,
+    MAX_TREE_WORDS,
+    PIECE_BYTES,
+    filled,
+)
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, Level
-from arduo_api.v1.embedding_pb2 import EmbeddingServiceInfoRequest
+from arduo_api.v1.embedding_pb2 import DeleteEncoderRequest, EmbeddingServiceInfoRequest
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 from arduo_services.regression.evidence import Upstream
 from arduo_services.regression.predictor import LEVELS, Predictor
 from arduo_services.regression.scoring import Scorer
-from arduo_services.regression.units import units
+from arduo_services.regression.units import TargetUnit, units
 from arduo_services.runtime.models import StoredModel
-from arduo_services.runtime.requests import check_request, language_code, service_info
+from arduo_services.runtime.requests import (
+    check_request,
+    check_writable,
+    language_code,
+    service_info,
+)
 from arduo_services.runtime.store import Store
 
 _BUNDLED = ("complexity", "perceived", "gaze")
@@ -45,17 +56,37 @@ class RegressionHandler:
         return pb.ListModelsResponse(models=models)
 
     def delete_model(self, request: pb.DeleteModelRequest, call: Call) -> pb.DeleteModelResponse:
-        if self._read_only:
-            raise ArduoError(
-                Reason.MODEL_PROTECTED, "a server that listens beyond loopback removes no models"
-            )
-        self._store.remove(request.name)
+        check_writable(self._read_only)
+        own = self._store.has_name(request.name, "predictor")
+        if own:
+            self._store.remove(request.name, "predictor")
+        try:
+            self._upstream.embedding.delete_encoder(DeleteEncoderRequest(name=request.name), call)
+        except ArduoError as error:
+            if not own or error.reason not in (Reason.MODEL_NOT_FOUND, Reason.NOT_SERVED):
+                raise
         return pb.DeleteModelResponse()
 
+    def fine_tune(self, request: pb.FineTuneRequest, call: Call) -> Iterator[pb.FineTuneResponse]:
+        from arduo_services.regression.tuning import fine_tune  # onnx is slow to import
+
+        check_writable(self._read_only)
+        check_request(request, request.examples)
+        yield from fine_tune(request, self._store, self._upstream, call)
+
+    def locate(self, request: pb.LocateRequest, call: Call) -> Iterator[pb.LocateResponse]:
+        scored = pb.ScoreRequest(inputs=request.inputs, offset_unit=request.offset_unit)
+        _check_inputs(scored)
+        rows = (
+            u.row
+            for u in units(scored, self._upstream.parser, True, call)
+            if isinstance(u, TargetUnit)
+        )
+        for words in filled(rows, PIECE_BYTES, pb.WordScore.ByteSize):
+            yield pb.LocateResponse(words=words)
+
     def score(self, request: pb.ScoreRequest, call: Call) -> Iterator[pb.ScoreResponse]:
-        check_request(request, request.inputs)
-        if any(given.targets and given.HasField("trees") for given in request.inputs):
-            raise ArduoError(Reason.BAD_REQUEST, "only raw text may have targets, not trees")
+        _check_inputs(request)
         chosen = list(dict.fromkeys(map(self._find, request.models))) or self._defaults()
         levels = _levels(request, [self._predictor(model) for model in chosen])
         wanted = [
@@ -100,6 +131,12 @@ class RegressionHandler:
                 if any(label.name == key for label in self._predictor(model).labels):
                     return model
             raise
+
+
+def _check_inputs(request: pb.ScoreRequest) -> None:
+    check_request(request, request.inputs)
+    if any(given.targets and given.HasField("trees") for given in request.inputs):
+        raise ArduoError(Reason.BAD_REQUEST, "only raw text may have targets, not trees")
 
 
 def _levels(request: pb.ScoreRequest, predictors: Sequence[Predictor]) -> list[Level.ValueType]:

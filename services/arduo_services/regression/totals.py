@@ -19,6 +19,7 @@ class Totals:
     sentences: int = 0
     words: int = 0
     hard_words: int = 0
+    words_out_of_domain: int = 0
     error: ItemError | None = None
     """A total that left out a failed part would be wrong, so the first failure is the result."""
     _sums: NDArray[np.float64] = field(init=False)
@@ -43,6 +44,7 @@ class Totals:
             absent = [pb.Score(label=label.name) for label in labels]
             return pb.DocumentScore(input=index, scores=absent, error=error)
         row = pb.DocumentScore(input=index, n_sentences=self.sentences, n_words=self.words)
+        row.out_of_domain = 2 * self.words_out_of_domain >= self.words
         if any(label.hard_from is not None for label in self.word_labels):
             row.hard_word_share = self.hard_words / self.words
         for label, total in zip(labels, self._sums.tolist(), strict=True):

@@ -11,20 +11,20 @@ from math import log, log1p
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_services.lexicon.english import NEIGHBOURS
 from arduo_services.lexicon.frequency import common_zipf, zipf
 from arduo_services.lexicon.senses import COUNTS, sense_counts
 from arduo_services.lexicon.spelling import LONGEST_WORD
 from arduo_services.lexicon.syllables import syllables
 from arduo_services.regression.reading import Mention, Reading, Word
 
-# A word that other languages use as it stands is international, or a name.
-_OTHER_LANGUAGES = ("de", "es", "fr", "it", "nl")
 _TAGS = ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM")
 
 _OF_THE_RAREST_WORD = (
     "zipf",
     "lemma_zipf",
-    *(f"zipf_{language}" for language in _OTHER_LANGUAGES),
+    # A word that other languages use as it stands is international, or a name.
+    *(f"zipf_{language}" for language in NEIGHBOURS),
     "log_characters",
     "log_syllables",
     *(f"log_{count}" for count in COUNTS),
@@ -61,7 +61,7 @@ def _described(words: tuple[Word, ...]) -> bytes:
     values = [
         min(zipfs),
         zipf(lemma),
-        *(common_zipf(lower, language) for language in _OTHER_LANGUAGES),
+        *(common_zipf(lower, language) for language in NEIGHBOURS),
         log(min(len(form), LONGEST_WORD)),
         log(syllables(form)),
         *map(log1p, max(sense_counts(lemma), sense_counts(lower))),

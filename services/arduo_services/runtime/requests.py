@@ -5,7 +5,7 @@ from collections.abc import Sized
 from google.protobuf.message import Message
 
 from arduo_api import __version__, limits
-from arduo_api.errors import ArduoError, Reason
+from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.common_pb2 import ServiceInfo
 
 MAX_CONCURRENT_CALLS = 128
@@ -33,6 +33,21 @@ def check_request(request: Message, items: Sized = ()) -> None:
             for number in value if field.is_repeated else [value]:
                 if number not in field.enum_type.values_by_number:
                     raise ArduoError(Reason.BAD_REQUEST, f"{field.name} cannot be {number}")
+
+
+def check_writable(read_only: bool) -> None:
+    if read_only:
+        cause = "a server that listens beyond loopback trains and removes no models"
+        raise ArduoError(Reason.MODEL_PROTECTED, cause)
+
+
+def check_parser_language(asked: str, served: str) -> None:
+    if language_code(asked) not in ("", language_code(served)):
+        raise ArduoError(
+            Reason.UNSUPPORTED_LANGUAGE,
+            f"the parser reads {served!r}, not {quoted(asked)}; "
+            "for other languages use --parser stanza, or a parser's folder",
+        )
 
 
 def language_code(language: str) -> str:

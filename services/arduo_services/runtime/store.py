@@ -1,9 +1,10 @@
-"""The user's models: `models/FINGERPRINT/` holds each, and `names/NAME` holds an alias."""
+"""The user's models: `models/FINGERPRINT/` holds each, and `names/KIND/NAME` holds an alias."""
 
 import os
 import re
-import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,6 +13,9 @@ from platformdirs import user_data_path
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_services.runtime.models import BUNDLED, MANIFEST, StoredModel, write_model
 
+EXPORTS = "exports"
+"""Beside them, `exports/FINGERPRINT/` caches an encoder's ONNX graphs."""
+
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 
@@ -19,93 +23,120 @@ def home() -> Path:
     return Path(os.environ.get("ARDUO_HOME") or user_data_path("arduo")).expanduser()
 
 
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        cause = f"{quoted(name)} cannot name a model; use letters, digits, '.', '_' and '-'"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+
+
 class Store:
-    """Bundled models and stored ones, under one set of names. Processes may share a root."""
+    """Bundled models and stored ones. Each kind has its own names. Processes may share a root."""
 
     def __init__(self, root: Path | None = None) -> None:
-        self._root = root or home()
-        self._models, self._names = self._root / "models", self._root / "names"
+        self.root = root or home()
+        self._models, self._names = self.root / "models", self.root / "names"
         folders = sorted(path.parent for path in BUNDLED.glob(f"*/{MANIFEST}"))
         self.bundled = [StoredModel.open(folder) for folder in folders]
 
     def all(self, kind: str) -> list[StoredModel]:
         """Bundled first. A damaged model is left out here, and refused by name in `find`."""
-        models = list(self.bundled)
-        for name in self._aliases():
-            try:
-                models.append(self._stored(name))
-            except ArduoError:
-                continue
-        return [model for model in models if model.kind == kind]
+        stored = filter(None, map(self._readable, self._aliases(kind)))
+        return [model for model in (*self.bundled, *stored) if model.kind == kind]
 
-    def find(self, key: str, kind: str) -> StoredModel:
+    def get(self, key: str, kind: str) -> StoredModel | None:
         """By name or fingerprint. The user's name wins over one that a later release bundles."""
         found = [model for model in self.bundled if key in (model.name, model.fingerprint)]
         if _NAME.fullmatch(key):
-            if (self._names / key).is_file():
-                found.insert(0, self._stored(key))
+            if (alias := self._names / kind / key).is_file():
+                found.insert(0, self._stored(alias))
             elif (self._models / key).is_dir():
                 found.append(StoredModel.open(self._models / key))
-        for model in found:
-            if model.kind == kind:
-                return model
+        return next((model for model in found if model.kind == kind), None)
+
+    def find(self, key: str, kind: str) -> StoredModel:
+        if model := self.get(key, kind):
+            return model
         names = ", ".join(model.name for model in self.all(kind))
         raise ArduoError(
             Reason.MODEL_NOT_FOUND, f"no {kind} is named {quoted(key)}; there are: {names}"
         )
 
+    def has_name(self, name: str, kind: str) -> bool:
+        return any(alias.name == name for alias in self._aliases(kind))
+
+    def check_free(self, name: str, kind: str, replace: bool) -> None:
+        check_name(name)
+        if any(name == model.name for model in self.bundled):
+            raise ArduoError(
+                Reason.MODEL_EXISTS, f"{name!r} is a bundled model; choose another name"
+            )
+        if not replace and self.has_name(name, kind):
+            raise ArduoError(
+                Reason.MODEL_EXISTS,
+                f"another {kind} is already named {name!r}; --replace takes the name",
+            )
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder to prepare a model in, on the store's own disk."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".scratch-", dir=self.root) as folder:
+            yield Path(folder)
+
     def add(self, model: StoredModel, name: str, *, replace: bool = False) -> StoredModel:
         """Copies a model in, with the bundled encoder that it needs, so that it outlives upgrades."""
-        if not _NAME.fullmatch(name):
-            raise ArduoError(
-                Reason.BAD_REQUEST,
-                f"{quoted(name)} cannot name a model; use letters, digits, '.', '_' and '-'",
-            )
-        self._names.mkdir(parents=True, exist_ok=True)
-        with FileLock(self._root / "lock"):
-            taken = (self._names / name).exists() and not replace
-            if taken or any(name == other.name for other in self.bundled):
-                raise ArduoError(Reason.MODEL_EXISTS, f"a model is already named {name!r}")
+        (aliases := self._names / model.kind).mkdir(parents=True, exist_ok=True)
+        with FileLock(self.root / "lock"):
+            self.check_free(name, model.kind, replace)
             needed = [other for other in self.bundled if other.fingerprint == _encoder_of(model)]
             for source in (*needed, model):
                 if not (folder := self._models / source.fingerprint).exists():
                     files = {file: source.file(file) for file in source.manifest["files"]}
                     write_model(folder, source.kind, source.settings, files, source.manifest)
-            draft = self._names / ".writing"
-            draft.write_text(model.fingerprint)
-            draft.replace(self._names / name)
-        return self._stored(name)
+            released = self._holds(aliases / name)
+            (draft := aliases / ".writing").write_text(model.fingerprint)
+            draft.replace(aliases / name)
+            self._release(released)
+        return self._stored(aliases / name)
 
-    def remove(self, name: str) -> None:
-        """Removes a name, then the files of its model and that one's encoder, unless needed."""
-        if name not in self._aliases():
+    def remove(self, name: str, kind: str) -> None:
+        if not self.has_name(name, kind):
             if any(name == model.name for model in self.bundled):
                 raise ArduoError(Reason.MODEL_PROTECTED, f"{name!r} is bundled with Arduo")
             raise ArduoError(Reason.MODEL_NOT_FOUND, f"no stored model is named {quoted(name)}")
-        with FileLock(self._root / "lock"):
-            released = self._holds(name) or {(self._names / name).read_text().strip()}
-            (self._names / name).unlink()
-            for other in self._aliases():
-                if not (held := self._holds(other)):
-                    return  # what an unreadable model needs is unknown, so all files stay
-                released -= held
-            for folder in self._models.glob("*"):
-                if folder.name in released:
-                    with tempfile.TemporaryDirectory(prefix=".removing-", dir=self._models) as bin_:
-                        shutil.move(folder, bin_)
+        with FileLock(self.root / "lock"):
+            released = self._holds(alias := self._names / kind / name)
+            alias.unlink()
+            self._release(released)
 
-    def _aliases(self) -> list[str]:
-        return sorted(path.name for path in self._names.glob("*") if _NAME.fullmatch(path.name))
+    def _release(self, fingerprints: set[str]) -> None:
+        """Deletes those of these models, and their exports, that no name needs any longer."""
+        for alias in self._aliases("*"):
+            if not self._readable(alias):
+                return  # what it needs is unknown, so all files stay
+            fingerprints -= self._holds(alias)
+        for folder in list(self._models.glob("*")):
+            if folder.name in fingerprints:
+                with self.scratch() as wastebasket:
+                    for parent in (self.root / EXPORTS, self._models):
+                        if (parent / folder.name).exists():
+                            (parent / folder.name).rename(wastebasket / parent.name)
 
-    def _stored(self, name: str) -> StoredModel:
-        return StoredModel.open(self._models / (self._names / name).read_text().strip(), name)
+    def _aliases(self, kind: str) -> list[Path]:
+        return sorted(path for path in self._names.glob(f"{kind}/*") if _NAME.fullmatch(path.name))
 
-    def _holds(self, name: str) -> set[str]:
+    def _stored(self, alias: Path) -> StoredModel:
+        return StoredModel.open(self._models / alias.read_text().strip(), alias.name)
+
+    def _readable(self, alias: Path) -> StoredModel | None:
         try:
-            model = self._stored(name)
-        except ArduoError:
-            return set()
-        return {model.folder.name, _encoder_of(model)}
+            return self._stored(alias)
+        except (ArduoError, OSError):
+            return None
+
+    def _holds(self, alias: Path) -> set[str]:
+        model = self._readable(alias)
+        return {model.folder.name, _encoder_of(model)} if model else set()
 
 
 def _encoder_of(model: StoredModel) -> str:

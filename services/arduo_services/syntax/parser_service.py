@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from arduo_api.call import Call
-from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.errors import ArduoError
 from arduo_api.limits import MAX_SENTENCE_WORDS, PIECE_BYTES, check_text, filled
 from arduo_api.offsets import Offsets
 from arduo_api.trees import pieces_of
 from arduo_api.v1 import parser_pb2 as pb
 from arduo_api.v1.tree_pb2 import SPLITTING_NONE, DocumentPiece, Sentence
 from arduo_services.inference.batching import overlapped
-from arduo_services.runtime.requests import check_request, language_code, service_info
+from arduo_services.runtime.requests import check_parser_language, check_request, service_info
 from arduo_services.syntax.backend import Parser
 from arduo_services.syntax.blocks import Block, blocks
 
@@ -44,12 +44,7 @@ class ParserHandler:
 
     def parse(self, request: pb.ParseRequest, call: Call) -> Iterator[pb.ParseResponse]:
         check_request(request, request.texts)
-        if language_code(request.language) not in ("", language_code(self._parser.language)):
-            raise ArduoError(
-                Reason.UNSUPPORTED_LANGUAGE,
-                f"the parser reads {self._parser.language!r}, not {quoted(request.language)}; "
-                "for other languages use --parser stanza, or a parser's folder",
-            )
+        check_parser_language(request.language, self._parser.language)
 
         def step(parts: Sequence[_Part]) -> list[DocumentPiece]:
             call.check()

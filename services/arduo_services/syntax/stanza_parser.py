@@ -109,7 +109,9 @@ def _sentences(block: Block, document: Any, split: bool) -> Iterator[Sentence]:
         )
 
     found = [list(map(token, sentence.tokens)) for sentence in document.sentences]
-    if found and not split:
+    # Stanza takes control characters for white space, and finds nothing in a block of them.
+    found = found or [[Token(0, len(block.text), [" ".join(block.text.split())])]]
+    if not split:
         found = [[token for tokens in found for token in tokens]]
     for tokens in found:
         parts = list(within_limit(tokens))

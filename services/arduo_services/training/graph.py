@@ -12,8 +12,8 @@ Floats = NDArray[np.float32]
 Affine = tuple[Floats, Floats]
 """Weights [inputs, outputs] and bias [outputs]."""
 
-_CONTRIB = {"MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization", "BiasGelu"}
-_CONTRIB |= {"FastGelu"}
+CONTRIB = "com.microsoft"
+"""The domain of onnxruntime's own operators."""
 
 
 def values(parameter: Any) -> Floats:
@@ -30,9 +30,9 @@ def affine(module: Any) -> Affine:
 class Graph:
     """Methods return the name of the value that they add."""
 
-    real = onnx.TensorProto.FLOAT
-
-    def __init__(self, prefix: str = "") -> None:
+    def __init__(self, real: type = np.float32, prefix: str = "") -> None:
+        self.real = real
+        """The type that floating-point constants take."""
         self._prefix = prefix
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
@@ -48,8 +48,9 @@ class Graph:
 
     def constant(self, value: Any) -> str:
         array = np.asarray(value)
-        if array.dtype == np.float64:
-            array = array.astype(np.float32)
+        return self._stored(array.astype(self.real) if array.dtype.kind == "f" else array)
+
+    def _stored(self, array: NDArray[Any]) -> str:
         self._constants.append(
             numpy_helper.from_array(array, f"{self._prefix}c{len(self._constants)}")
         )
@@ -57,14 +58,13 @@ class Graph:
 
     def compact(self, weights: Floats) -> str:
         """A float32 constant that is stored in half the space."""
-        return self.op("Cast", weights.astype(np.float16), to=onnx.TensorProto.FLOAT)
+        return self.op("Cast", self._stored(weights.astype(np.float16)), to=onnx.TensorProto.FLOAT)
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
         """An input that is no name becomes a constant."""
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         output = f"{self._prefix}v{len(self._nodes)}"
-        domain = "com.microsoft" if kind in _CONTRIB else ""
-        self._nodes.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
+        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output
 
     def linear(self, value: str, *layers: Affine) -> list[str]:
@@ -74,23 +74,24 @@ class Graph:
 
     def concatenated(self, rows: str, body: Callable[["Graph", str], str]) -> str:
         """The results of `body` for each row of `rows`, joined along their first axis."""
-        inner = Graph(f"{self._prefix}loop{len(self._nodes)}")
+        inner = Graph(self.real, f"{self._prefix}loop{len(self._nodes)}")
         step = inner.input(inner._prefix + "step", np.int64)
         going = inner.input(inner._prefix + "going", np.bool_)
-        so_far = helper.make_tensor_sequence_value_info(inner._prefix + "so_far", self.real, None)
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(self.real))
+        so_far = helper.make_tensor_sequence_value_info(inner._prefix + "so_far", kind, None)
         inner._inputs.append(so_far)
         longer = inner.op(
             "SequenceInsert", so_far.name, body(inner, inner.op("Gather", rows, step))
         )
         steps = inner._finished([inner.op("Identity", going), longer])
         count = self.op("Gather", self.op("Shape", rows), 0)
-        results = self.op("Loop", count, "", self.op("SequenceEmpty", dtype=self.real), body=steps)
+        results = self.op("Loop", count, "", self.op("SequenceEmpty", dtype=kind), body=steps)
         return self.op("ConcatFromSequence", results, axis=0)
 
     def serialise(self, outputs: Mapping[str, str]) -> bytes:
         """`outputs` gives values their public names."""
         self._nodes += [helper.make_node("Identity", [v], [name]) for name, v in outputs.items()]
-        sets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
+        sets = [helper.make_opsetid("", 21), helper.make_opsetid(CONTRIB, 1)]
         model = helper.make_model(self._finished(outputs), opset_imports=sets, ir_version=10)
         serialised: bytes = model.SerializeToString()
         return serialised

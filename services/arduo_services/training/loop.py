@@ -1,15 +1,18 @@
 """The training loop: AdamW, warm-up and linear decay, a checkpoint each epoch, the best kept."""
 
 import logging
+import math
 import random
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
+
+from arduo_api.errors import ArduoError, Reason
 
 Batch = TypeVar("Batch")
 log = logging.getLogger(__name__)
@@ -21,6 +24,15 @@ class Schedule:
     seed: int = 0
     warm_up: float = 0.04
     weight_decay: float = 0.05
+    patience: int | None = None
+    """Stop after this many epochs with no gain."""
+
+
+class Progress(NamedTuple):
+    epoch: int
+    done: float
+    quality: float | None = None
+    """At the end of an epoch."""
 
 
 class FastDropout(nn.Module):
@@ -42,6 +54,12 @@ class FastDropout(nn.Module):
         return values * self._bank[start : start + size].view(values.shape)
 
 
+def has_bf16(device: str) -> bool:
+    if device == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
+
+
 def fit(
     network: nn.Module,
     groups: list[dict[str, Any]],
@@ -49,25 +67,27 @@ def fit(
     loss: Callable[[Batch], Tensor],
     quality: Callable[[], float],
     schedule: Schedule,
-    checkpoint: Path,
-) -> None:
-    """Trains `network`, resuming from `checkpoint`, and leaves it at its epoch of best `quality`.
+    checkpoint: Path | None = None,
+) -> Iterator[Progress]:
+    """Trains `network` as it is iterated, and leaves it at its epoch of best `quality`.
 
-    `groups` are the optimiser's parameter groups, each with its peak "lr".
+    `groups` are the optimiser's parameter groups, each with its peak "lr". With `checkpoint`, it
+    saves there after each epoch, and resumes from there.
     """
     peaks = [group["lr"] for group in groups]
     optimiser = torch.optim.AdamW(
         groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True
     )
-    state: dict[str, Any] = {"epoch": 0, "quality": -float("inf")}
-    if checkpoint.exists():
+    state: dict[str, Any] = {"epoch": 0, "quality": -math.inf}
+    if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, weights_only=True)
         network.load_state_dict(state["network"])
         optimiser.load_state_dict(state["optimiser"])
-    bf16 = torch.cpu._is_avx512_bf16_supported()
+    device = next(network.parameters()).device.type
+    autocast = partial(torch.autocast, device, torch.bfloat16, enabled=has_bf16(device))
 
+    fruitless = 0
     for epoch in range(state["epoch"], schedule.epochs):
-        started = time.monotonic()
         torch.manual_seed(schedule.seed + epoch)
         network.train()
         steps = batches(random.Random(schedule.seed + epoch))
@@ -76,23 +96,33 @@ def fit(
             rate = min(done / schedule.warm_up, (1 - done) / (1 - schedule.warm_up))
             for group, peak in zip(optimiser.param_groups, peaks, strict=True):
                 group["lr"] = peak * rate
-            with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+            with autocast():
                 value = loss(batch)
             value.backward()  # type: ignore[no-untyped-call]
             nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
             optimiser.step()
             optimiser.zero_grad()
+            yield Progress(epoch + 1, done)
 
         network.eval()
-        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+        with torch.no_grad(), autocast():
             reached = quality()
-        weights = {name: value.clone() for name, value in network.state_dict().items()}
-        state |= {"epoch": epoch + 1, "network": weights, "optimiser": optimiser.state_dict()}
+        if not math.isfinite(reached):
+            raise ArduoError(Reason.NON_FINITE, "training diverged; lower the learning rate")
+        fruitless += 1
         if reached > state["quality"]:
-            state |= {"quality": reached, "best": weights}
-        torch.save(state, partial := checkpoint.with_suffix(".partial"))
-        partial.replace(checkpoint)
-        log.info("epoch %d: %.4f (%.0f s)", epoch + 1, reached, time.monotonic() - started)
+            best = {name: value.clone() for name, value in network.state_dict().items()}
+            state, fruitless = state | {"quality": reached, "best": best}, 0
+        if checkpoint:
+            now = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+            torch.save(
+                state | now | {"epoch": epoch + 1}, draft := checkpoint.with_suffix(".partial")
+            )
+            draft.replace(checkpoint)
+        log.info("epoch %d: %.4f", epoch + 1, reached)
+        yield Progress(epoch + 1, (epoch + 1) / schedule.epochs, reached)
+        if fruitless == schedule.patience:
+            break
 
     network.load_state_dict(state["best"])
     network.eval()

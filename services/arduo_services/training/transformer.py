@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from arduo_api.errors import ArduoError, Reason
-from arduo_services.training.graph import Graph, affine, values
+from arduo_services.training.graph import CONTRIB, Graph, affine, values
 
 _POSITIONS_AFTER_PADDING = ("roberta", "xlm-roberta", "camembert")
 ARCHITECTURES = ("bert", "albert", "electra", *_POSITIONS_AFTER_PADDING)
@@ -56,10 +56,7 @@ class Transformer:
         table = values(parts.position_embeddings.weight)[self._first :]
         table = table + values(parts.token_type_embeddings.weight)[0]
         positions = graph.op("Gather", table, graph.input("positions", np.int64, "tokens"))
-        hidden = graph.op("Add", vectors, positions)
-        norm = parts.LayerNorm
-        scale, shift = values(norm.weight), values(norm.bias)
-        hidden = graph.op("LayerNormalization", hidden, scale, shift, epsilon=norm.eps)
+        hidden = _add_and_norm(graph, vectors, positions, parts.LayerNorm)
         widen = getattr(self._encoder.encoder, "embedding_hidden_mapping_in", None)
         if widen := widen or getattr(self._encoder, "embeddings_project", None):
             weights, bias = affine(widen)
@@ -76,7 +73,12 @@ class Transformer:
             own = [
                 inner.op("Reshape", inner.op("Slice", part, start, stop), shape) for part in parts
             ]
-            mixed = inner.op("MultiHeadAttention", *own, num_heads=self._config.num_attention_heads)
+            mixed = inner.op(
+                "MultiHeadAttention",
+                *own,
+                domain=CONTRIB,
+                num_heads=self._config.num_attention_heads,
+            )
             return inner.op("Reshape", mixed, [-1, self.width])
 
         context = graph.concatenated(graph.input("groups", np.int64, "count", 3), attend)
@@ -89,8 +91,11 @@ class Transformer:
 
 
 def _add_and_norm(graph: Graph, value: str, skip: str, norm: Any) -> str:
+    """onnxruntime's fused SkipLayerNormalization is seven times slower on a CPU than these two."""
     scale, shift = values(norm.weight), values(norm.bias)
-    return graph.op("SkipLayerNormalization", value, skip, scale, shift, epsilon=norm.eps)
+    return graph.op(
+        "LayerNormalization", graph.op("Add", value, skip), scale, shift, epsilon=norm.eps
+    )
 
 
 def _layers(encoder: Any) -> list[Layer]:

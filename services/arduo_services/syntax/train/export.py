@@ -68,15 +68,24 @@ def tagger_graph(
             for name in ("firsts", "lasts")
         )
         words = graph.op("Mul", graph.op("Add", first, last), 0.5)
+        words = graph.op("Reshape", words, [-1, transformer.width])
         tag, edit, opened, *played = graph.linear(words, combined, edits, opening, *roles)
         arc_dependent, arc_head, dependents, governors = (graph.op("Gelu", role) for role in played)
+        query, by_distance = graph.linear(
+            arc_dependent, affine(tagger.arc), affine(tagger.distances)
+        )
+        shape = graph.op("Concat", graph.op("Shape", "firsts"), [-1], axis=0)
+
+        def by_sentence(value: str) -> str:
+            return graph.op("Reshape", value, shape)
+
         return {
-            "tags": graph.op("ArgMax", tag, axis=2, keepdims=0),
-            "edits": edit,
-            "opens": opened,
-            "arcs": _arcs(graph, tagger, arc_dependent, arc_head),
-            "dependents": dependents,
-            "governors": governors,
+            "tags": graph.op("ArgMax", by_sentence(tag), axis=2, keepdims=0),
+            "edits": by_sentence(edit),
+            "opens": by_sentence(opened),
+            "arcs": _arcs(graph, *map(by_sentence, (query, arc_head, by_distance))),
+            "dependents": by_sentence(dependents),
+            "governors": by_sentence(governors),
         }
 
     encoded = [encode(words, tagger.vocabulary) for words in calibration]
@@ -99,8 +108,8 @@ def labeller_graph(tagger: Tagger, labels: Labels) -> bytes:
     return graph.serialise({"relations": graph.op("ArgMax", scores, axis=2, keepdims=0)})
 
 
-def _arcs(graph: Graph, tagger: Tagger, dependent: str, head: str) -> str:
-    query, by_distance = graph.linear(dependent, affine(tagger.arc), affine(tagger.distances))
+def _arcs(graph: Graph, query: str, head: str, by_distance: str) -> str:
+    """[sentence, dependent, head]. No word may hang from itself or from padding."""
     scores = graph.op("MatMul", query, graph.op("Transpose", head, perm=[0, 2, 1]))
     places = graph.op("Slice", np.arange(WINDOW), [0], graph.op("Shape", head, start=1, end=2))
     offset = graph.op("Sub", places, graph.op("Unsqueeze", places, [1]))

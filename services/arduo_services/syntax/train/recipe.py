@@ -11,6 +11,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from arduo_api.limits import MAX_SENTENCE_WORDS
@@ -23,8 +24,9 @@ from arduo_services.syntax.train import export
 from arduo_services.syntax.train.segmenter import Segmenter, train_segmenter
 from arduo_services.syntax.train.tagger import Tagger, train_tagger
 from arduo_services.syntax.train.treebank import Labels, Paragraph, tables, tags_of, text_of
-from arduo_services.training.hub import load_encoder
+from arduo_services.training.hub import for_training, load_pretrained, write_vocabulary
 from arduo_services.training.loop import Schedule
+from arduo_services.training.source import Source
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +40,8 @@ class Plan:
     layers: int | None
     epochs: int
     rate: float
+    lemmas: Mapping[str, str]
+    """By `lexicon_key`, for irregular words that the treebank lacks."""
 
 
 def train_parser(
@@ -52,8 +56,10 @@ def train_parser(
     sentences = [sentence for paragraph in train for sentence in paragraph]
     labels = Labels.of(sentences)
     torch.manual_seed(0)
-    encoder, vocabulary = load_encoder(plan.encoder, work, plan.layers)
-    tagger = Tagger(encoder, vocabulary, labels)
+    pretrained = load_pretrained(Source(plan.encoder), plan.layers)
+    vocabulary = write_vocabulary(pretrained, work, np.int8)
+    pretrained.model.set_input_embeddings(None)  # the vocabulary's stand in their place
+    tagger = Tagger(for_training(pretrained.model), vocabulary, labels)
     train_tagger(tagger, labels, train, dev, Schedule(plan.epochs), plan.rate, work / "tagger.pt")
     torch.manual_seed(0)
     segmenter = Segmenter(vocabulary)
@@ -61,7 +67,7 @@ def train_parser(
 
     sample = random.Random(0).sample(sentences, min(len(sentences), _CALIBRATION_SENTENCES))
     calibration = [list(map(plain, sentence.forms[:MAX_SENTENCE_WORDS])) for sentence in sample]
-    looked_up = json.dumps(tables(sentences, labels), sort_keys=True).encode()
+    looked_up = json.dumps(tables(sentences, labels, plan.lemmas), sort_keys=True).encode()
     files: dict[str, bytes | Path] = {
         TOKENIZER_FILE: work / TOKENIZER_FILE,
         VECTORS_FILE: work / VECTORS_FILE,

@@ -90,7 +90,8 @@ def train_segmenter(
         return float(right[gold != _IGNORED].float().mean())
 
     groups = [{"params": list(segmenter.parameters()), "lr": 3e-3}]
-    fit(segmenter, groups, batches, loss, accuracy, schedule, checkpoint)
+    for _ in fit(segmenter, groups, batches, loss, accuracy, schedule, checkpoint):
+        pass
 
 
 def _rows(paragraph: Paragraph, atomise: Atomiser) -> _Rows:

@@ -122,7 +122,8 @@ def train_tagger(
         {"params": list(tagger.encoder.parameters()), "lr": rate},
         {"params": heads, "lr": 1.5e-3},
     ]
-    fit(tagger, groups, batches, loss, attachment_score, schedule, checkpoint)
+    for _ in fit(tagger, groups, batches, loss, attachment_score, schedule, checkpoint):
+        pass
 
 
 def _examples(sentences: Sequence[Sentence], labels: Labels) -> list[Example]:

@@ -1,7 +1,7 @@
 """A treebank as the parser's training needs it: paragraphs, labels and look-up tables."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -73,7 +73,9 @@ def tags_of(sentences: Iterable[Sentence]) -> list[tuple[str, str, str]]:
     return [(tag.upos, tag.xpos, tag.feats) for tag in labels_in(sentences).tags]
 
 
-def tables(sentences: Sequence[Sentence], labels: Labels) -> dict[str, object]:
+def tables(
+    sentences: Sequence[Sentence], labels: Labels, irregular: Mapping[str, str]
+) -> dict[str, object]:
     """What `NativeParser` reads from its `TABLES_FILE`."""
     lemmas = commonest(
         (lexicon_key(plain(form), upos, xpos), plain(lemma))
@@ -99,7 +101,7 @@ def tables(sentences: Sequence[Sentence], labels: Labels) -> dict[str, object]:
         "tags": tags_of(sentences),
         "deprels": [deprel for deprel in labels.deprels if deprel != "root"],
         "edits": labels.edits,
-        "lemmas": lemmas,
+        "lemmas": {**irregular, **lemmas},
         "multiword": expansions,
         "multiword_endings": commonest(endings),
     }

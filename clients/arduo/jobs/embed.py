@@ -1,0 +1,136 @@
+"""The vectors of items."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from arduo.jobs.results import Columns, Results, Step, row_of
+from arduo.jobs.settings import choice, requests_of
+from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, resolved
+from arduo.readers.items import Inputs, Item
+from arduo.wiring import Services
+from arduo_api.call import Call
+from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.tensors import PRECISION_NAMES, PRECISIONS, from_tensor
+from arduo_api.v1 import embedding_pb2 as pb
+from arduo_api.v1.regression_pb2 import MATCH_OFFSETS, LocateRequest, WordScore
+
+_POOLINGS = {"mean": pb.POOLING_MEAN, "cls": pb.POOLING_CLS, "target": pb.POOLING_SPAN}
+_TARGET: Columns = {"start": int, "end": int, "word": str, "match": str, "match_count": int}
+
+
+@dataclass(frozen=True)
+class EmbedOptions:
+    """The command line's options of the same names."""
+
+    encoder: str | None = None
+    pooling: str = "mean"
+    layers: str | int | Sequence[int] | None = None
+    precision: str | None = None
+
+    def request(self) -> pb.EmbedRequest:
+        request = pb.EmbedRequest(
+            encoder=self.encoder or "", pooling=choice("pooling", self.pooling, _POOLINGS)
+        )
+        if self.precision:
+            request.precision = choice("precision", self.precision, PRECISIONS)
+        if isinstance(self.layers, str) and self.layers == "all":
+            request.all_layers = True
+        elif self.layers is not None:
+            listed = (
+                self.layers.split(",")
+                if isinstance(self.layers, str)
+                else np.atleast_1d(self.layers)
+            )
+            try:
+                request.layers.extend(map(int, listed))
+            except ValueError:
+                cause = f"layers is {quoted(self.layers)}, not 'all' or numbers such as 0,6,-1"
+                raise ArduoError(Reason.BAD_REQUEST, cause) from None
+        return request
+
+
+def embed(services: Services, inputs: Inputs, options: EmbedOptions) -> Results:
+    """A row for each text, target or given sentence. `vector` is [width], or [layers, width]."""
+    template = options.request()
+    by_target = template.pooling == pb.POOLING_SPAN
+    inputs = replace(inputs, items=[part for item in inputs.items for part in _texts(item)])
+    if by_target and any(item.target is None and not item.error for item in inputs.items):
+        cause = "target pooling needs a table with a token or target column, or start and end"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+    (empty,) = services.embedding.embed(template, Call())
+    _, layers, width = empty.vectors.shape
+    shape = (layers, width) if layers > 1 else (width,)
+    precision = PRECISION_NAMES.get(empty.precision, "some precision")
+    notes = [
+        f"encoder: {empty.encoder.name}, in {precision} on {empty.device}; {options.pooling} pooling "
+        f"of layer {', '.join(map(str, empty.layers))}"
+    ]
+
+    def steps() -> Iterator[Step]:
+        done = ambiguous = 0
+        for items in requests_of(inputs.items):
+            words = _located(services, items) if by_target else [WordScore()] * len(items)
+            ambiguous += sum(word.match_count > 1 for word in words)
+            request = pb.EmbedRequest(
+                items=_spanned(items, words)
+                if by_target
+                else [pb.EmbedItem(text=i.text) for i in items]
+            )
+            request.MergeFrom(template)
+            waiting = zip(items, words, strict=True)
+            for reply in services.embedding.embed(request, Call()):
+                rows, errors = [], dict(reply.errors)
+                for row, vector in enumerate(from_tensor(reply.vectors)):
+                    item, word = next(waiting)
+                    error = word.error if word.HasField("error") else errors.get(row)
+                    cells = _target_cells(word) if by_target else []
+                    rows.append(row_of(inputs, item, [*cells, vector.reshape(shape)], error))
+                    done += item.size
+                yield Step(rows, done)
+        notes.extend(ambiguity_note(ambiguous))
+
+    return Results(inputs, (_TARGET if by_target else {}) | {"vector": np.ndarray}, steps(), notes)
+
+
+def _texts(item: Item) -> list[Item]:
+    """Given trees stand for their sentences."""
+    return [
+        Item(s.id or item.id, error=ArduoError.of(s.error))
+        if s.HasField("error")
+        else Item(s.id or item.id, s.text)
+        for s in item.sentences
+    ] or [item]
+
+
+def _located(services: Services, items: Sequence[Item]) -> list[WordScore]:
+    """Offsets need no finding, and so no service but Embedding."""
+    words = []
+    for given, run in groupby(
+        items, lambda item: item.target is None or item.target.HasField("span")
+    ):
+        if given:
+            for item in run:
+                span = item.target.span if item.target else None
+                word = item.text[span.start : span.end] if span else ""
+                words.append(WordScore(span=span, word=word, match=MATCH_OFFSETS, match_count=1))
+        else:
+            words += resolved(
+                list(run),
+                lambda inputs: services.regression.locate(LocateRequest(inputs=inputs), Call()),
+            )
+    return words
+
+
+def _spanned(items: Sequence[Item], words: Sequence[WordScore]) -> Iterator[pb.EmbedItem]:
+    """Neighbours with one text share one pass over it. A target that was not found gets an empty span."""
+    for text, pairs in groupby(zip(items, words, strict=True), lambda pair: pair[0].text):
+        yield pb.EmbedItem(text=text, spans=[word.span for _, word in pairs])
+
+
+def _target_cells(word: WordScore) -> list[Any]:
+    span = (word.span.start, word.span.end) if word.HasField("span") else (None, None)
+    return [*span, word.word or None, MATCH_NAMES.get(word.match), word.match_count or None]
