@@ -171,15 +171,19 @@ def distilled(
 ) -> tuple[Teacher, Student]:
     teacher = Teacher(seen, norms, labels)
     taught = np.concatenate([teacher.predict(seen, norms), teacher.predict(*text)])
-    return teacher, Student(np.vstack([seen, text[0]]), taught)
+    rows = np.vstack([seen, text[0]])
+    # CompLex has no word as common as "of" or "the", and the teacher's guesses for those drift
+    # upwards. So its labels are capped, from Zipf 5.5 on, on the premise that commoner is easier.
+    cap = np.interp(rows[:, WORD_FEATURES.index("zipf")], [5.49, 5.5, 7.7], [1, 0.3, 0.03])
+    return teacher, Student(rows, np.minimum(taught, cap))
 
 
 def figures(gold: Sequence[float], predicted: Sequence[float]) -> dict[str, float]:
     error = np.abs(np.subtract(gold, predicted)).mean()
     return {
         "rows": len(gold),
-        "pearson": round(pearsonr(gold, predicted)[0], 4),
-        "mae": round(error, 4),
+        "pearson": round(float(pearsonr(gold, predicted)[0]), 4),
+        "mae": round(float(error), 4),
     }
 
 
@@ -220,7 +224,7 @@ def main() -> None:
 
     files = {GRAPH_FILE: distilled(seen, norms, labels, text)[1].graph()}
     settings = evidence.settings("word", [LABEL], WORD_FEATURES, ["target", "sentence"])
-    sources = ("complex", "lexicon", "glasgow", "cefrj", "tubelex", "ewt")
+    sources = ("complex", "lexicon", "glasgow", "cefrj", "tubelex", "ewt", "wordnet")
     about = {
         "description": "How hard a word or phrase is in its sentence",
         "data": [CREDITS[s] for s in sources],

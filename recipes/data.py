@@ -36,6 +36,11 @@ CREDITS = {
         "credit": "Cop et al. 2017",
         "terms": "none stated",
     },
+    "cefr-sp": {
+        "name": "CEFR-SP, training split",
+        "credit": "Arase, Uchida and Kajiwara 2022",
+        "terms": "CC BY-SA 3.0",
+    },
     "lexicon": {"name": "Word complexity lexicon", "credit": "Maddela and Xu 2018", "terms": "MIT"},
     "glasgow": {
         "name": "Glasgow Norms",
@@ -46,6 +51,11 @@ CREDITS = {
         "name": "CEFR-J 1.5 and Octanove C1/C2 word lists",
         "credit": "Yukio Tono; Octanove Labs",
         "terms": "free with citation; CC BY-SA 4.0",
+    },
+    "wordnet": {
+        "name": "WordNet 3.0",
+        "credit": "Princeton University",
+        "terms": "WordNet 3.0 licence",
     },
     "tubelex": {"name": "TUBELEX", "credit": "Nohejl et al. 2025", "terms": "BSD-3-Clause"},
 }

@@ -1,7 +1,6 @@
 """The inputs of the predictors for training rows, made by the code that makes them in scoring."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 from arduo.wiring import Services, Setup
@@ -11,7 +10,7 @@ from arduo_api.v1.embedding_pb2 import EmbeddingServiceInfoRequest
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 from arduo_api.v1.tree_pb2 import SPLITTING_NONE
 from arduo_services.regression.evidence import EncoderRef, Evidence, Upstream
-from arduo_services.regression.predictor import Label
+from arduo_services.regression.predictor import Label, predictor_settings
 from arduo_services.regression.reading import Mention, Reading
 from arduo_services.regression.units import SentenceUnit, TargetUnit, units
 
@@ -21,7 +20,7 @@ _UPSTREAM = Upstream(_SERVICES.parser, _SERVICES.profile, _SERVICES.embedding)
 
 def default_encoder() -> EncoderRef:
     ref = _SERVICES.embedding.info(EmbeddingServiceInfoRequest(), Call()).encoders[0].ref
-    return EncoderRef(ref.name, ref.fingerprint)
+    return EncoderRef(ref.name, ref.fingerprint, "int8")
 
 
 def readings(sentences: Sequence[str]) -> list[Reading]:
@@ -46,13 +45,5 @@ def evidence(sentences: Sequence[Reading] = (), words: Sequence[Mention] = ()) -
 def settings(
     level: str, labels: Sequence[Label], features: Sequence[str], vectors: Sequence[str]
 ) -> dict[str, Any]:
-    parser = _UPSTREAM.parser.info(ParserServiceInfoRequest(), Call()).parser
-    return {
-        "level": level,
-        "language": "en",
-        "labels": [asdict(label) for label in labels],
-        "features": list(features),
-        "vectors": list(vectors),
-        "encoder": default_encoder()._asdict(),
-        "parser": parser.ref.fingerprint,
-    }
+    parser = _UPSTREAM.parser.info(ParserServiceInfoRequest(), Call())
+    return predictor_settings(level, labels, features, vectors, default_encoder(), parser)

@@ -2,16 +2,46 @@
 
 import argparse
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from arduo_services.lexicon.senses import TABLE
+from arduo_services.syntax.native.lemmas import lexicon_key
+
+FOLDER = Path("/usr/share/wordnet")
+"""Where Debian's wordnet-base puts it."""
+
+
+def irregular_lemmas(folder: Path) -> dict[str, str]:
+    """From WordNet's lists of exceptions, under each tag that the form could have."""
+    found = {}
+    for part in ("noun", "verb", "adj"):
+        for line in (folder / f"{part}.exc").read_text().splitlines():
+            form, lemma, *others = line.split()
+            if others or not form.isalpha() or form == lemma:
+                continue
+            if part == "verb":
+                tags = (
+                    ["VBG"]
+                    if form.endswith("ing")
+                    else ["VBZ"]
+                    if form.endswith("s")
+                    else ["VBD", "VBN"]
+                )
+            else:
+                tags = ["NNS"] if part == "noun" else ["JJS"] if form.endswith("st") else ["JJR"]
+            for tag, written in product(tags, (form, form.title())):
+                found[lexicon_key(written, part.upper(), tag)] = lemma
+    return found
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("folder", type=Path, help="holds data.noun and its siblings")
+    options.add_argument(
+        "folder", type=Path, nargs="?", default=FOLDER, help="holds data.noun and its siblings"
+    )
     folder = options.parse_args().folder
 
     found: defaultdict[str, list[set[str]]] = defaultdict(lambda: [set(), set(), set(), set()])

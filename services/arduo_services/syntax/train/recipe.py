@@ -7,9 +7,9 @@ import random
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -31,6 +31,9 @@ from arduo_services.training.source import Source
 log = logging.getLogger(__name__)
 
 _CALIBRATION_SENTENCES = 600
+_HEAD_RATE = 1.5e-3
+_FINAL_EPOCHS = 3
+_SEGMENTER_EPOCHS = 26
 
 
 @dataclass(frozen=True)
@@ -40,34 +43,43 @@ class Plan:
     layers: int | None
     epochs: int
     rate: float
-    lemmas: Mapping[str, str]
+
+
+class Corpus(NamedTuple):
+    train: Sequence[Paragraph]
+    dev: Sequence[Paragraph]
+    taught: Sequence[Paragraph] = ()
+    """A teacher's trees. The tagger learns from these too, and then briefly from `train` alone."""
+    lemmas: Mapping[str, str] = {}
     """By `lexicon_key`, for irregular words that the treebank lacks."""
 
 
 def train_parser(
-    train: Sequence[Paragraph],
-    dev: Sequence[Paragraph],
-    plan: Plan,
-    work: Path,
-    output: Path,
-    about: Mapping[str, Any],
+    corpus: Corpus, plan: Plan, work: Path, output: Path, about: Mapping[str, Any]
 ) -> StoredModel:
     """`work` holds the checkpoints: run again with the same one to resume."""
+    train, dev, taught, lemmas = corpus
     sentences = [sentence for paragraph in train for sentence in paragraph]
-    labels = Labels.of(sentences)
+    labels = Labels.of([*sentences, *chain(*taught)])
     torch.manual_seed(0)
     pretrained = load_pretrained(Source(plan.encoder), plan.layers)
     vocabulary = write_vocabulary(pretrained, work, np.int8)
     pretrained.model.set_input_embeddings(None)  # the vocabulary's stand in their place
     tagger = Tagger(for_training(pretrained.model), vocabulary, labels)
-    train_tagger(tagger, labels, train, dev, Schedule(plan.epochs), plan.rate, work / "tagger.pt")
+    rates = plan.rate, _HEAD_RATE
+    train_tagger(
+        tagger, labels, [*train, *taught], dev, Schedule(plan.epochs), rates, work / "tagger.pt"
+    )
+    if taught:
+        rates = plan.rate / 4, _HEAD_RATE / 4
+        train_tagger(tagger, labels, train, dev, Schedule(_FINAL_EPOCHS), rates, work / "final.pt")
     torch.manual_seed(0)
     segmenter = Segmenter(vocabulary)
-    train_segmenter(segmenter, train, dev, Schedule(plan.epochs), work / "segmenter.pt")
+    train_segmenter(segmenter, train, dev, Schedule(_SEGMENTER_EPOCHS), work / "segmenter.pt")
 
     sample = random.Random(0).sample(sentences, min(len(sentences), _CALIBRATION_SENTENCES))
     calibration = [list(map(plain, sentence.forms[:MAX_SENTENCE_WORDS])) for sentence in sample]
-    looked_up = json.dumps(tables(sentences, labels, plan.lemmas), sort_keys=True).encode()
+    looked_up = json.dumps(tables(sentences, labels, lemmas), sort_keys=True).encode()
     files: dict[str, bytes | Path] = {
         TOKENIZER_FILE: work / TOKENIZER_FILE,
         VECTORS_FILE: work / VECTORS_FILE,

@@ -85,10 +85,10 @@ def train_tagger(
     train: Sequence[Paragraph],
     dev: Sequence[Paragraph],
     schedule: Schedule,
-    rate: float,
+    rates: tuple[float, float],
     checkpoint: Path,
 ) -> None:
-    """Keeps the epoch with the best LAS on `dev`, given its words and sentences."""
+    """Keeps the epoch with the best LAS on `dev`. `rates` are the encoder's and the heads'."""
     examples = [_examples(paragraph, labels) for paragraph in train]
     held_out = [example for paragraph in dev for example in _examples(paragraph, labels)]
     dev_batches = _batches(held_out, tagger.vocabulary, None)
@@ -119,8 +119,8 @@ def train_tagger(
 
     heads = [value for name, value in tagger.named_parameters() if not name.startswith("encoder.")]
     groups = [
-        {"params": list(tagger.encoder.parameters()), "lr": rate},
-        {"params": heads, "lr": 1.5e-3},
+        {"params": list(tagger.encoder.parameters()), "lr": rates[0]},
+        {"params": heads, "lr": rates[1]},
     ]
     for _ in fit(tagger, groups, batches, loss, attachment_score, schedule, checkpoint):
         pass
