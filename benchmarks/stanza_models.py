@@ -4,10 +4,10 @@ import argparse
 import logging
 from pathlib import Path
 
-import numpy as np
+import torch
 from stanza.models import lemmatizer, mwt_expander, parser, tagger, tokenizer
 from stanza.models.common.char_model import CharacterLanguageModel, build_charlm_vocab
-from stanza.models.common.pretrain import Pretrain
+from stanza.models.common.pretrain import Pretrain, PretrainedWordVocab
 from stanza.utils.datasets import conllu_to_text, contract_mwt, prepare_tokenizer_data
 
 SIZES = ("tiny", "fast", "full")
@@ -56,18 +56,17 @@ def train(gold: Path, language: str, folder: Path, size: str) -> None:
 
 def _untrained_inputs(text: str, own: Path, size: str) -> list[object]:
     words = sorted(set(Path(text).read_text().lower().split()))
-    vectors = np.random.default_rng(0).normal(size=(len(words), 100)).round(3)
-    lines = [f"{word} {' '.join(map(str, row))}" for word, row in zip(words, vectors, strict=True)]
-    (own / "vectors.txt").write_text("\n".join([f"{len(words)} 100", *lines]) + "\n")
-    Pretrain(str(own / "vectors.pt"), str(own / "vectors.txt")).load()
+    vocabulary = PretrainedWordVocab(words, lower=True)
+    vectors = torch.randn(len(vocabulary), 100)
+    Pretrain(vocab=vocabulary, emb=vectors).save(str(own / "vectors.pt"))
     options: list[object] = ["--wordvec_pretrain_file", own / "vectors.pt"]
     if size == "full":
         sizes = {"char_emb_dim": 100, "char_hidden_dim": 1024, "char_num_layers": 1}
         sizes |= {"char_dropout": 0, "char_rec_dropout": 0}
         options += ["--charlm", "--charlm_shorthand", "made"]
         for way in ("forward", "backward"):
-            vocabulary = {"char": build_charlm_vocab(text)}
-            model = CharacterLanguageModel(sizes, vocabulary, is_forward_lm=way == "forward")
+            characters = {"char": build_charlm_vocab(text)}
+            model = CharacterLanguageModel(sizes, characters, is_forward_lm=way == "forward")
             model.save(str(own / f"{way}.pt"))
             options += [f"--charlm_{way}_file", own / f"{way}.pt"]
     return options
