@@ -7,7 +7,7 @@ from hypothesis import settings
 
 import arduo
 import arduo_services  # noqa: F401 (turns telemetry off before any test imports a library)
-from tests.helpers import serving
+from benchmarks.processes import served
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,7 +33,7 @@ def addresses(private_home):
 
         def address(name, *options):
             given = os.environ.get(f"ARDUO_TEST_{name.upper()}")
-            return given or stack.enter_context(serving(name, *options))
+            return given or stack.enter_context(served(name, *options))
 
         found = {name: address(name) for name in ("syntax", "embedding")}
         behind = ["--syntax", found["syntax"], "--embedding", found["embedding"]]

@@ -1,17 +1,18 @@
-"""What several test modules need: running the command, serving, and made-up data."""
+"""What several test modules need: running the command, and made-up data."""
 
 import io
 import os
 import random
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.processes import arduo_command
+
 ROOT = Path(__file__).parents[1]
-ARDUO = [sys.executable, "-m", "arduo"]
+ARDUO = arduo_command()
 SENTENCE_SCORES = ["perceived", "fxc", "fpd_ms", "tfd_ms"]
 TEXTS = [
     "The kiln cooled. We opened it, and the glaze had crazed.",
@@ -56,22 +57,6 @@ def assert_refused(finished, *phrases):
     assert "unexpected" not in line
     for phrase in phrases:
         assert phrase in line
-
-
-@contextmanager
-def serving(*arguments, env=None):
-    """A real server process on a free loopback port. Gives its address."""
-    command = [*ARDUO, "serve", *map(str, arguments), "--port", "0"]
-    environment = {**os.environ, **(env or {})}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
-        try:
-            line = process.stderr.readline()
-            assert "serving" in line, line
-            yield line.split()[-1]
-        finally:
-            process.terminate()
-            process.wait(60)
-    assert process.returncode == 0
 
 
 def conllu(*words, comments=()):

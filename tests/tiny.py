@@ -1,53 +1,10 @@
-"""Tiny encoders with random weights, saved as the hub's are."""
-
-import torch
-import transformers
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
-
+from benchmarks.random_encoders import random_encoder
 from tests.helpers import TEXTS
 
-ARCHITECTURES = ["bert", "xlm-roberta", "albert"]
 
-
-def tiny_encoder(architecture, folder, text="", positions=512, seed=0):
-    if architecture == "bert":
-        special = ["[CLS]", "[PAD]", "[SEP]", "[UNK]"]
-        tokenizer = Tokenizer(models.WordPiece(unk_token=special[3]))
-        tokenizer.normalizer = normalizers.BertNormalizer()
-        tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        trainer = trainers.WordPieceTrainer(
-            vocab_size=400, special_tokens=special, show_progress=False
-        )
-    else:
-        special = ["<s>", "<pad>", "</s>", "<unk>"]
-        tokenizer = Tokenizer(models.BPE(unk_token=special[3]))
-        tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
-        trainer = trainers.BpeTrainer(vocab_size=400, special_tokens=special, show_progress=False)
-    tokenizer.train_from_iterator(
-        [*TEXTS, *text.splitlines(), "abcdefghijklmnopqrstuvwxyz"], trainer
+def tiny_encoder(architecture, folder, text="", **options):
+    sizes = {"hidden_size": 64, "num_hidden_layers": 3, "num_attention_heads": 4}
+    sizes |= {"intermediate_size": 128, "embedding_size": 32, "initializer_range": 0.08}
+    return random_encoder(
+        architecture, folder, [*TEXTS, *text.splitlines()], 400, **sizes, **options
     )
-    tokenizer.post_processor = processors.TemplateProcessing(
-        single=f"{special[0]} $A {special[2]}", special_tokens=[(special[0], 0), (special[2], 2)]
-    )
-    wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token=special[1])
-    wrapped.save_pretrained(folder)
-
-    config = transformers.AutoConfig.for_model(
-        architecture,
-        vocab_size=tokenizer.get_vocab_size(),
-        hidden_size=64,
-        num_hidden_layers=3,
-        num_attention_heads=4,
-        intermediate_size=128,
-        max_position_embeddings=positions + 2 * (architecture == "xlm-roberta"),
-        pad_token_id=1,
-        initializer_range=0.08,
-        **({"embedding_size": 32} if architecture == "albert" else {}),
-    )
-    torch.manual_seed(seed)
-    model = transformers.AutoModel.from_config(config)
-    for name, parameter in model.named_parameters():
-        if name.endswith("bias"):  # they start as zeros, which would hide a mistake
-            torch.nn.init.normal_(parameter, std=0.05)
-    model.save_pretrained(folder)
-    return folder

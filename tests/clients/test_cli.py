@@ -129,9 +129,13 @@ def test_text_stays_text_on_a_terminal(command):
     assert "red" in shown
 
 
+def test_a_terminal_shows_kept_columns(tricky):
+    assert "SUM(A1)" in on_terminal("score", tricky, "--level", "document", "--keep", "text")
+
+
 def test_a_long_run_shows_progress(tmp_path):
     (tmp_path / "long.txt").write_text(
-        "The herons left the northern marsh early in March. " * 12_000
+        "The herons left the northern marsh early in March. " * 8_000
     )
     assert re.search(
         r"score.*\d+%", on_terminal("score", tmp_path / "long.txt", "-o", tmp_path / "out.tsv")

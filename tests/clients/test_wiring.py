@@ -9,12 +9,13 @@ import arduo
 from arduo.wiring import Services, Setup
 from arduo_api import interfaces
 from arduo_services.runtime.server import Server
-from tests.helpers import TEXTS, assert_refused, assert_same, run, serving, table
+from benchmarks.processes import served
+from tests.helpers import TEXTS, assert_refused, assert_same, run, table
 
 
 @pytest.fixture(scope="module")
 def whole():
-    with serving() as address, arduo.connect(address) as remote:
+    with served() as address, arduo.connect(address) as remote:
         yield remote
 
 

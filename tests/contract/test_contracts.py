@@ -1,3 +1,5 @@
+from fnmatch import fnmatchcase
+
 import grpc
 import numpy as np
 import pytest
@@ -72,6 +74,15 @@ def test_info_gives_limits_and_fingerprints(parser, embedding, regression):
     for model in (syntax.parser, encoders.encoders[0], predictors.predictors[0]):
         assert model.ref.fingerprint
     assert "root" in syntax.labels.deprels
+
+
+def test_info_describes_every_column_of_a_profile(parser, profile):
+    features = profile.Info(profile_pb2.ProfileServiceInfoRequest()).features
+    assert all(feature.meaning and feature.definition and feature.group for feature in features)
+    (reply,) = profile.Profile(
+        iter([profile_pb2.ProfileRequest(pieces=pieces(parser, "Owls hunt."))])
+    )
+    assert all(any(fnmatchcase(column, f.name) for f in features) for column in reply.columns)
 
 
 @pytest.mark.parametrize("unit", UNITS)

@@ -29,6 +29,32 @@ def test_hard_words_and_sentences_score_higher(client):
     assert (easy < hard).all()
 
 
+@pytest.mark.parametrize("level", LEVELS)
+def test_text_that_is_not_english_is_marked(client, level):
+    foreign = [
+        "Der Zaunkönig singt.",
+        "Parlo dello zaino.",
+        "Вчера мы долго гуляли.",
+        "今天天气很好。",
+    ]
+    english = [
+        "Run",
+        "Seven herons waded past",
+        "We met Jean de la Fontaine.",
+        "Xylotomous beetles bore.",
+        "1984",
+    ]
+    assert client.score(foreign, level)["out_of_domain"].all()
+    assert not client.score(english, level)["out_of_domain"].any()
+
+
+def test_the_commonest_words_are_the_easiest(client):
+    words = client.score("The dog ran to the house of a friend.", "word").set_index("word")[
+        "complexity"
+    ]
+    assert words[["The", "to", "of", "a"]].max() < words[["dog", "ran", "house", "friend"]].min()
+
+
 def test_a_name_is_not_marked_as_hard(client):
     assert not client.score("We met Zbigniew Okonkwo in Ouagadougou.", "word")["hard"].any()
 

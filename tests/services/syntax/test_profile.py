@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from udapi.core.document import Document
+from udapi.core.root import Root
 
 from arduo_services.syntax.profile.manual import page
 from arduo_services.syntax.profile.tally import nonprojective_arcs
@@ -126,9 +126,11 @@ def test_a_document_pools_its_sentences(profiled, trees):
 
 @given(heads())
 def test_nonprojective_arcs_agree_with_udapi(tree):
-    document = Document()
-    document.from_conllu_string(conllu(*(f"a X {head} dep" for head in tree)))
-    assert nonprojective_arcs([0, *tree]) == sum(node.is_nonprojective() for node in document.nodes)
+    root = Root()
+    nodes = [root, *(root.create_child() for _ in tree)]
+    for node, head in zip(nodes[1:], tree, strict=True):
+        node.parent = nodes[head]
+    assert nonprojective_arcs([0, *tree]) == sum(node.is_nonprojective() for node in nodes[1:])
 
 
 def test_columns_follow_the_parser_not_the_text(client):

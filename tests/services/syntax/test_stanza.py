@@ -11,7 +11,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import arduo
-from tests.helpers import assert_refused, assert_same, run, serving, table, toy_italian, validate
+from benchmarks.processes import served
+from tests.helpers import assert_refused, assert_same, run, table, toy_italian, validate
 
 TEXT = "Lo zio parla dello\nzaino. Lo studente ride sullo specchio."
 
@@ -65,7 +66,7 @@ def test_english_models_refuse_its_trees(italian):
 
 
 def test_it_serves_the_same_contract(models, italian, tmp_path):
-    with serving("syntax", "--parser", models, "--lang", "it") as address:
+    with served("syntax", "--parser", models, "--lang", "it") as address:
         assert_same(arduo.parse(TEXT, syntax=address), italian.parse(TEXT))
         assert (
             run(
