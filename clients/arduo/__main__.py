@@ -1,3 +1,3 @@
-from arduo.cli.main import main
+from arduo.cli.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

@@ -1,5 +1,6 @@
 """The entry point. Whatever goes wrong, the user gets one line."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,13 @@ from arduo_api.errors import ArduoError
 
 def say(message: str) -> None:
     print(f"arduo: {one_line(message)}", file=sys.stderr, flush=True)
+
+
+def program() -> int:
+    """`main`, in a process that is Arduo's alone, and so can be tuned for its work."""
+    gc.set_threshold(50_000)  # rows and tokens are many, short-lived and free of cycles
+    sys.setswitchinterval(0.0005)  # a thread that is back from inference should not wait long
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
