@@ -5,7 +5,7 @@ A few channels of a transformer's activations are far larger than the rest, and 
 only a few levels; so, as in SmoothQuant, each channel first shares its range with its weights.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,14 +18,10 @@ Feed = Mapping[str, NDArray[Any]]
 Builder = Callable[[Graph], Mapping[str, str]]
 """Adds a network to a graph, and names its outputs."""
 
-_ZERO = np.uint8(128)  # x86 multiplies unsigned activations by signed weights
-
-
-class _Channels(NamedTuple):
-    """What calibration saw at the input of one `linear`."""
-
-    largest: Floats
-    mean: Floats
+_SHARES = (0.3, 0.4, 0.5, 0.6)
+"""How much of a channel's range may move to its weights."""
+_ZEROS = np.arange(8, 256, 8)
+"""The unsigned level that may stand for 0. After GELU, little lies below it."""
 
 
 def quantised(build: Builder, calibration: Iterable[Feed]) -> bytes:
@@ -33,34 +29,49 @@ def quantised(build: Builder, calibration: Iterable[Feed]) -> bytes:
     graph = Graph()
     build(graph)
     session = Session(graph.serialise({f"seen{n}": v for n, v in enumerate(graph.projected)}))
-    seen: list[list[_Channels]] = [[] for _ in graph.projected]
-    for feed in calibration:
-        for batches, rows in zip(seen, session.run(**feed), strict=True):
-            batches.append(_Channels(np.abs(rows).max(axis=0), rows.mean(axis=0)))
-    graph = _Int8Graph(
-        [
-            _Channels(np.max([b.largest for b in s], 0), np.mean([b.mean for b in s], 0))
-            for s in seen
-        ]
-    )
+    seen = zip(*(session.run(**feed) for feed in calibration), strict=True)
+    graph = _Int8Graph(map(np.concatenate, seen))
     return graph.serialise(build(graph))
 
 
+class _Rounding(NamedTuple):
+    noise: float
+    """The variance that rounding is expected to add to the outputs."""
+    smoothing: Floats
+    zero: int
+
+
+def _best_rounding(seen: Floats, weights: Floats) -> _Rounding:
+    largest, heaviest = np.abs(seen).max(axis=0), np.abs(weights).max(axis=1) + 1e-6
+    largest += 0.02 * largest.mean() + 1e-9  # a channel that was quiet here may not be elsewhere
+    candidates = []
+    for share in _SHARES:
+        smoothing = largest**share / heaviest ** (1 - share)
+        inputs, scaled = seen / smoothing, weights * smoothing[:, None]
+        highest, lowest = inputs.max(axis=1, keepdims=True), inputs.min(axis=1, keepdims=True)
+        steps = (np.maximum(highest / (255 - _ZEROS), -lowest / _ZEROS) ** 2).mean(axis=0)
+        of_inputs = steps.min() * (scaled**2).sum()
+        of_weights = ((np.abs(scaled).max(axis=0) / 127) ** 2).sum() * inputs.var(axis=0).sum()
+        candidates.append(_Rounding(of_inputs + of_weights, smoothing, int(_ZEROS[steps.argmin()])))
+    return min(candidates, key=lambda candidate: candidate.noise)
+
+
 class _Int8Graph(Graph):
-    def __init__(self, seen: Sequence[_Channels]) -> None:
+    def __init__(self, seen: Iterable[Floats]) -> None:
         super().__init__()
         self._seen = iter(seen)
 
     def linear(self, value: str, *layers: Affine) -> list[str]:
-        largest, mean = next(self._seen)
-        heaviest = np.max([np.abs(weights).max(axis=1) for weights, _ in layers], axis=0)
-        smoothing = np.sqrt((largest + 0.02 * largest.mean() + 1e-9) / (heaviest + 1e-6))
+        seen = next(self._seen)
+        _, smoothing, level = _best_rounding(seen, np.hstack([weights for weights, _ in layers]))
+        zero = np.uint8(level)  # x86 multiplies unsigned activations by signed weights
         value = self.op("Mul", value, 1 / smoothing)
-        highest, lowest = (
-            self.op(f"Reduce{end}", value, [1], keepdims=0) for end in ("Max", "Min")
+        above, below = (
+            self.op("Mul", self.op(f"Reduce{end}", value, [1], keepdims=0), 1 / room)
+            for end, room in (("Max", 255 - level), ("Min", -level))
         )
-        step = self.op("Mul", self.op("Max", highest, self.op("Neg", lowest), 1e-20), 1 / 127)
-        zeros = self.op("Expand", _ZERO, self.op("Shape", step))
+        step = self.op("Max", above, below, 1e-20)
+        zeros = self.op("Expand", zero, self.op("Shape", step))
         rounded = self.op("QuantizeLinear", value, step, zeros, axis=0)
         step = self.op("Unsqueeze", step, [1])
         outputs = []
@@ -68,9 +79,9 @@ class _Int8Graph(Graph):
             weights = weights * smoothing[:, None]
             scales = np.abs(weights).max(axis=0) / 127 + 1e-20
             integers = np.rint(weights / scales).astype(np.int8)
-            bias = bias + (mean / smoothing) @ (weights - integers * scales)  # the rounding's drift
+            drift = (seen.mean(axis=0) / smoothing) @ (weights - integers * scales)
             product = self.op(
-                "MatMulIntegerToFloat", rounded, integers, 1.0, scales, _ZERO, domain=CONTRIB
+                "MatMulIntegerToFloat", rounded, integers, 1.0, scales, zero, domain=CONTRIB
             )
-            outputs.append(self.op("Add", self.op("Mul", product, step), bias))
+            outputs.append(self.op("Add", self.op("Mul", product, step), bias + drift))
         return outputs

@@ -12,7 +12,9 @@ import transformers
 
 import arduo
 from arduo.cli.main import main
+from arduo_services.embedding import export
 from arduo_services.inference.session import Session, has_cuda
+from arduo_services.runtime.store import home
 from benchmarks.processes import served
 from tests.helpers import ARDUO, TEXTS, assert_refused, run, table
 from tests.services.embedding.conftest import WINDOW
@@ -79,6 +81,17 @@ def test_lower_precisions_stay_close(client, encoder, precision, least):
     )
     assert cosines(exact, rounded).min() >= least
     assert not np.array_equal(exact, rounded)
+
+
+def test_layers_stay_in_fp32_when_int8_is_not_close_enough(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(export, "_WANTED_COSINE", 2)
+    options = {"encoder": tiny_encoder("bert", tmp_path, seed=9)}
+    exact, rounded = (matrix(client.embed(SHORT, precision=p, **options)) for p in ("fp32", "int8"))
+    (manifest,) = [
+        m for m in home().glob("exports/*/int8/manifest.json") if str(tmp_path) in m.read_text()
+    ]
+    assert json.loads(manifest.read_text())["settings"]["fp32_layers"] == [1, 2, 3]
+    assert cosines(exact, rounded).min() > 0.9999
 
 
 @pytest.mark.parametrize("name", [None, "bert", "albert"])
@@ -180,8 +193,8 @@ def test_racing_processes_export_once_and_then_need_no_torch(encoders, tmp_path,
     ]
     first, second = (racer.communicate()[0] for racer in racers)
     assert first == second == run(*command, command=blind).stdout != ""
-    (export,) = tmp_path.glob("exports/*/fp32")
-    assert len(list(export.glob("*.onnx"))) == 2  # ALBERT's one layer is stored once
+    (exported,) = tmp_path.glob("exports/*/fp32")
+    assert len(list(exported.glob("*.onnx"))) == 2  # ALBERT's one layer is stored once
     assert not list(tmp_path.glob(".scratch*"))
 
 
