@@ -8,6 +8,7 @@ NEIGHBOURS = ("de", "es", "fr", "it", "nl")
 """The languages whose common words English text has most often."""
 
 _PLAINLY_ENGLISH = 5.3
+_LAST_LATIN = "\u024f"
 _FLOOR = 2.5
 """The other languages' lists are short, so below this no frequency tells anything."""
 
@@ -15,7 +16,7 @@ _FLOOR = 2.5
 def looks_foreign(words: Sequence[str]) -> bool:
     """Capitalised words after the first do not count, since names are from everywhere."""
     telling = [w.lower() for n, w in enumerate(words) if w.isalpha() and not (n and w[0].isupper())]
-    english = [zipf(word) for word in telling]
+    english = [zipf(word) if word[0] <= _LAST_LATIN else 0 for word in telling]
     if sum(english) >= _PLAINLY_ENGLISH * len(telling):
         return False
     unknown = [word for word, found in zip(telling, english, strict=True) if found < _FLOOR]

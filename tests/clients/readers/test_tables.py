@@ -135,7 +135,7 @@ def test_bad_json_lines_keep_their_place(read):
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "cannot read"),
         ("a.xlsx", b"id,text\n", "no valid xlsx"),
         ("a.parquet", b"id,text\n", "no valid parquet"),
-        ("a.txt", b"\0\1\2", "binary"),
+        ("a.txt", b"\0\1\2" * 9, "binary"),
         ("a.pdf", b"%PDF", "reads no .pdf"),
     ],
 )
