@@ -15,7 +15,9 @@ _FLOOR = 2.5
 
 def looks_foreign(words: Sequence[str]) -> bool:
     """Capitalised words after the first do not count, since names are from everywhere."""
-    telling = [w.lower() for n, w in enumerate(words) if w.isalpha() and not (n and w[0].isupper())]
+    telling = [
+        w.lower() for n, w in enumerate(words) if w[0].isalpha() and not (n and w[0].isupper())
+    ]
     english = [zipf(word) if word[0] <= _LAST_LATIN else 0 for word in telling]
     if sum(english) >= _PLAINLY_ENGLISH * len(telling):
         return False
