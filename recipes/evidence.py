@@ -9,13 +9,13 @@ from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.embedding_pb2 import EmbeddingServiceInfoRequest
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 from arduo_api.v1.tree_pb2 import SPLITTING_NONE
-from arduo_services.regression.evidence import EncoderRef, Evidence, Upstream
+from arduo_services.regression.evidence import EncoderRef, Evidence
 from arduo_services.regression.predictor import Label, predictor_settings
 from arduo_services.regression.reading import Mention, Reading
 from arduo_services.regression.units import SentenceUnit, TargetUnit, units
 
 _SERVICES = Services(Setup())
-_UPSTREAM = Upstream(_SERVICES.parser, _SERVICES.profile, _SERVICES.embedding)
+_UPSTREAM = _SERVICES.upstream()
 
 
 def default_encoder() -> EncoderRef:

@@ -9,15 +9,19 @@ if TYPE_CHECKING:
     from arduo.api import (
         Client,
         connect,
+        correlate,
         embed,
+        evaluate,
         finetune,
         models,
         parse,
+        probe,
         profile,
         remove_model,
         score,
         serve,
         show_model,
+        train,
     )
 
 __all__ = [
@@ -26,15 +30,19 @@ __all__ = [
     "Reason",
     "__version__",
     "connect",
+    "correlate",
     "embed",
+    "evaluate",
     "finetune",
     "models",
     "parse",
+    "probe",
     "profile",
     "remove_model",
     "score",
     "serve",
     "show_model",
+    "train",
 ]
 
 

@@ -3,34 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from arduo.jobs import models as model_jobs
+from arduo.jobs import studies
+from arduo.jobs import train as train_jobs
 from arduo.jobs.embed import EmbedOptions
 from arduo.jobs.embed import embed as embed_job
-from arduo.jobs.finetune import FineTuneOptions
-from arduo.jobs.finetune import finetune as finetune_job
 from arduo.jobs.parse import parse as parse_job
 from arduo.jobs.profile import profile as profile_job
-from arduo.jobs.results import Columns, Results, Row
+from arduo.jobs.results import Columns, Results, Row, Study
 from arduo.jobs.score import score as score_job
 from arduo.jobs.settings import TextOptions
-from arduo.options import names, pick
+from arduo.options import Options, names, pick
+from arduo.readers.examples import LabelOptions, Source, read_examples
 from arduo.readers.items import Inputs, ReadOptions
-from arduo.readers.objects import Texts, read_objects
+from arduo.readers.objects import Texts, paths_in, read_objects
 from arduo.report.arrow import to_arrow
+from arduo.report.output import TABLE_SUFFIXES, check_output, write_study
 from arduo.wiring import Services, Setup, start_server
 from arduo_api.v1.embedding_pb2 import TuningProgress
+from arduo_api.v1.regression_pb2 import Dataset
 
 if TYPE_CHECKING:
     from arduo.wiring import Server  # type: ignore[attr-defined]
 
+Names = str | PathLike[str] | Sequence[str | PathLike[str]]
+
+_LISTS = "columns sentence_by keep label raters higher_is_easier regressor bins".split()
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
@@ -74,26 +81,59 @@ class Client:
         services, inputs, _ = self._read(texts, options, targets=chosen.pooling == "target")
         return _frame(embed_job(services, inputs, chosen))
 
+    def train(
+        self, data: Texts, label: Names = (), name: str = "", **options: Any
+    ) -> dict[str, Any]:
+        """Stores a predictor under `name`, and returns its manifest. `progress` takes a function."""
+        named, report = _picked(train_jobs.NameOptions, options, name=name), _reporter(options)
+        how = _picked(train_jobs.MethodOptions, options)
+        dataset, notes = self._dataset(data, label, options)
+        manifest = train_jobs.train(self._services, dataset, how, named, report)
+        return manifest | {"notes": notes + manifest["notes"]}
+
     def finetune(
         self,
         data: Texts,
-        label: str | Sequence[str],
+        label: Names,
         name: str,
         encoder: str | PathLike[str],
         progress: Callable[[TuningProgress], object] = lambda _: None,
         **options: Any,
     ) -> dict[str, Any]:
         """Stores an encoder and its predictor under `name`, and returns the predictor's manifest."""
-        options |= {
-            "name": name,
-            "encoder": encoder,
-            "higher_is_easier": _listed(options.get("higher_is_easier")),
-        }
-        chosen = pick(
-            FineTuneOptions, {"lang": self._setup.lang, **_taken(options, FineTuneOptions)}
+        named = _picked(train_jobs.NameOptions, options, name=name)
+        how = _picked(train_jobs.MethodOptions, options, encoder=encoder)
+        dataset, _ = self._dataset(data, label, options)
+        return train_jobs.finetune(self._services, dataset, how, named, progress)
+
+    def evaluate(self, data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
+        """A row for each label, bin and model. A list of lists as `features` is a grid."""
+        report, output = _reporter(options), _output(options)
+        how, bins = _picked(train_jobs.MethodOptions, options), _picked(studies.BinOptions, options)
+        chosen, test = _picked(studies.EvaluateOptions, options), options.pop("test", None)
+        dataset, notes = self._dataset(data, label, options, test)
+        return _studied(
+            studies.evaluate(self._services, dataset, how, chosen, bins, report), notes, output
         )
-        services, inputs, _ = self._read(data, {**options, "keep": label}, targets=True)
-        return finetune_job(services, inputs, chosen, progress)
+
+    def correlate(self, data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
+        """A row for each label, bin and feature, from the strongest down."""
+        report, output = _reporter(options), _output(options)
+        chosen, bins = (
+            _picked(studies.CorrelateOptions, options),
+            _picked(studies.BinOptions, options),
+        )
+        dataset, notes = self._dataset(data, label, options)
+        return _studied(
+            studies.correlate(self._services, dataset, chosen, bins, report), notes, output
+        )
+
+    def probe(self, treebanks: Texts, encoder: Names = (), **options: Any) -> pd.DataFrame:
+        """A row for each encoder, layer and feature of the profile."""
+        report, output = _reporter(options), _output(options)
+        chosen = _picked(studies.ProbeOptions, options, encoder=encoder)
+        services, inputs, text = self._read(treebanks, options)
+        return _studied(studies.probe(services, inputs, text, chosen, report), inputs.notes, output)
 
     def models(self) -> pd.DataFrame:
         return pd.DataFrame(
@@ -120,14 +160,23 @@ class Client:
         self, texts: Texts, options: dict[str, Any], targets: bool = False
     ) -> tuple[Services, Inputs, TextOptions]:
         _check_names(options, names(ReadOptions, TextOptions))
-        lists = {
-            key: _listed(options[key])
-            for key in ("columns", "sentence_by", "keep")
-            if options.get(key)
-        }
-        options = {"lang": self._setup.lang, **options, **lists}
-        inputs = read_objects(texts, pick(ReadOptions, options), targets)
-        return self._services, inputs, pick(TextOptions, options)
+        text = _picked(TextOptions, options, lang=self._setup.lang)
+        return self._services, read_objects(texts, _picked(ReadOptions, options), targets), text
+
+    def _dataset(
+        self, data: Texts, label: Names, options: dict[str, Any], test: Texts | None = None
+    ) -> tuple[Dataset, list[str]]:
+        def source(given: Texts) -> Source:
+            named = (
+                [Path(given)] if isinstance(given, str) else paths_in(given)
+            )  # a text has no label
+            return named or partial(read_objects, given)
+
+        _check_names(options, names(ReadOptions, LabelOptions, train_jobs.DataOptions))
+        labels, reading = _picked(LabelOptions, options, label=label), _picked(ReadOptions, options)
+        found = read_examples(source(data), reading, labels, None if test is None else source(test))
+        about = _picked(train_jobs.DataOptions, options, lang=self._setup.lang)
+        return about.dataset(labels.names, found), found.notes
 
 
 def connect(address: str) -> Client:
@@ -159,8 +208,28 @@ def embed(texts: Texts, **options: Any) -> pd.DataFrame:
     return _client(options).embed(texts, **options)
 
 
+def train(data: Texts, label: Names = (), name: str = "", **options: Any) -> dict[str, Any]:
+    """`Client.train`. The options of `Client` are taken too."""
+    return _client(options).train(data, label, name, **options)
+
+
+def evaluate(data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
+    """`Client.evaluate`. The options of `Client` are taken too."""
+    return _client(options).evaluate(data, label, **options)
+
+
+def correlate(data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
+    """`Client.correlate`. The options of `Client` are taken too."""
+    return _client(options).correlate(data, label, **options)
+
+
+def probe(treebanks: Texts, encoder: Names = (), **options: Any) -> pd.DataFrame:
+    """`Client.probe`. The options of `Client` are taken too."""
+    return _client(options).probe(treebanks, encoder, **options)
+
+
 def finetune(
-    data: Texts, label: str | Sequence[str], name: str, encoder: str | PathLike[str], **options: Any
+    data: Texts, label: Names, name: str, encoder: str | PathLike[str], **options: Any
 ) -> dict[str, Any]:
     """`Client.finetune`. The options of `Client` are taken too."""
     return _client(options).finetune(data, label, name, encoder, **options)
@@ -183,7 +252,7 @@ def serve(
     host: str = "127.0.0.1",
     port: int | None = None,
     insecure: bool = False,
-    encoder: str | PathLike[str] | Sequence[str | PathLike[str]] = (),
+    encoder: Names = (),
     **options: Any,
 ) -> Server:
     """Starts a server in the background. It has an `address`, and `stop()`s at the end of `with`."""
@@ -208,6 +277,37 @@ def _taken(options: dict[str, Any], kind: type) -> dict[str, Any]:
     """Takes the fields of a class of options out of `options`, with paths as strings."""
     taken = {name: options.pop(name) for name in names(kind) & options.keys()}
     return {k: fspath(v) if isinstance(v, PathLike) else v for k, v in taken.items()}
+
+
+def _picked(kind: type[Options], options: dict[str, Any], **defaults: Any) -> Options:
+    """Takes a class of options out of `options`. One name may stand for a list of them."""
+    taken = defaults | _taken(options, kind)
+    if (bins := taken.get("bins")) is not None:
+        taken["bins"] = np.atleast_1d(bins).tolist() or ["none"]
+    taken |= {key: _listed(taken[key]) for key in (*_LISTS, "encoder") if taken.get(key)}
+    if sets := taken.get("features"):
+        flat = isinstance(sets, str) or all(isinstance(name, str) for name in sets)
+        taken["features"] = list(map(_listed, [sets] if flat else sets))
+    return pick(kind, taken)
+
+
+def _reporter(options: dict[str, Any]) -> train_jobs.Report:
+    return options.pop("progress", None) or (lambda _: None)
+
+
+def _output(options: dict[str, Any]) -> Path | None:
+    if path := options.pop("output", None):
+        check_output(path := Path(path), TABLE_SUFFIXES, ())
+    return cast(Path | None, path)
+
+
+def _studied(study: Study, notes: list[str], output: Path | None) -> pd.DataFrame:
+    study.notes[:0] = notes
+    if output:
+        write_study(output, study)
+    frame = _typed(study.columns, [study.rows])
+    frame.attrs["notes"] = study.notes
+    return frame
 
 
 @lru_cache(4)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import ServiceDescriptor
 
     from arduo_api.remote import Connection
+    from arduo_services.regression.evidence import Upstream
     from arduo_services.runtime.server import Server
 
 PORTS = {"all": 50051, "syntax": 50052, "embedding": 50053, "regression": 50051}
@@ -115,6 +116,15 @@ class Services:
         self.regression: interfaces.RegressionService = self._at(
             setup.server, interfaces.REGRESSION, self._regression
         )
+        self.probing: interfaces.ProbingService = self._at(
+            setup.server, interfaces.PROBING, self._probing
+        )
+
+    def upstream(self) -> Upstream:
+        """What the regression process calls."""
+        from arduo_services.regression.evidence import Upstream
+
+        return Upstream(self.parser, self.profile, self.embedding)
 
     def close(self) -> None:
         for connection in self._connections.values():
@@ -155,12 +165,15 @@ class Services:
         )
 
     def _regression(self) -> interfaces.RegressionService:
-        from arduo_services.regression.evidence import Upstream
         from arduo_services.regression.service import RegressionHandler
         from arduo_services.runtime.store import Store
 
-        upstream = Upstream(self.parser, self.profile, self.embedding)
-        return RegressionHandler(Store(), upstream, read_only=self._read_only)
+        return RegressionHandler(Store(), self.upstream(), read_only=self._read_only)
+
+    def _probing(self) -> interfaces.ProbingService:
+        from arduo_services.regression.probing import ProbingHandler
+
+        return ProbingHandler(self.upstream())
 
 
 def start_server(
@@ -192,7 +205,10 @@ def start_server(
     if process in ("all", "embedding"):
         handlers[interfaces.EMBEDDING] = services.embedding
     if process in ("all", "regression"):
-        handlers[interfaces.REGRESSION] = services.regression
+        handlers |= {
+            interfaces.REGRESSION: services.regression,
+            interfaces.PROBING: services.probing,
+        }
     _warm(services, process, setup)
     return Server(handlers, host, PORTS[process] if port is None else port)
 

@@ -33,6 +33,7 @@ class Reason(Enum):
     )
     BAD_MODEL = "FAILED_PRECONDITION", "A model's folder is damaged, or from a later release."
     ENCODER_MISMATCH = "FAILED_PRECONDITION", "The encoder is not the one a predictor needs."
+    SEEN_IN_TRAINING = "FAILED_PRECONDITION", "A model would be tested on what it learnt from."
     NO_DEVICE = "FAILED_PRECONDITION", "CUDA was asked for, and cannot be used."
     NON_FINITE = "INTERNAL", "A model gave NaN or infinity."
     MISSING_EXTRA = "FAILED_PRECONDITION", "An optional dependency is not installed."

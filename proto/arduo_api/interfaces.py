@@ -12,6 +12,7 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from arduo_api.call import Call
 from arduo_api.v1 import embedding_pb2 as embedding
 from arduo_api.v1 import parser_pb2 as parser
+from arduo_api.v1 import probing_pb2 as probing
 from arduo_api.v1 import profile_pb2 as profile
 from arduo_api.v1 import regression_pb2 as regression
 
@@ -47,6 +48,10 @@ class EmbeddingService(Protocol):
         self, request: embedding.TuneEncoderRequest, call: Call
     ) -> Iterator[embedding.TuneEncoderResponse]: ...
 
+    def find_seen(
+        self, request: embedding.FindSeenRequest, call: Call
+    ) -> embedding.FindSeenResponse: ...
+
     def delete_encoder(
         self, request: embedding.DeleteEncoderRequest, call: Call
     ) -> embedding.DeleteEncoderResponse: ...
@@ -69,6 +74,14 @@ class RegressionService(Protocol):
         self, request: regression.FineTuneRequest, call: Call
     ) -> Iterator[regression.FineTuneResponse]: ...
 
+    def train(
+        self, request: regression.TrainRequest, call: Call
+    ) -> Iterator[regression.TrainResponse]: ...
+
+    def evaluate(
+        self, request: regression.EvaluateRequest, call: Call
+    ) -> Iterator[regression.EvaluateResponse]: ...
+
     def list_models(
         self, request: regression.ListModelsRequest, call: Call
     ) -> regression.ListModelsResponse: ...
@@ -78,10 +91,25 @@ class RegressionService(Protocol):
     ) -> regression.DeleteModelResponse: ...
 
 
+class ProbingService(Protocol):
+    def info(
+        self, request: probing.ProbingServiceInfoRequest, call: Call
+    ) -> probing.ProbingServiceInfoResponse: ...
+
+    def correlate(
+        self, request: probing.CorrelateRequest, call: Call
+    ) -> Iterator[probing.CorrelateResponse]: ...
+
+    def probe(
+        self, request: probing.ProbeRequest, call: Call
+    ) -> Iterator[probing.ProbeResponse]: ...
+
+
 PARSER: ServiceDescriptor = parser.DESCRIPTOR.services_by_name["ParserService"]
 PROFILE: ServiceDescriptor = profile.DESCRIPTOR.services_by_name["ProfileService"]
 EMBEDDING: ServiceDescriptor = embedding.DESCRIPTOR.services_by_name["EmbeddingService"]
 REGRESSION: ServiceDescriptor = regression.DESCRIPTOR.services_by_name["RegressionService"]
+PROBING: ServiceDescriptor = probing.DESCRIPTOR.services_by_name["ProbingService"]
 
 
 def method_name(method: MethodDescriptor) -> str:

@@ -2,7 +2,7 @@
 
 import argparse
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from arduo_api import __version__
 
@@ -25,8 +25,11 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"arduo {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, purpose: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+    def command(name: str, purpose: str, module: str = "commands") -> argparse.ArgumentParser:
+        """`module`, beside this one, has its `run_NAME`."""
+        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        added.set_defaults(module=module)
+        return added
 
     score = command("score", "say how hard each sentence, word or document is")
     score.add_argument(
@@ -79,27 +82,63 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_job(embed, targets=True, sentences=False)
 
-    finetune = command("finetune", "fine-tune an encoder on labelled sentences or targets")
-    finetune.add_argument("inputs", nargs="+", type=Path, metavar="DATA", help="a table")
-    finetune.add_argument("--label", nargs="+", action="extend", required=True, metavar="COL")
-    finetune.add_argument("--name", required=True, help="for the stored encoder and its predictor")
-    finetune.add_argument("--encoder", required=True, metavar="NAME", help="the one to start from")
-    finetune.add_argument("--replace", action="store_true", help="take the name if it is in use")
-    finetune.add_argument(
-        "--higher-is-easier", nargs="+", default=[], metavar="COL", help="labels that run that way"
+    train = command("train", "fit a model to your own labels, and store it", "research")
+    _add_examples(train)
+    _add_name(train)
+    _add_method(train, grid=False)
+
+    finetune = command(
+        "finetune", "fine-tune an encoder on labelled sentences or targets", "research"
     )
-    finetune.add_argument("--epochs", type=int, metavar="N", help="at most (default: 5)")
+    _add_examples(finetune, levels=("sentence", "word"))
+    _add_name(finetune)
     finetune.add_argument(
-        "--patience", type=int, metavar="N", help="epochs with no gain before it stops (default: 2)"
+        "--encoder", required=True, nargs=1, metavar="NAME", help="the one to start from"
     )
-    finetune.add_argument(
-        "--dev-share", type=float, metavar="X", help="held out to choose the epoch (default: 0.1)"
+    _add_tuning(finetune)
+
+    evaluate = command(
+        "evaluate", "measure a model, or ways of training one, beside baselines", "research"
     )
-    finetune.add_argument("--learning-rate", type=float, metavar="X", help="(default: 3e-5)")
-    finetune.add_argument("--batch-size", type=int, metavar="N", help="(default: 16)")
-    finetune.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
-    _add_tables(finetune, targets=True)
-    _add_services(finetune)
+    _add_examples(evaluate)
+    _add_output(evaluate)
+    evaluate.add_argument("--model", metavar="NAME", help="a stored model, measured as it is")
+    evaluate.add_argument(
+        "--allow-seen", action="store_true", help="test it even on rows that it was trained on"
+    )
+    evaluate.add_argument("--folds", type=int, metavar="N", help="cross-validate (default: 5)")
+    evaluate.add_argument(
+        "--test", nargs="+", type=Path, metavar="DATA", help="test on these, with no folds"
+    )
+    _add_bins(evaluate)
+    _add_method(evaluate, grid=True)
+
+    correlate = command(
+        "correlate", "rank features by their Spearman correlation with labels", "research"
+    )
+    _add_examples(correlate)
+    _add_output(correlate)
+    _add_features(correlate, "length, profile, readability, lexical or familiarity (default: all)")
+    correlate.add_argument(
+        "--correction",
+        choices=("holm", "fdr"),
+        default="holm",
+        help="of p, for the many features (default: holm)",
+    )
+    _add_bins(correlate)
+
+    probe = command(
+        "probe", "say how well each layer of encoders predicts each profile feature", "research"
+    )
+    _add_encoders(probe)
+    probe.add_argument("--layers", metavar="L,...", help="numbers from 0 (default: all)")
+    probe.add_argument("--pooling", choices=("cls", "mean"), default="cls", help="(default: cls)")
+    probe.add_argument("--folds", type=int, metavar="N", help="(default: 5)")
+    probe.add_argument(
+        "--alpha", type=float, metavar="X", help="the ridge penalty (default: chosen in each fold)"
+    )
+    probe.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    _add_job(probe)
 
     serve = command("serve", "run services over gRPC")
     serve.add_argument(
@@ -134,6 +173,111 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_examples(
+    parser: argparse.ArgumentParser, levels: tuple[str, ...] = ("sentence", "word", "document")
+) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="DATA", help="a table, or CoNLL-U with comments"
+    )
+    add = parser.add_argument_group("labels").add_argument
+    columns: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COL"}
+    add("--label", **columns, help="columns of numbers; COL.KEY is a value inside a cell")
+    add("--raters", **columns, help="the label is the mean of these columns; * matches anything")
+    add("--agreement", type=int, metavar="N", help="keep distinct texts on which N raters agree")
+    add("--higher-is-easier", **columns, help="labels that run that way")
+    add("--level", choices=levels, help="what a label describes (default: by the data)")
+    add("--no-split", action="store_true", help="each row is one sentence")
+    add("--group", metavar="COL", help="rows with one value here are held out together")
+    add("--words", metavar="MIN-MAX", help="keep the texts that have so many words")
+    add("--drop-missing", action="store_true", help="leave out rows that lack a label")
+    add("--material", type=Path, metavar="FILE", help="GECO's, when DATA is its readers' file")
+    add("--trees", type=Path, metavar="FILE", help="CoNLL-U for the texts, in place of parsing")
+    _add_tables(parser, targets=True)
+    _add_services(parser)
+
+
+def _add_name(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", required=True, help="to store the model under")
+    parser.add_argument("--replace", action="store_true", help="take the name if it is in use")
+
+
+def _add_features(parser: argparse._ActionsContainer, which: str) -> None:
+    parser.add_argument(
+        "--features", nargs="+", action="append", default=[], metavar="BLOCK", help=which
+    )
+
+
+def _add_encoders(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--encoder",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="hub names, folders or stored names (default: bundled)",
+    )
+    parser.add_argument(
+        "--precision",
+        choices=("fp32", "fp16", "int8"),
+        help="(default: fp32; the bundled encoder is int8)",
+    )
+
+
+def _add_method(parser: argparse.ArgumentParser, grid: bool) -> None:
+    method = parser.add_argument_group("training")
+    _add_features(
+        method,
+        "of length, profile, readability, lexical, familiarity, and the vectors word, sentence "
+        "and cls" + "; repeat the option to compare sets" * grid,
+    )
+    method.add_argument(
+        "--regressor",
+        nargs="+" if grid else 1,
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="auto (the default), ridge, linear-svm, svr, random-forest, gradient-boosting, "
+        "adaboost, decision-tree, knn, sgd, passive-aggressive, mean, length-bin or head",
+    )
+    _add_encoders(method)
+    method.add_argument(
+        "--finetune", action="store_true", help="fine-tune the encoders on the training rows first"
+    )
+    _add_tuning(method)
+
+
+def _add_tuning(parser: argparse._ActionsContainer) -> None:
+    add = parser.add_argument
+    add("--epochs", type=int, metavar="N", help="of fine-tuning, at most (default: 5)")
+    add(
+        "--patience", type=int, metavar="N", help="epochs with no gain before it stops (default: 2)"
+    )
+    add("--dev-share", type=float, metavar="X", help="held out to choose the epoch (default: 0.1)")
+    add("--learning-rate", type=float, metavar="X", help="(default: 3e-5)")
+    add("--batch-size", type=int, metavar="N", help="(default: 16)")
+    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+
+
+def _add_bins(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--bins",
+        nargs="*",
+        metavar="LENGTH",
+        help="their middles, or none (default for sentences: 10 15 20 25 30 35, if well filled)",
+    )
+    parser.add_argument("--bin-reach", type=int, metavar="N", help="either way (default: 1)")
+
+
+def _add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="OUT",
+        help="write a file, in the format that its extension names",
+    )
+
+
 def _add_job(
     parser: argparse.ArgumentParser, targets: bool = False, sentences: bool = True
 ) -> None:
@@ -151,13 +295,7 @@ def _add_job(
         default=[],
         help="a text to read in place of a file; may be repeated",
     )
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="OUT",
-        help="write a file, in the format that its extension names",
-    )
+    _add_output(parser)
 
     if sentences:
         parser.add_argument(
@@ -191,6 +329,9 @@ def _add_tables(parser: argparse.ArgumentParser, targets: bool) -> argparse._Arg
         metavar="NAME",
         help="(default: utf-8, or what a byte-order mark says)",
     )
+    tables.add_argument(
+        "--sheet", metavar="NAME", help="of a workbook (default: the one with texts)"
+    )
     tables.add_argument("--text-column", metavar="COL", help="(default: text, or sentence)")
     tables.add_argument(
         "--id-column", metavar="COL", help="(default: id, or else the row's number from 0)"
@@ -223,7 +364,7 @@ def _add_services(parser: argparse.ArgumentParser, server: bool = True) -> None:
         )
     group.add_argument("--syntax", metavar="ADDRESS", help="use this syntax service")
     group.add_argument("--embedding", metavar="ADDRESS", help="use this embedding service")
-    group.add_argument("--parser", metavar="bundled|stanza|FOLDER", help="(default: bundled)")
+    group.add_argument("--parser", metavar="bundled|stanza|none|FOLDER", help="(default: bundled)")
     group.add_argument(
         "--lang",
         metavar="CODE",

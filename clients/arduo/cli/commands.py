@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from arduo.cli.progress import progress
-from arduo.jobs import embed, finetune, models, parse, profile, score
+from arduo.jobs import embed, models, parse, profile, score
 from arduo.jobs.results import Columns, Results, Row, described
 from arduo.jobs.settings import TextOptions
 from arduo.options import pick
@@ -19,28 +19,27 @@ from arduo.report.escapes import harmless
 from arduo.report.output import TABLE_SUFFIXES, check_output, opened, write_table, write_vectors
 from arduo.wiring import Services, Setup, start_server
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.v1.embedding_pb2 import TuningProgress
 
 Say = Callable[[str], None]
 
 
 def run_score(args: Namespace, say: Say) -> None:
-    services, inputs, text = _job(args, TABLE_SUFFIXES, targets=args.level in (None, "word"))
-    marked = _on_terminal(args)
+    services, inputs, text = read_job(args, TABLE_SUFFIXES, targets=args.level in (None, "word"))
+    marked = on_terminal(args)
     results = score.score(services, inputs, text, args.level, args.model, mark_words=marked)
     _report(args, results, "scored", say)
 
 
 def run_profile(args: Namespace, say: Say) -> None:
-    services, inputs, text = _job(args, TABLE_SUFFIXES)
+    services, inputs, text = read_job(args, TABLE_SUFFIXES)
     _report(
         args, profile.profile(services, inputs, text, args.level, args.features), "profiled", say
     )
 
 
 def run_parse(args: Namespace, say: Say) -> None:
-    services, inputs, text = _job(args, (".conllu", *TABLE_SUFFIXES))
-    if _suffix(args) not in ("", ".conllu"):
+    services, inputs, text = read_job(args, (".conllu", *TABLE_SUFFIXES))
+    if suffix_of(args) not in ("", ".conllu"):
         _report(args, parse.parse(services, inputs, text), "parsed", say)
         return
     if inputs.keep:
@@ -52,7 +51,7 @@ def run_parse(args: Namespace, say: Say) -> None:
     with opened(args.output) as file, progress(_size(inputs), "parsing") as advance:
         for piece in parse.pieces(services, inputs, text):
             lines = "".join(line + "\n" for line in writer.lines(piece))
-            if _on_terminal(args):
+            if on_terminal(args):
                 print(harmless(lines), end="")
             else:
                 file.write(lines)
@@ -70,34 +69,13 @@ def run_parse(args: Namespace, say: Say) -> None:
 
 
 def run_embed(args: Namespace, say: Say) -> None:
-    services, inputs, _ = _job(args, (".npy", *TABLE_SUFFIXES), targets=args.pooling == "target")
-    if inputs.keep and _suffix(args) == ".npy":
+    services, inputs, _ = read_job(
+        args, (".npy", *TABLE_SUFFIXES), targets=args.pooling == "target"
+    )
+    if inputs.keep and suffix_of(args) == ".npy":
         raise ArduoError(Reason.BAD_REQUEST, "an array has no place for --keep; write .parquet")
     _report(
         args, embed.embed(services, inputs, pick(embed.EmbedOptions, vars(args))), "embedded", say
-    )
-
-
-def run_finetune(args: Namespace, say: Say) -> None:
-    services = Services(pick(Setup, vars(args)))
-    reading = pick(ReadOptions, {**vars(args), "keep": args.label})
-    inputs = read_paths(args.inputs, reading, targets=True)
-    with progress(1, "finetune") as advance:
-
-        def report(reached: TuningProgress) -> None:
-            advance(reached.done)
-            if reached.HasField("dev_loss"):
-                say(f"epoch {reached.epoch}: development loss {reached.dev_loss:.3f}")
-
-        manifest = finetune.finetune(
-            services, inputs, pick(finetune.FineTuneOptions, vars(args)), report
-        )
-    for note in inputs.notes:
-        say(note)
-    errors = ", ".join(f"{name} {manifest['metrics'][name]['rmse']:.4g}" for name in args.label)
-    say(
-        f"stored the {manifest['settings']['level']} model {args.name!r} and its encoder; "
-        f"development RMSE: {errors}"
     )
 
 
@@ -125,25 +103,14 @@ def run_models(args: Namespace, say: Say) -> None:
         print(json.dumps(models.show_model(services, args.name), indent=2))
     else:
         columns: Columns = {name: bool if name == "bundled" else str for name in models.COLUMNS}
-        _emit(
+        emit(
             args,
             columns,
             [[tuple(m[name] for name in columns) for m in models.list_models(services)]],
         )
 
 
-COMMANDS = {
-    "score": run_score,
-    "parse": run_parse,
-    "profile": run_profile,
-    "embed": run_embed,
-    "finetune": run_finetune,
-    "serve": run_serve,
-    "models": run_models,
-}
-
-
-def _job(
+def read_job(
     args: Namespace, suffixes: Sequence[str], targets: bool = False
 ) -> tuple[Services, Inputs, TextOptions]:
     if not (args.inputs or args.text):
@@ -167,16 +134,16 @@ def _size(inputs: Inputs) -> int:
     return sum(item.size for item in inputs.items)
 
 
-def _suffix(args: Namespace) -> str:
+def suffix_of(args: Namespace) -> str:
     return str(args.output.suffix.lower()) if args.output else ""
 
 
-def _on_terminal(args: Namespace) -> bool:
+def on_terminal(args: Namespace) -> bool:
     return not getattr(args, "output", None) and sys.stdout.isatty()
 
 
-def _emit(args: Namespace, columns: Columns, steps: Iterable[list[Row]]) -> None:
-    if _on_terminal(args):
+def emit(args: Namespace, columns: Columns, steps: Iterable[list[Row]]) -> None:
+    if on_terminal(args):
         from rich.console import Console
 
         from arduo.report.terminal import show
@@ -195,11 +162,11 @@ def _report(args: Namespace, results: Results, done: str, say: Say) -> None:
             yield step.rows
 
     with progress(_size(results.inputs), args.command) as advance:
-        if _suffix(args) == ".npy":
+        if suffix_of(args) == ".npy":
             vectors = (row[-2] for rows in steps(advance) for row in rows)
             write_vectors(args.output, len(results.inputs.items), vectors)
         else:
-            _emit(args, results.columns, steps(advance))
+            emit(args, results.columns, steps(advance))
     if results.failed == results.rows:
         raise ArduoError(Reason.BAD_INPUT, f"nothing could be {done}; {results.first_error}")
     for note in (*results.inputs.notes, *results.notes):

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from arduo.cli.arguments import build_parser
 from arduo.report.escapes import one_line
@@ -25,9 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its failures come back as statuses anyway
     try:
-        from arduo.cli.commands import COMMANDS
-
-        COMMANDS[arguments.command](arguments, say)
+        module = import_module(f"arduo.cli.{arguments.module}")
+        getattr(module, f"run_{arguments.command}")(arguments, say)
     except ArduoError as error:
         say(f"error: {error}")
         return 1

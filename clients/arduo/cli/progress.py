@@ -9,12 +9,13 @@ _QUIET_SECONDS = 1.5
 
 
 @contextmanager
-def progress(total: int, verb: str) -> Iterator[Callable[[float], object]]:
-    """Gives a function that takes how much of `total` is done."""
+def progress(total: int, verb: str) -> Iterator[Callable[..., object]]:
+    """Gives a function that takes how much of `total` is done, and perhaps another verb."""
     if not sys.stderr.isatty():
-        yield lambda done: None
+        yield lambda *_: None
         return
     from rich.console import Console
+    from rich.markup import escape
     from rich.progress import Progress
 
     bar = Progress(
@@ -24,7 +25,7 @@ def progress(total: int, verb: str) -> Iterator[Callable[[float], object]]:
     timer = threading.Timer(_QUIET_SECONDS, bar.start)
     timer.start()
     try:
-        yield lambda done: bar.update(task, completed=done)
+        yield lambda done, stage=verb: bar.update(task, completed=done, description=escape(stage))
     finally:
         timer.cancel()
         timer.join()

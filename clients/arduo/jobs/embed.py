@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from arduo.jobs.results import Columns, Results, Step, row_of
-from arduo.jobs.settings import choice, requests_of
+from arduo.jobs.settings import choice, precision, requests_of
 from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, resolved
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.tensors import PRECISION_NAMES, PRECISIONS, from_tensor
+from arduo_api.tensors import PRECISION_NAMES, from_tensor
 from arduo_api.v1 import embedding_pb2 as pb
 from arduo_api.v1.regression_pb2 import MATCH_OFFSETS, LocateRequest, WordScore
 
@@ -35,22 +35,21 @@ class EmbedOptions:
         request = pb.EmbedRequest(
             encoder=self.encoder or "", pooling=choice("pooling", self.pooling, _POOLINGS)
         )
-        if self.precision:
-            request.precision = choice("precision", self.precision, PRECISIONS)
+        request.precision = precision(self.precision)
         if isinstance(self.layers, str) and self.layers == "all":
             request.all_layers = True
         elif self.layers is not None:
-            listed = (
-                self.layers.split(",")
-                if isinstance(self.layers, str)
-                else np.atleast_1d(self.layers)
-            )
-            try:
-                request.layers.extend(map(int, listed))
-            except ValueError:
-                cause = f"layers is {quoted(self.layers)}, not 'all' or numbers such as 0,6,-1"
-                raise ArduoError(Reason.BAD_REQUEST, cause) from None
+            request.layers.extend(layer_numbers(self.layers))
         return request
+
+
+def layer_numbers(layers: Any) -> list[int]:
+    try:
+        listed = layers.split(",") if isinstance(layers, str) else np.atleast_1d(layers)
+        return pb.EmbedRequest(layers=map(int, listed)).layers[:]
+    except ValueError:
+        cause = f"layers is {quoted(layers)}, not 'all' or numbers such as 0,6,-1"
+        raise ArduoError(Reason.BAD_REQUEST, cause) from None
 
 
 def embed(services: Services, inputs: Inputs, options: EmbedOptions) -> Results:
@@ -64,9 +63,9 @@ def embed(services: Services, inputs: Inputs, options: EmbedOptions) -> Results:
     (empty,) = services.embedding.embed(template, Call())
     _, layers, width = empty.vectors.shape
     shape = (layers, width) if layers > 1 else (width,)
-    precision = PRECISION_NAMES.get(empty.precision, "some precision")
+    arithmetic = PRECISION_NAMES.get(empty.precision, "some precision")
     notes = [
-        f"encoder: {empty.encoder.name}, in {precision} on {empty.device}; {options.pooling} pooling "
+        f"encoder: {empty.encoder.name}, in {arithmetic} on {empty.device}; {options.pooling} pooling "
         f"of layer {', '.join(map(str, empty.layers))}"
     ]
 

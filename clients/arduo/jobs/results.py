@@ -50,6 +50,19 @@ class Results:
             yield step
 
 
+@dataclass
+class Study:
+    """A job's whole result, which is small, and about no one item."""
+
+    kind: str
+    columns: Columns
+    rows: list[Row]
+    notes: list[str]
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+
 def row_of(
     inputs: Inputs, item: Item, cells: Sequence[Any], error: ItemError | None, row_id: str = ""
 ) -> Row:
@@ -58,6 +71,10 @@ def row_of(
     if error is not None and (error.reason or error.message):
         message = described(item.error or error)
     return (row_id or item.id, *cells, message, *(item.kept or [None] * len(inputs.keep)))
+
+
+def optional(message: Any, name: str) -> Any:
+    return getattr(message, name) if message.HasField(name) else None
 
 
 def described(error: ArduoError | ItemError) -> str:

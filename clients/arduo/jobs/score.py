@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import Any
 
-from arduo.jobs.results import Columns, Results, Row, Step, row_of
+from arduo.jobs.results import Columns, Results, Row, Step, optional, row_of
 from arduo.jobs.settings import LEVELS, TextOptions, choice, requests_of
 from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, resolved
 from arduo.readers.items import Inputs, Item
@@ -123,7 +123,7 @@ class _Job:
             yield Step(rows, reached[response.finished_inputs] + response.finished_offset)
 
     def _word(self, item: Item, row: pb.WordScore) -> Row:
-        cells = [row.word or None, *_scores(row), _optional(row, "hard")]
+        cells = [row.word or None, *_scores(row), optional(row, "hard")]
         if self._targeted:
             cells += [MATCH_NAMES.get(row.match), row.match_count or None]
         return self._placed(item, row, cells)
@@ -136,19 +136,19 @@ class _Job:
         return self._placed(item, row, cells)
 
     def _placed(self, item: Item, row: pb.WordScore | pb.SentenceScore, cells: list[Any]) -> Row:
-        index = _optional(row, "sentence_index")
+        index = optional(row, "sentence_index")
         span = (row.span.start, row.span.end) if row.HasField("span") else (None, None)
-        cells.append(_optional(row, "out_of_domain"))
+        cells.append(optional(row, "out_of_domain"))
         if self._sent_ids:
             cells.append(
                 item.sentences[index].id or None if item.sentences and index is not None else None
             )
-        return row_of(self._inputs, item, [index, *span, *cells], _optional(row, "error"))
+        return row_of(self._inputs, item, [index, *span, *cells], optional(row, "error"))
 
     def _totals(self, item: Item, row: pb.DocumentScore) -> Row:
-        cells = [_optional(row, name) for name in ("n_sentences", "n_words", "hard_word_share")]
-        cells += [*_scores(row), _optional(row, "out_of_domain")]
-        return row_of(self._inputs, item, cells, _optional(row, "error"))
+        cells = [optional(row, name) for name in ("n_sentences", "n_words", "hard_word_share")]
+        cells += [*_scores(row), optional(row, "out_of_domain")]
+        return row_of(self._inputs, item, cells, optional(row, "error"))
 
 
 def _document(item: Item) -> pb.ScoreInput:
@@ -162,9 +162,5 @@ def _document(item: Item) -> pb.ScoreInput:
     return pb.ScoreInput(text="")
 
 
-def _optional(message: Any, name: str) -> Any:
-    return getattr(message, name) if message.HasField(name) else None
-
-
 def _scores(row: pb.WordScore | pb.SentenceScore | pb.DocumentScore) -> list[float | None]:
-    return [_optional(found, "value") for found in row.scores]
+    return [optional(found, "value") for found in row.scores]

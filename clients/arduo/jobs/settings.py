@@ -7,8 +7,10 @@ from typing import TypeVar
 from arduo.readers.items import Inputs, Item
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import filled
+from arduo_api.tensors import PRECISIONS
 from arduo_api.v1 import common_pb2 as common
 from arduo_api.v1 import tree_pb2 as tree
+from arduo_api.v1.embedding_pb2 import PRECISION_UNSPECIFIED, Precision
 
 Value = TypeVar("Value")
 
@@ -45,6 +47,17 @@ def choice(name: str, value: str, choices: Mapping[str, Value]) -> Value:
             Reason.BAD_REQUEST, f"{name} is {quoted(value)}, not one of {', '.join(choices)}"
         )
     return choices[value]
+
+
+def precision(name: str | None) -> Precision.ValueType:
+    return choice("precision", name, PRECISIONS) if name else PRECISION_UNSPECIFIED
+
+
+def count(name: str, value: int) -> int:
+    """A number that the contract can carry."""
+    if not 0 <= value < 2**32:
+        raise ArduoError(Reason.BAD_REQUEST, f"{name} cannot be {value}")
+    return value
 
 
 @dataclass(frozen=True)

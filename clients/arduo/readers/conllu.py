@@ -23,6 +23,8 @@ class TreeDocument:
 
     id: str | None
     sentences: list[Sentence] = field(default_factory=list)
+    comments: list[dict[str, str]] = field(default_factory=list)
+    """Each sentence's lines of the form `# key = value`."""
 
 
 def read_conllu(lines: Iterable[str], name: str) -> Iterator[TreeDocument]:
@@ -45,6 +47,7 @@ def read_conllu(lines: Iterable[str], name: str) -> Iterator[TreeDocument]:
         sentence.start, sentence.end = position, position + len(sentence.text)
         position = sentence.end
         document.sentences.append(sentence)
+        document.comments.append(comments)
     if document.sentences:
         yield document
 
@@ -73,6 +76,8 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[dict[str, str], list[list[st
                 yield comments, rows, numbers
                 comments, rows, numbers = {}, [], []
             comments[found[1]] = found[2] or ""
+        elif (pair := line[1:].partition("="))[1] and not rows:
+            comments.setdefault(pair[0].strip(), pair[2].strip())
 
 
 def _sentence(rows: list[list[str]], numbers: list[int], text: str, start: int) -> Sentence:

@@ -23,6 +23,7 @@ class ReadOptions:
     word_column: str | None = None
     sentence_by: Sequence[str] = ()
     keep: Sequence[str] = ()
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         if bool(self.word_column) != bool(self.sentence_by):
@@ -37,6 +38,8 @@ class Item:
     """Given trees, which stand in place of the text."""
     target: Target | None = None
     kept: tuple[Any, ...] = ()
+    sentence_key: str | None = None
+    """For one word a row: what the words of its sentence share."""
     error: ArduoError | None = None
     """It could not be read. It still goes to the services, empty, and so keeps its place."""
 

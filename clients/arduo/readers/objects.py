@@ -1,6 +1,6 @@
 """What the Python API takes, as items."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -26,17 +26,28 @@ def read_objects(texts: Texts, options: ReadOptions, targets: bool) -> Inputs:
         table = Table("the data frame", list(map(str, texts.columns)), rows)
         add_rows(inputs, table, options, targets)
         return inputs
-    if isinstance(texts, str | PathLike | bytes) or not isinstance(texts, Iterable):
-        texts = [texts]
-    pairs: list[tuple[Any, Any]] = list(
+    if not isinstance(texts, Collection):
+        texts = list(texts) if isinstance(texts, Iterable) else [texts]
+    if paths := paths_in(texts):
+        return read_paths(paths, options, targets)
+    texts = [texts] if isinstance(texts, str | bytes) else texts
+    pairs: Iterable[tuple[Any, Any]] = (
         texts.items() if isinstance(texts, Mapping | pd.Series) else enumerate(texts)
     )
-    if pairs and all(isinstance(value, PathLike) for _, value in pairs):
-        return read_paths([Path(value) for _, value in pairs], options, targets)
     if options != ReadOptions():
         raise ArduoError(Reason.BAD_REQUEST, "options for files and tables do not apply to strings")
     inputs.items = [text_item(str(key), _present(value)) for key, value in pairs]
     return inputs
+
+
+def paths_in(given: Texts) -> list[Path]:
+    """Empty unless it is a path, or a collection of nothing else."""
+    if isinstance(given, PathLike):
+        return [Path(given)]
+    values: Any = given.values() if isinstance(given, Mapping) else given
+    if isinstance(values, Collection) and all(isinstance(value, PathLike) for value in values):
+        return list(map(Path, values))
+    return []
 
 
 def _present(value: Any) -> Any:

@@ -31,7 +31,7 @@ def read_paths(paths: Sequence[Path], options: ReadOptions, targets: bool) -> In
     return inputs
 
 
-def _format_of(path: Path) -> str:
+def format_of(path: Path) -> str:
     name = path.name.lower()
     for suffix in files.COMPRESSIONS:
         name = name.removesuffix(suffix)
@@ -43,7 +43,7 @@ def _add_folder(inputs: Inputs, folder: Path, options: ReadOptions, targets: boo
     readable: list[Path] = []
     skipped: list[Path] = []
     for path in _contents(folder):
-        (readable if options.format or _format_of(path) in FORMATS else skipped).append(path)
+        (readable if options.format or format_of(path) in FORMATS else skipped).append(path)
     if not readable:
         kinds = ", ".join(f".{kind}" for kind in FORMATS)
         raise ArduoError(
@@ -76,7 +76,7 @@ def _contents(folder: Path) -> list[Path]:
 
 def _add_file(inputs: Inputs, path: Path, options: ReadOptions, targets: bool, alone: bool) -> None:
     name = storable(files.name_of(path))
-    kind = options.format or _format_of(path)
+    kind = options.format or format_of(path)
     by_column = options.columns or options.text_column or options.word_column
     if not options.format and kind in ("", "txt"):
         kind = "tsv" if by_column else "txt"
@@ -86,7 +86,7 @@ def _add_file(inputs: Inputs, path: Path, options: ReadOptions, targets: bool, a
 
     count = len(inputs.items)
     if kind in TABLE_FORMATS:
-        table = read_table(path, kind, text_names(options), options.columns, options.encoding)
+        table = read_table(path, kind, text_names(options), options)
         add_rows(inputs, table, options, targets, "" if alone else f"{name}:")
         if len(inputs.items) == count and alone:
             raise ArduoError(Reason.BAD_INPUT, f"{name} has a header but no rows")

@@ -1,8 +1,12 @@
 """A table's rows as items: documents, targets, or the words of sentences."""
 
 import re
-from collections.abc import Iterator, Sequence
+from ast import literal_eval
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date, time
+from fnmatch import fnmatch
+from operator import itemgetter
 from typing import Any
 
 from arduo.readers.items import Inputs, Item, ReadOptions, storable, text_item
@@ -12,6 +16,7 @@ from arduo_api.v1.common_pb2 import Span
 from arduo_api.v1.regression_pb2 import Target
 
 _OFFSET = re.compile(r"([0-9]{1,9})(?:[.,]0*)?")
+_LONGEST_MAPPING = 100_000
 
 
 def text_names(options: ReadOptions) -> Sequence[str]:
@@ -39,16 +44,16 @@ def add_rows(
         if None not in (span := {name: table.find(name) for name in ("start", "end")}).values():
             roles |= span
     places = {role: place for role, place in roles.items() if place is not None}
-    kept = [table.require(name) for name in options.keep]
+    kept = [_getter(table, name) for name in options.keep]
 
     def identified() -> Iterator[tuple[str, Row, tuple[Any, ...]]]:
         for number, row in enumerate(table.rows):
             row_id = _string(row.cells[places["id"]]) if "id" in places else f"{prefix}{number}"
-            yield row_id, row, tuple(row.cells[place] for place in kept)
+            yield row_id, row, tuple(get(row.cells) for get in kept)
 
     if options.word_column:
         keys = [table.require(name) for name in options.sentence_by]
-        items = _words(list(identified()), places["word"], keys, targets)
+        items = _words(list(identified()), places["word"], keys, targets, prefix)
         inputs.one_sentence_each = True
     else:
         items = [_item(*entry, places) for entry in identified()]
@@ -59,6 +64,28 @@ def add_rows(
     )
     title = f"; passed over {table.title_rows} row(s) above the header" if table.title_rows else ""
     inputs.notes.append(f"{table.name}: {taken}{title}")
+
+
+def _getter(table: Table, name: str) -> Callable[[Sequence[Any]], Any]:
+    """A column's cell. Failing such a column, COL.KEY is a value inside a cell, and a name with *
+    is a tuple of the cells whose columns match.
+    """
+    if table.find(name) is None:
+        column, _, key = name.rpartition(".")
+        if "*" in name:
+            found = [n for n, c in enumerate(table.columns) if fnmatch(c.lower(), name.lower())]
+            if found:
+                return lambda cells: tuple(cells[place] for place in found)
+        elif column and (outer := table.find(column)) is not None:
+            return lambda cells: _inside(cells[outer], key)
+    return itemgetter(table.require(name))
+
+
+def _inside(cell: Any, key: str) -> Any:
+    if isinstance(cell, str) and len(cell) <= _LONGEST_MAPPING:
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            cell = literal_eval(cell.strip())
+    return {str(k): v for k, v in cell.items()}.get(key) if isinstance(cell, dict) else None
 
 
 def _string(cell: Any) -> str:
@@ -93,6 +120,7 @@ def _words(
     column: int,
     keys: Sequence[int],
     targets: bool,
+    prefix: str,
 ) -> list[Item]:
     """A sentence is the words of the rows that share a key, in the table's order, with spaces."""
     sentences: dict[tuple[str, ...], list[int]] = {}
@@ -103,9 +131,9 @@ def _words(
     items: dict[int, Item] = {}
     for key, numbers in sentences.items():
         words = [_string(rows[number][1].cells[column]).strip() for number in numbers]
-        text = " ".join(filter(None, words))
+        text, name = " ".join(filter(None, words)), "/".join(key)
         if not targets:
-            items[numbers[0]] = item = text_item("/".join(key), text, rows[numbers[0]][2])
+            items[numbers[0]] = item = text_item(name, text, rows[numbers[0]][2])
             if error := next(filter(None, (rows[number][1].error for number in numbers)), None):
                 item.text, item.error = "", error
             continue
@@ -113,6 +141,8 @@ def _words(
         for number, word in zip(numbers, words, strict=True):
             row_id, row, kept = rows[number]
             target = Target(span=Span(start=start, end=start + len(word))) if word else Target()
-            items[number] = Item(row_id, "" if row.error else text, (), target, kept, row.error)
+            items[number] = Item(
+                row_id, "" if row.error else text, (), target, kept, prefix + name, row.error
+            )
             start += len(word) + bool(word)
     return [items[number] for number in sorted(items)]

@@ -4,6 +4,7 @@ import json
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import chain, islice
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple, Self
 
 from arduo.readers import files
 from arduo.readers.delimited import records
+from arduo.readers.items import ReadOptions
 from arduo.report.formulas import restored
 from arduo_api.errors import ArduoError, Reason, quoted
 
@@ -59,19 +61,25 @@ class Table:
 
 
 def read_table(
-    path: Path, kind: str, wanted: Sequence[str], columns: Sequence[str] | None, encoding: str
+    path: Path, kind: str, wanted: Sequence[str], options: ReadOptions, usual_sheet: str = ""
 ) -> Table:
     """The header is the first row with one of the `wanted` names, unless `columns` stand for it."""
-    name = files.name_of(path)
+    name, columns, encoding = files.name_of(path), options.columns, options.encoding
     if kind in SEPARATORS:
         return _delimited(name, files.read_text(path, encoding), SEPARATORS[kind], wanted, columns)
     if kind == "jsonl":
         return _json_lines(name, files.read_text(path, encoding))
     content = BytesIO(files.read_bytes(path))
+    with _opening(name, kind):
+        if kind == "xlsx":
+            return _workbook(name, content, wanted, options, usual_sheet)
+        return _parquet(name, content)
+
+
+@contextmanager
+def _opening(name: str, kind: str) -> Iterator[None]:
     try:
-        return (
-            _workbook(name, content, wanted, columns) if kind == "xlsx" else _parquet(name, content)
-        )
+        yield
     except ArduoError:
         raise
     except Exception as error:  # both libraries raise many kinds for a damaged file
@@ -162,30 +170,38 @@ def _delimited(
 
 
 def _workbook(
-    name: str, content: BytesIO, wanted: Sequence[str], columns: Sequence[str] | None
+    name: str, content: BytesIO, wanted: Sequence[str], options: ReadOptions, usual_sheet: str
 ) -> Table:
     import openpyxl
 
-    if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > files.MAX_FILE_BYTES:
+    # A sheet's rows stream, and its XML is many times their size. The other parts are read whole.
+    parts = zipfile.ZipFile(content).infolist()
+    sizes = (p.file_size // (4 if p.filename.startswith("xl/worksheets/") else 1) for p in parts)
+    if sum(sizes) > files.MAX_FILE_BYTES:
         raise files.too_large(name)
 
     def rows(sheet: Any) -> Iterator[Numbered]:
         sheet.reset_dimensions()  # the size that a file states is often wrong
-        for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield line, [int(c) if isinstance(c, float) and c.is_integer() else c for c in cells]
+        with _opening(name, "xlsx"):
+            for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+                yield (
+                    line,
+                    [int(c) if isinstance(c, float) and c.is_integer() else c for c in cells],
+                )
 
-    with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-        sheets = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets
-        heads = [(sheet, head) for sheet in sheets if (head := _head(rows(sheet)))]
-        fitting = [pair for pair in heads if columns or _header_place(pair[1], wanted) is not None]
-        if len(fitting) > 1:
-            titles = ", ".join(quoted(sheet.title) for sheet, _ in fitting)
-            raise files.unreadable(
-                name, f"the sheets {titles} all hold texts; save one to a file of its own"
-            )
-        sheet, head = next(chain(fitting, heads), (None, []))
-        found = list(rows(sheet)) if sheet else []
-    return _grid(name, head, lambda _: found, wanted, columns)
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
+    sheets = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets
+    named = [sheet for sheet in sheets if _key(sheet.title) == _key(options.sheet or usual_sheet)]
+    if options.sheet and not named:
+        titles = ", ".join(quoted(sheet.title) for sheet in sheets)
+        raise files.unreadable(name, f"it has no sheet {quoted(options.sheet)}, only {titles}")
+    heads = [(sheet, head) for sheet in named or sheets if (head := _head(rows(sheet)))]
+    fitting = [p for p in heads if options.columns or _header_place(p[1], wanted) is not None]
+    if len(fitting) > 1:
+        titles = ", ".join(quoted(sheet.title) for sheet, _ in fitting)
+        raise files.unreadable(name, f"the sheets {titles} all hold texts; choose with --sheet")
+    sheet, head = next(chain(fitting, heads), (None, []))
+    return _grid(name, head, lambda _: rows(sheet), wanted, options.columns)
 
 
 class _AsTyped(float):

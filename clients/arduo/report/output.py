@@ -10,7 +10,7 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from arduo.jobs.results import Columns, Row
+from arduo.jobs.results import Columns, Row, Study
 from arduo.report import text
 from arduo_api.errors import ArduoError, Reason
 
@@ -75,6 +75,17 @@ def write_vectors(path: Path, count: int, vectors: Iterable[NDArray[np.float32]]
                 header = {"descr": "<f4", "fortran_order": False, "shape": (count, *vector.shape)}
                 np.lib.format.write_array_header_1_0(file, header)
             file.write(vector.tobytes())
+
+
+def write_study(path: Path | None, study: Study) -> None:
+    """As HTML it is a page with charts."""
+    if path and path.suffix.lower() == ".html":
+        from arduo.report.studies import study_page
+
+        with opened(path) as file:
+            file.write(study_page(study))
+    else:
+        write_table(path, study.columns, [study.rows])
 
 
 def write_table(path: Path | None, columns: Columns, steps: Iterable[list[Row]]) -> None:

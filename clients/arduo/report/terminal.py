@@ -1,6 +1,8 @@
 """Rows for a person at a terminal. Everything goes through `Text`, so nothing is read as markup."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,13 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from arduo.jobs.results import Columns, Row
+from arduo.jobs.results import Columns, Row, Study
 from arduo.report.escapes import one_line
 from arduo.report.text import is_null
 
 _HARD = "bold underline dark_orange"
 _WIDEST_TABLE = 16
+_LONGEST_LIST = 30
 _UNSHOWN = (
     "sentence_index",
     "start",
@@ -44,6 +47,35 @@ def show(console: Console, columns: Columns, steps: Iterable[list[Row]]) -> None
         views = (_table(columns, records) for records in steps_of_records)
     for view in views:
         console.print(view)
+
+
+def show_study(console: Console, study: Study) -> None:
+    """What fits a screen: no intervals but one, and the strongest rows of a long list."""
+    records, columns = study.records(), dict(study.columns)
+    if study.kind == "evaluate":
+        for record in records:
+            low, high = record["r2_low"], record["r2_high"]
+            record["r2, 95%"] = None if low is None else f"{low:.2f} to {high:.2f}"
+        idle = ("_low", "_high", "regressor", "features")
+        columns = {n: kind for n, kind in columns.items() if not n.endswith(idle) and n != "mse"}
+        columns["r2, 95%"] = str
+    elif study.kind == "probe":
+        best = {(r["encoder"], r["feature"]): r for r in sorted(records, key=itemgetter("r2"))}
+        records = sorted(best.values(), key=itemgetter("r2"), reverse=True)[:_LONGEST_LIST]
+    else:
+        groups = groupby(records, itemgetter("label", "bin"))
+        records = [
+            r for (_, centre), rows in groups for r in islice(rows, 5 if centre else _LONGEST_LIST)
+        ]
+    del columns["id"]
+    figures = [name for name, kind in columns.items() if kind is float]
+    for record in records:
+        record |= {n: f"{record[n]:.3g}" for n in figures if abs(record[n] or 100) < 100}
+    console.print(_table(columns, records))
+    if len(records) < len(study.rows):
+        console.print(
+            f"the strongest {len(records)} of {len(study.rows):,} rows; -o writes all", style="dim"
+        )
 
 
 def _cell(value: Any) -> str:

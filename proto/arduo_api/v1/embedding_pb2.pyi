@@ -489,6 +489,7 @@ class TunedEncoder(_message.Message):
     BIAS_FIELD_NUMBER: _builtins.int
     DEV_RMSE_FIELD_NUMBER: _builtins.int
     DEV_EXAMPLES_FIELD_NUMBER: _builtins.int
+    DEV_ROWS_FIELD_NUMBER: _builtins.int
     dev_examples: _builtins.int
     """The examples in that split."""
     @_builtins.property
@@ -507,6 +508,10 @@ class TunedEncoder(_message.Message):
     def dev_rmse(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """For each label, the root mean squared error on the development split."""
 
+    @_builtins.property
+    def dev_rows(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Their indices in the request."""
+
     def __init__(
         self,
         *,
@@ -515,14 +520,67 @@ class TunedEncoder(_message.Message):
         bias: _common_pb2.Tensor | None = ...,
         dev_rmse: _abc.Iterable[_builtins.float] | None = ...,
         dev_examples: _builtins.int = ...,
+        dev_rows: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["bias", b"bias", "encoder", b"encoder", "weights", b"weights"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bias", b"bias", "dev_examples", b"dev_examples", "dev_rmse", b"dev_rmse", "encoder", b"encoder", "weights", b"weights"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bias", b"bias", "dev_examples", b"dev_examples", "dev_rmse", b"dev_rmse", "dev_rows", b"dev_rows", "encoder", b"encoder", "weights", b"weights"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TunedEncoder: _TypeAlias = TunedEncoder  # noqa: Y015
+
+@_typing.final
+class FindSeenRequest(_message.Message):
+    """Examples to look for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENCODER_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    encoder: _builtins.str
+    """A name or a fingerprint from Info."""
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___TuningExample]:
+        """Only their texts and spans are read."""
+
+    def __init__(
+        self,
+        *,
+        encoder: _builtins.str = ...,
+        examples: _abc.Iterable[Global___TuningExample] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoder", b"encoder", "examples", b"examples"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindSeenRequest: _TypeAlias = FindSeenRequest  # noqa: Y015
+
+@_typing.final
+class FindSeenResponse(_message.Message):
+    """None, for an encoder that was not fine-tuned here."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The indices of those that it, or an encoder that it came from, was tuned on."""
+
+    def __init__(
+        self,
+        *,
+        examples: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindSeenResponse: _TypeAlias = FindSeenResponse  # noqa: Y015
 
 @_typing.final
 class DeleteEncoderRequest(_message.Message):

@@ -50,6 +50,11 @@ class EmbeddingServiceStub:
                 request_serializer=arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderRequest.SerializeToString,
                 response_deserializer=arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderResponse.FromString,
                 _registered_method=True)
+        self.FindSeen = channel.unary_unary(
+                '/arduo_api.v1.EmbeddingService/FindSeen',
+                request_serializer=arduo__api_dot_v1_dot_embedding__pb2.FindSeenRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_embedding__pb2.FindSeenResponse.FromString,
+                _registered_method=True)
         self.DeleteEncoder = channel.unary_unary(
                 '/arduo_api.v1.EmbeddingService/DeleteEncoder',
                 request_serializer=arduo__api_dot_v1_dot_embedding__pb2.DeleteEncoderRequest.SerializeToString,
@@ -86,6 +91,13 @@ class EmbeddingServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindSeen(self, request, context):
+        """Says which examples an encoder was fine-tuned on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteEncoder(self, request, context):
         """Removes a stored encoder's name, and its files unless a predictor in the
         same store needs them.
@@ -111,6 +123,11 @@ def add_EmbeddingServiceServicer_to_server(servicer, server):
                     servicer.TuneEncoder,
                     request_deserializer=arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderRequest.FromString,
                     response_serializer=arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderResponse.SerializeToString,
+            ),
+            'FindSeen': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindSeen,
+                    request_deserializer=arduo__api_dot_v1_dot_embedding__pb2.FindSeenRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_embedding__pb2.FindSeenResponse.SerializeToString,
             ),
             'DeleteEncoder': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteEncoder,
@@ -200,6 +217,33 @@ class EmbeddingService:
             '/arduo_api.v1.EmbeddingService/TuneEncoder',
             arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderRequest.SerializeToString,
             arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindSeen(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arduo_api.v1.EmbeddingService/FindSeen',
+            arduo__api_dot_v1_dot_embedding__pb2.FindSeenRequest.SerializeToString,
+            arduo__api_dot_v1_dot_embedding__pb2.FindSeenResponse.FromString,
             options,
             channel_credentials,
             insecure,

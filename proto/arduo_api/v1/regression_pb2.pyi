@@ -132,7 +132,8 @@ class ScoreRequest(_message.Message):
     @_builtins.property
     def levels(self) -> _containers.RepeatedScalarFieldContainer[_common_pb2.Level.ValueType]:
         """The kinds of row wanted, all from one pass. If empty: words when an input
-        has targets or all the predictors score words, else sentences.
+        has targets, else the first of sentence, word and document that one of the
+        predictors has for its own.
         """
 
     @_builtins.property
@@ -320,7 +321,7 @@ class ScoreHeader(_message.Message):
     @_builtins.property
     def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___Label]:
         """A word or sentence row has the labels of its level, in this order. A
-        document row has them all.
+        document row has them all, those of the document level last.
         """
 
     @_builtins.property
@@ -367,7 +368,7 @@ class Label(_message.Message):
     name: _builtins.str
     """Such as "complexity" or "perceived"."""
     level: _common_pb2.Level.ValueType
-    """Word or sentence."""
+    """Word, sentence or document."""
     meaning: _builtins.str
     """What it measures, in plain words."""
     minimum: _builtins.float
@@ -694,7 +695,7 @@ Global___LocateResponse: _TypeAlias = LocateResponse  # noqa: Y015
 
 @_typing.final
 class Example(_message.Message):
-    """A sentence, or a target in a text, with the values of its labels."""
+    """A sentence, a passage, or a target in a text, with the values of its labels."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -702,10 +703,19 @@ class Example(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     TARGET_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
+    TREES_FIELD_NUMBER: _builtins.int
+    HELD_OUT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names the example in an error's message."""
     text: _builtins.str
-    """Raw text. Without a target, it is read as one sentence."""
+    """Raw text."""
+    group: _builtins.str
+    """Examples of one group stay in one fold. If it is empty, the target in lower
+    case stands for it, or else the text.
+    """
+    held_out: _builtins.bool
+    """Evaluate tests on these examples and trains on the others, with no folds."""
     @_builtins.property
     def target(self) -> Global___Target:
         """All examples have one, for a word predictor, or none has."""
@@ -714,6 +724,10 @@ class Example(_message.Message):
     def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """One finite number for each label."""
 
+    @_builtins.property
+    def trees(self) -> _containers.RepeatedCompositeFieldContainer[_tree_pb2.Sentence]:
+        """The text's trees, with offsets in code points, to use in place of parsing."""
+
     def __init__(
         self,
         *,
@@ -721,19 +735,494 @@ class Example(_message.Message):
         text: _builtins.str = ...,
         target: Global___Target | None = ...,
         values: _abc.Iterable[_builtins.float] | None = ...,
+        group: _builtins.str = ...,
+        trees: _abc.Iterable[_tree_pb2.Sentence] | None = ...,
+        held_out: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["target", b"target"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "target", b"target", "text", b"text", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "held_out", b"held_out", "id", b"id", "target", b"target", "text", b"text", "trees", b"trees", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Example: _TypeAlias = Example  # noqa: Y015
 
 @_typing.final
+class Dataset(_message.Message):
+    """Labelled examples. One with no letter or digit is left out, and a note says
+    so. Any other bad example fails the call.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABELS_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    OFFSET_UNIT_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    HIGHER_IS_EASIER_FIELD_NUMBER: _builtins.int
+    ADDITIVE_FIELD_NUMBER: _builtins.int
+    language: _builtins.str
+    """Their language. Empty means the parser's, or English for given trees."""
+    offset_unit: _common_pb2.OffsetUnit.ValueType
+    """What the targets' spans count."""
+    level: _common_pb2.Level.ValueType
+    """What an example is. By default a word if it has a target; else a sentence,
+    unless most of the texts have several.
+    """
+    additive: _builtins.bool
+    """The labels add up over a text, as reading times do."""
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The labels' names."""
+
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]:
+        """At least 10."""
+
+    @_builtins.property
+    def higher_is_easier(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The labels on which a higher value means easier."""
+
+    def __init__(
+        self,
+        *,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
+        examples: _abc.Iterable[Global___Example] | None = ...,
+        language: _builtins.str = ...,
+        offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
+        level: _common_pb2.Level.ValueType = ...,
+        higher_is_easier: _abc.Iterable[_builtins.str] | None = ...,
+        additive: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["additive", b"additive", "examples", b"examples", "higher_is_easier", b"higher_is_easier", "labels", b"labels", "language", b"language", "level", b"level", "offset_unit", b"offset_unit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Dataset: _TypeAlias = Dataset  # noqa: Y015
+
+@_typing.final
+class FeatureSet(_message.Message):
+    """Blocks of inputs that a regressor reads together."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BLOCKS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def blocks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Of "length", "profile", "readability", "lexical", "familiarity", and the
+        vectors "word", "sentence" and "cls". A vector may name its encoder, as in
+        "word:my-encoder", and may be fine-tuned alone, as in "tuned-word".
+        """
+
+    def __init__(
+        self,
+        *,
+        blocks: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blocks", b"blocks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FeatureSet: _TypeAlias = FeatureSet  # noqa: Y015
+
+@_typing.final
+class Method(_message.Message):
+    """Ways of training: each regressor on each set of features. Train takes one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FEATURE_SETS_FIELD_NUMBER: _builtins.int
+    REGRESSORS_FIELD_NUMBER: _builtins.int
+    ENCODERS_FIELD_NUMBER: _builtins.int
+    PRECISION_FIELD_NUMBER: _builtins.int
+    FINE_TUNE_FIELD_NUMBER: _builtins.int
+    TUNING_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    precision: _embedding_pb2.Precision.ValueType
+    """The encoders' arithmetic."""
+    fine_tune: _builtins.bool
+    """Fine-tune those encoders on the training examples first."""
+    seed: _builtins.int
+    """Decides the folds, and whatever else is drawn at random."""
+    @_builtins.property
+    def feature_sets(self) -> _containers.RepeatedCompositeFieldContainer[Global___FeatureSet]:
+        """If empty, the level's default set."""
+
+    @_builtins.property
+    def regressors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Of "auto", "ridge", "linear-svm", "svr", "random-forest",
+        "gradient-boosting", "adaboost", "decision-tree", "knn", "sgd",
+        "passive-aggressive", "mean", "length-bin", and "head", the linear head of
+        fine-tuning. If empty, "auto"; or "head", for `fine_tune` with no features.
+        """
+
+    @_builtins.property
+    def encoders(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For each vector that names no encoder. The default encoder if empty."""
+
+    @_builtins.property
+    def tuning(self) -> _embedding_pb2.TuningOptions:
+        """How to fine-tune. Its `encoder` and `seed` are not read."""
+
+    def __init__(
+        self,
+        *,
+        feature_sets: _abc.Iterable[Global___FeatureSet] | None = ...,
+        regressors: _abc.Iterable[_builtins.str] | None = ...,
+        encoders: _abc.Iterable[_builtins.str] | None = ...,
+        precision: _embedding_pb2.Precision.ValueType = ...,
+        fine_tune: _builtins.bool = ...,
+        tuning: _embedding_pb2.TuningOptions | None = ...,
+        seed: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tuning", b"tuning"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoders", b"encoders", "feature_sets", b"feature_sets", "fine_tune", b"fine_tune", "precision", b"precision", "regressors", b"regressors", "seed", b"seed", "tuning", b"tuning"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Method: _TypeAlias = Method  # noqa: Y015
+
+@_typing.final
+class Progress(_message.Message):
+    """How far a long job has come."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STAGE_FIELD_NUMBER: _builtins.int
+    DONE_FIELD_NUMBER: _builtins.int
+    stage: _builtins.str
+    """What it is doing, in a few words."""
+    done: _builtins.float
+    """The share of that stage that is done, from 0 to 1."""
+    def __init__(
+        self,
+        *,
+        stage: _builtins.str = ...,
+        done: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "stage", b"stage"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Progress: _TypeAlias = Progress  # noqa: Y015
+
+@_typing.final
+class TrainRequest(_message.Message):
+    """What to train."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REPLACE_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The name to store the predictor under, and its encoder if one is tuned."""
+    replace: _builtins.bool
+    """Take the name from other models, rather than fail with MODEL_EXISTS."""
+    @_builtins.property
+    def data(self) -> Global___Dataset:
+        """On what."""
+
+    @_builtins.property
+    def method(self) -> Global___Method:
+        """How."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        replace: _builtins.bool = ...,
+        data: Global___Dataset | None = ...,
+        method: Global___Method | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "method", b"method"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "method", b"method", "name", b"name", "replace", b"replace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TrainRequest: _TypeAlias = TrainRequest  # noqa: Y015
+
+@_typing.final
+class TrainResponse(_message.Message):
+    """Progress, or in the last response the result."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    PREDICTOR_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> Global___Progress:
+        """Work goes on."""
+
+    @_builtins.property
+    def predictor(self) -> _common_pb2.Model:
+        """The stored predictor."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was taken for what, and what was left out."""
+
+    def __init__(
+        self,
+        *,
+        progress: Global___Progress | None = ...,
+        predictor: _common_pb2.Model | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["predictor", b"predictor", "progress", b"progress"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["notes", b"notes", "predictor", b"predictor", "progress", b"progress"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TrainResponse: _TypeAlias = TrainResponse  # noqa: Y015
+
+@_typing.final
+class Bins(_message.Message):
+    """Ranges of length, each of which is studied on its own. Length is in tokens,
+    punctuation included; a target's is in characters.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CENTRES_FIELD_NUMBER: _builtins.int
+    REACH_FIELD_NUMBER: _builtins.int
+    reach: _builtins.int
+    """How far from its middle a length may lie. Default 1."""
+    @_builtins.property
+    def centres(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Their middles. With none, there are no bins."""
+
+    def __init__(
+        self,
+        *,
+        centres: _abc.Iterable[_builtins.int] | None = ...,
+        reach: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_reach", b"_reach", "reach", b"reach"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reach", b"_reach", "centres", b"centres", "reach", b"reach"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__reach: _TypeAlias = _typing.Literal["reach"]  # noqa: Y015
+    _WhichOneofArgType__reach: _TypeAlias = _typing.Literal["_reach", b"_reach"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reach) -> _WhichOneofReturnType__reach | None: ...
+
+Global___Bins: _TypeAlias = Bins  # noqa: Y015
+
+@_typing.final
+class EvaluateRequest(_message.Message):
+    """What to measure. It fails with SEEN_IN_TRAINING when an encoder was
+    fine-tuned on an example that it would be tested on.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATA_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    FOLDS_FIELD_NUMBER: _builtins.int
+    BINS_FIELD_NUMBER: _builtins.int
+    ALLOW_SEEN_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """A stored predictor to measure as it is, in place of `method`. Examples that
+    it was trained on are left out, and a note says so.
+    """
+    folds: _builtins.int
+    """Default 5."""
+    allow_seen: _builtins.bool
+    """Keep the examples that `model` was trained on."""
+    @_builtins.property
+    def data(self) -> Global___Dataset:
+        """On what."""
+
+    @_builtins.property
+    def method(self) -> Global___Method:
+        """What to train in each fold."""
+
+    @_builtins.property
+    def bins(self) -> Global___Bins:
+        """If absent, for sentences: those of 10, 15, ... 35 that hold 30 examples."""
+
+    def __init__(
+        self,
+        *,
+        data: Global___Dataset | None = ...,
+        model: _builtins.str = ...,
+        method: Global___Method | None = ...,
+        folds: _builtins.int = ...,
+        bins: Global___Bins | None = ...,
+        allow_seen: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bins", b"bins", "data", b"data", "method", b"method"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_seen", b"allow_seen", "bins", b"bins", "data", b"data", "folds", b"folds", "method", b"method", "model", b"model"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EvaluateRequest: _TypeAlias = EvaluateRequest  # noqa: Y015
+
+@_typing.final
+class Estimate(_message.Message):
+    """A measure, and its 95% interval from resampling the groups."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUE_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    value: _builtins.float
+    """On the examples as they are."""
+    low: _builtins.float
+    """The 2.5th percentile."""
+    high: _builtins.float
+    """The 97.5th."""
+    def __init__(
+        self,
+        *,
+        value: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Estimate: _TypeAlias = Estimate  # noqa: Y015
+
+@_typing.final
+class Evaluation(_message.Message):
+    """How well one model predicted one label, pooled over the folds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class MeasuresEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Estimate: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Estimate | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    LABEL_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    REGRESSOR_FIELD_NUMBER: _builtins.int
+    FEATURES_FIELD_NUMBER: _builtins.int
+    BIN_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    MEASURES_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    label: _builtins.str
+    """The label's name."""
+    model: _builtins.str
+    """A stored predictor's name, or a regressor's with its features."""
+    regressor: _builtins.str
+    """Empty for a stored predictor."""
+    bin: _builtins.int
+    """The bin's middle. Absent for all the data."""
+    examples: _builtins.int
+    """How many examples it was tested on."""
+    @_builtins.property
+    def features(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The blocks that it read."""
+
+    @_builtins.property
+    def measures(self) -> _containers.MessageMap[_builtins.str, Global___Estimate]:
+        """"mae", "mse", "rmse", "r2", "pearson", "spearman", and for a label with two
+        values "f1", of the higher. A measure that is undefined is absent.
+        """
+
+    @_builtins.property
+    def error(self) -> _common_pb2.ItemError:
+        """Set when the bin has too few examples."""
+
+    def __init__(
+        self,
+        *,
+        label: _builtins.str = ...,
+        model: _builtins.str = ...,
+        regressor: _builtins.str = ...,
+        features: _abc.Iterable[_builtins.str] | None = ...,
+        bin: _builtins.int | None = ...,
+        examples: _builtins.int = ...,
+        measures: _abc.Mapping[_builtins.str, Global___Estimate] | None = ...,
+        error: _common_pb2.ItemError | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bin", b"_bin", "bin", b"bin", "error", b"error"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bin", b"_bin", "bin", b"bin", "error", b"error", "examples", b"examples", "features", b"features", "label", b"label", "measures", b"measures", "model", b"model", "regressor", b"regressor"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__bin: _TypeAlias = _typing.Literal["bin"]  # noqa: Y015
+    _WhichOneofArgType__bin: _TypeAlias = _typing.Literal["_bin", b"_bin"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__bin) -> _WhichOneofReturnType__bin | None: ...
+
+Global___Evaluation: _TypeAlias = Evaluation  # noqa: Y015
+
+@_typing.final
+class EvaluateResponse(_message.Message):
+    """Progress, or the next rows."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> Global___Progress:
+        """Work goes on."""
+
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evaluation]:
+        """By label, then by bin, then by model."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was taken for what, and what was left out."""
+
+    def __init__(
+        self,
+        *,
+        progress: Global___Progress | None = ...,
+        rows: _abc.Iterable[Global___Evaluation] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["notes", b"notes", "progress", b"progress", "rows", b"rows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EvaluateResponse: _TypeAlias = EvaluateResponse  # noqa: Y015
+
+@_typing.final
 class FineTuneRequest(_message.Message):
     """What to fine-tune on. A bad example fails the call, so that no model is
-    trained on less than was meant.
+    trained on less than was meant. A text without a target is one sentence.
     """
 
     DESCRIPTOR: _descriptor.Descriptor

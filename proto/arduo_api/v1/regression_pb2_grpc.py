@@ -56,6 +56,16 @@ class RegressionServiceStub:
                 request_serializer=arduo__api_dot_v1_dot_regression__pb2.FineTuneRequest.SerializeToString,
                 response_deserializer=arduo__api_dot_v1_dot_regression__pb2.FineTuneResponse.FromString,
                 _registered_method=True)
+        self.Train = channel.unary_stream(
+                '/arduo_api.v1.RegressionService/Train',
+                request_serializer=arduo__api_dot_v1_dot_regression__pb2.TrainRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_regression__pb2.TrainResponse.FromString,
+                _registered_method=True)
+        self.Evaluate = channel.unary_stream(
+                '/arduo_api.v1.RegressionService/Evaluate',
+                request_serializer=arduo__api_dot_v1_dot_regression__pb2.EvaluateRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_regression__pb2.EvaluateResponse.FromString,
+                _registered_method=True)
         self.ListModels = channel.unary_unary(
                 '/arduo_api.v1.RegressionService/ListModels',
                 request_serializer=arduo__api_dot_v1_dot_regression__pb2.ListModelsRequest.SerializeToString,
@@ -103,6 +113,22 @@ class RegressionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Train(self, request, context):
+        """Fits a predictor to labelled examples, and stores it. Streams progress, then
+        the result. Nothing is stored when the caller leaves before its end.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Evaluate(self, request, context):
+        """Measures a stored predictor, or ways of training one, beside baselines.
+        Streams progress, then the rows.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListModels(self, request, context):
         """Lists the predictors, with the parser and the encoders behind them.
         """
@@ -140,6 +166,16 @@ def add_RegressionServiceServicer_to_server(servicer, server):
                     servicer.FineTune,
                     request_deserializer=arduo__api_dot_v1_dot_regression__pb2.FineTuneRequest.FromString,
                     response_serializer=arduo__api_dot_v1_dot_regression__pb2.FineTuneResponse.SerializeToString,
+            ),
+            'Train': grpc.unary_stream_rpc_method_handler(
+                    servicer.Train,
+                    request_deserializer=arduo__api_dot_v1_dot_regression__pb2.TrainRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_regression__pb2.TrainResponse.SerializeToString,
+            ),
+            'Evaluate': grpc.unary_stream_rpc_method_handler(
+                    servicer.Evaluate,
+                    request_deserializer=arduo__api_dot_v1_dot_regression__pb2.EvaluateRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_regression__pb2.EvaluateResponse.SerializeToString,
             ),
             'ListModels': grpc.unary_unary_rpc_method_handler(
                     servicer.ListModels,
@@ -262,6 +298,60 @@ class RegressionService:
             '/arduo_api.v1.RegressionService/FineTune',
             arduo__api_dot_v1_dot_regression__pb2.FineTuneRequest.SerializeToString,
             arduo__api_dot_v1_dot_regression__pb2.FineTuneResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Train(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arduo_api.v1.RegressionService/Train',
+            arduo__api_dot_v1_dot_regression__pb2.TrainRequest.SerializeToString,
+            arduo__api_dot_v1_dot_regression__pb2.TrainResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Evaluate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arduo_api.v1.RegressionService/Evaluate',
+            arduo__api_dot_v1_dot_regression__pb2.EvaluateRequest.SerializeToString,
+            arduo__api_dot_v1_dot_regression__pb2.EvaluateResponse.FromString,
             options,
             channel_credentials,
             insecure,

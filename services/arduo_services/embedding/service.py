@@ -17,6 +17,7 @@ from arduo_services.inference.batching import overlapped
 from arduo_services.runtime.extras import needs_extra
 from arduo_services.runtime.labels import check_labels
 from arduo_services.runtime.requests import check_request, check_writable, service_info
+from arduo_services.runtime.seen import seen_by
 
 _TUNING_DEFAULTS = pb.TuningOptions(
     epochs=5, learning_rate=3e-5, batch_size=16, dev_share=0.1, patience=2
@@ -123,6 +124,12 @@ class EmbeddingHandler:
         ref, _ = self._registry.load(stored.name, "fp32")  # so that serving it needs no torch
         head.encoder.CopyFrom(ref)
         yield pb.TuneEncoderResponse(result=head)
+
+    def find_seen(self, request: pb.FindSeenRequest, call: Call) -> pb.FindSeenResponse:
+        check_request(request, request.examples)
+        stored = self._registry.store.get(request.encoder, "encoder")
+        found = np.flatnonzero(seen_by(stored, request.examples)).tolist() if stored else ()
+        return pb.FindSeenResponse(examples=found)
 
     def delete_encoder(
         self, request: pb.DeleteEncoderRequest, call: Call

@@ -1,6 +1,5 @@
 """Fine-tunes an encoder under a linear head, pooling exactly as `Embed` does."""
 
-import hashlib
 import math
 import random
 from collections.abc import Generator, Sequence
@@ -19,13 +18,11 @@ from arduo_api.v1 import embedding_pb2 as pb
 from arduo_services.embedding.exports import Known
 from arduo_services.embedding.pooling import Plan, plan
 from arduo_services.runtime.models import StoredModel, write_model
+from arduo_services.runtime.seen import ROWS_FILE, digests
 from arduo_services.training.graph import affine
 from arduo_services.training.hub import for_training, load_pretrained, write_vocabulary
 from arduo_services.training.loop import FastDropout, Schedule, fit
 from arduo_services.training.transformer import Transformer
-
-ROWS_FILE = "rows.npy"
-"""A digest of each example, so that a test on the same rows can be refused."""
 
 _SORTED_BATCHES = 20
 
@@ -135,10 +132,11 @@ def tune(
         bias=to_tensor((bias * deviation + mean).astype(np.float32)),
         dev_rmse=rmse.tolist(),
         dev_examples=len(dev),
+        dev_rows=dev,
     )
     pretrained.model.save_pretrained(saved := scratch / "weights")
     pretrained.tokenizer.save_pretrained(saved)
-    seen = np.array([row_digest(example) for example in examples], np.uint64)
+    seen = digests(examples)
     if (inherited := Path(base.source.name, ROWS_FILE)).is_file():
         seen = np.concatenate([seen, np.load(inherited)])
     np.save(saved / ROWS_FILE, np.unique(seen))
@@ -153,11 +151,6 @@ def tune(
     }
     files = {path.name: path for path in sorted(saved.iterdir())}
     return write_model(scratch / "model", "encoder", {"weights": "safetensors"}, files, about), head
-
-
-def row_digest(example: pb.TuningExample) -> int:
-    content = f"{example.span.start} {example.span.end} {example.text}"
-    return int.from_bytes(hashlib.sha256(content.encode()).digest()[:8])
 
 
 def _split(

@@ -20,7 +20,8 @@ def languages() -> frozenset[str]:
 
 
 def zipf(word: str, language: str = "en") -> float:
-    return _zipf(word, language) if len(word) <= LONGEST_WORD else 0.0
+    """With no language, no word is listed."""
+    return _zipf(word, language) if language and len(word) <= LONGEST_WORD else 0.0
 
 
 def common_zipf(word: str, language: str) -> float:

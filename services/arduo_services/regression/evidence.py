@@ -1,6 +1,6 @@
 """Gathers what predictors take as input, from the other two services, through their contracts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.interfaces import EmbeddingService, ParserService, ProfileService
+from arduo_api.limits import PIECE_BYTES, filled
 from arduo_api.tensors import PRECISIONS, from_tensor
 from arduo_api.trees import pieces_of
 from arduo_api.v1 import embedding_pb2, profile_pb2
-from arduo_api.v1.common_pb2 import ItemError
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ItemError
+from arduo_api.v1.tree_pb2 import DocumentPiece
+from arduo_services.regression.lexical_features import LEXICAL_FEATURES, lexical_features
 from arduo_services.regression.reading import Mention, Reading, plain_tree
 from arduo_services.regression.word_features import WORD_FEATURES, word_features
 
@@ -49,37 +52,39 @@ class Rows(NamedTuple):
         return Rows(self.values[list(rows)], dict(failed))
 
 
+class Columns(NamedTuple):
+    names: Sequence[str]
+    rows: Rows
+
+
 @dataclass
 class Evidence:
-    """For some sentences and mentions. Each part is fetched once, when a predictor first asks."""
+    """For some sentences or passages, and mentions. Each part is fetched once, when first needed."""
 
     upstream: Upstream
     language: str
-    sentences: Sequence[Reading]
+    readings: Sequence[Reading]
     mentions: Sequence[Mention]
     call: Call
     _vectors: dict[tuple[EncoderRef, bool], Rows] = field(default_factory=dict)
 
     def features(self, level: str, names: Sequence[str]) -> Rows:
-        """An absent member of a distribution is 0."""
-        parts = [self._word_features] if level == "word" else self._profiles
-        matrices, errors = [], {}
-        first = 0
-        for columns, (values, failed) in parts:
-            places = {name: place for place, name in enumerate(columns)}
-            if lost := [name for name in names if name not in places and "_dist_" not in name]:
-                raise ArduoError(
-                    Reason.BAD_MODEL, f"a predictor needs the unknown feature {lost[0]!r}"
-                )
-            padded = np.hstack([values, np.zeros((len(values), 1), np.float32)])
-            matrices.append(padded[:, [places.get(name, -1) for name in names]])
-            errors.update({first + row: error for row, error in failed.items()})
-            first += len(values)
-        return Rows(np.concatenate(matrices), errors)
+        """An absent member of a distribution is 0. A word has the profile of its sentence."""
+        values = np.zeros(
+            (len(self.mentions if level == "word" else self.readings), len(names)), "f"
+        )
+        errors: dict[int, ItemError] = {}
+        wanted = {name: place for place, name in enumerate(names)}
+        for columns, rows in self._sources(level, wanted):
+            found = {at: wanted.pop(name) for at, name in enumerate(columns) if name in wanted}
+            values[:, list(found.values())] = rows.values[:, list(found)]
+            errors |= rows.errors
+        if lost := [name for name in wanted if "_dist_" not in name]:
+            raise ArduoError(Reason.BAD_MODEL, f"a predictor needs the unknown feature {lost[0]!r}")
+        return Rows(values, errors)
 
-    def feature_names(self, level: str) -> list[str]:
-        parts = [self._word_features] if level == "word" else self._profiles
-        return list(dict.fromkeys(name for columns, _ in parts for name in columns))
+    def profile_names(self, level: str) -> Sequence[str]:
+        return self._profile(level).names
 
     def vectors(self, level: str, of: str, encoder: EncoderRef) -> Rows:
         """For each row of a level, the vector `of` the "target", the "sentence" or its "cls"."""
@@ -89,35 +94,72 @@ class Evidence:
         _, of_readings, of_mentions = self._layout
         if of == "cls":
             of_readings = {reading: row for row, reading in enumerate(of_readings)}
-        if level == "sentence":
-            rows = [of_readings[reading] for reading in self.sentences]
-        else:
-            rows = (
-                of_mentions if of == "target" else [of_readings[m.reading] for m in self.mentions]
-            )
-        return self._vectors[key].at(rows)
+        if of == "target":
+            return self._vectors[key].at(of_mentions)
+        readings = [m.reading for m in self.mentions] if level == "word" else self.readings
+        return self._vectors[key].at([of_readings[reading] for reading in readings])
+
+    def part(self, rows: Iterable[int]) -> "Evidence":
+        """Of some of the mentions, or if there are none, of the readings."""
+        mentions = [self.mentions[row] for row in rows] if self.mentions else ()
+        readings = () if self.mentions else [self.readings[row] for row in rows]
+        return Evidence(self.upstream, self.language, readings, mentions, self.call)
+
+    def _sources(self, level: str, wanted: dict[str, int]) -> Iterable[Columns]:
+        """Those that are needed for what is still `wanted`, which shrinks as they are read."""
+        if level == "word" and not wanted.keys().isdisjoint(WORD_FEATURES):
+            yield self._word_features
+        if level == "word" and not wanted.keys().isdisjoint(LEXICAL_FEATURES):
+            yield self._lexical_features
+        if wanted:
+            yield self._profile(level)
+
+    def _profile(self, level: str) -> Columns:
+        return self._profile_of_mentions if level == "word" else self._profile_of_readings
 
     @cached_property
-    def _word_features(self) -> tuple[Sequence[str], Rows]:
-        return WORD_FEATURES, Rows(word_features(self.mentions), {})
+    def _word_features(self) -> Columns:
+        return Columns(list(WORD_FEATURES), Rows(word_features(self.mentions, self.language), {}))
 
     @cached_property
-    def _profiles(self) -> list[tuple[Sequence[str], Rows]]:
-        options = profile_pb2.ProfileOptions(language=self.language)
-        trees = (plain_tree(reading.sentences[0]) for reading in self.sentences)
-        request = profile_pb2.ProfileRequest(options=options, pieces=pieces_of(trees))
-        return [
-            (
-                reply.columns[:],
-                Rows(from_tensor(reply.values).astype(np.float32), dict(reply.errors)),
-            )
-            for reply in self.upstream.profile.profile([request], self.call)
-        ]
+    def _lexical_features(self) -> Columns:
+        values = lexical_features(self.mentions, self.language)
+        return Columns(list(LEXICAL_FEATURES), Rows(values, {}))
+
+    @cached_property
+    def _profile_of_readings(self) -> Columns:
+        return self._profiled(self.readings)
+
+    @cached_property
+    def _profile_of_mentions(self) -> Columns:
+        places: dict[Reading, int] = {}
+        rows = [places.setdefault(mention.reading, len(places)) for mention in self.mentions]
+        names, profile = self._profiled(list(places))
+        return Columns(names, profile.at(rows))
+
+    def _profiled(self, readings: Sequence[Reading]) -> Columns:
+        """Each reading is a document, whose profile is its sentence's if it has just one."""
+        options = profile_pb2.ProfileOptions(language=self.language, level=LEVEL_DOCUMENT)
+        pieces = (piece for r in readings for piece in pieces_of(map(plain_tree, r.sentences)))
+        requests = (
+            profile_pb2.ProfileRequest(options=options, pieces=group)
+            for group in filled(pieces, PIECE_BYTES, DocumentPiece.ByteSize)
+        )
+        replies = list(self.upstream.profile.profile(requests, self.call))
+        places: dict[str, int] = {}
+        columns = [[places.setdefault(name, len(places)) for name in r.columns] for r in replies]
+        values, errors, first = np.zeros((len(readings), len(places)), np.float32), {}, 0
+        for reply, own in zip(replies, columns, strict=True):
+            part = from_tensor(reply.values)
+            values[first : first + len(part), own] = part
+            errors.update({first + row: error for row, error in reply.errors.items()})
+            first += len(part)
+        return Columns(list(places), Rows(values, errors))
 
     @cached_property
     def _layout(self) -> tuple[list[embedding_pb2.EmbedItem], dict[Reading, int], list[int]]:
         """An item for each reading, the row of each whole reading, and the row of each mention."""
-        spans: dict[Reading, dict[tuple[int, int], int]] = {r: {} for r in self.sentences}
+        spans: dict[Reading, dict[tuple[int, int], int]] = {r: {} for r in self.readings}
         for mention in self.mentions:
             spans.setdefault(mention.reading, {})[mention.span] = 0
         items, wholes, row = [], {}, 0

@@ -27,7 +27,7 @@ class Mention(NamedTuple):
 
 
 class Reading:
-    """The written tokens of a sentence, or of the several that one target runs across."""
+    """The written tokens of a sentence, of a passage, or of those that a target runs across."""
 
     def __init__(self, *sentences: Sentence) -> None:
         self.sentences = sentences
@@ -50,6 +50,7 @@ class Reading:
             self._spans.append((length, length := length + len(token)))
             last_end = end
         self.text = "".join(parts)
+        self._worded_words = [self._words[index] for index in self.worded]
 
     def _add(self, sentence: Sentence) -> None:
         starts, ends = sentence.starts[:], sentence.ends[:]
@@ -70,7 +71,7 @@ class Reading:
         ]
 
     def words(self) -> list[Word]:
-        return [self._words[index] for index in self.worded]
+        return self._worded_words
 
     def mentions(self) -> list[Mention]:
         """One for each token with a letter or a digit."""

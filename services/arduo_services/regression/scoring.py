@@ -8,6 +8,7 @@ from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import filled
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, ItemError
+from arduo_api.v1.tree_pb2 import Sentence
 from arduo_services.inference.batching import overlapped
 from arduo_services.lexicon.english import looks_foreign
 from arduo_services.regression.evidence import Evidence, Rows, Upstream
@@ -46,12 +47,14 @@ class Scorer:
         self._of_sentences = [p for p in predictors if p.level == "sentence"]
         self._word_labels = [label for p in self._of_words for label in p.labels]
         self._sentence_labels = [label for p in self._of_sentences for label in p.labels]
+        self._of_passages = [p for p in predictors if p.level == "document"]
         self._totals = Totals(self._word_labels, self._sentence_labels)
+        self._passage: list[Sentence] = []
 
     def responses(self, units: Iterable[Unit]) -> Iterator[pb.ScoreResponse]:
         finished = 0
         for step in overlapped(self._step, filled(units, _STEP_CHARACTERS, _cost)):
-            response = pb.ScoreResponse()
+            response, passages = pb.ScoreResponse(), []
             for unit, reading, scored in step:
                 if isinstance(unit, SentenceUnit):
                     self._write_sentence(response, unit, reading, scored)
@@ -61,7 +64,9 @@ class Scorer:
                     self._write_words([row], scored)
                 else:
                     self._write_end(response, unit)
-                    finished, response.finished_offset = unit.input + 1, 0
+                    passages.append(self._passage)
+                    finished, response.finished_offset, self._passage = unit.input + 1, 0, []
+            self._write_passages(response.documents, passages)
             response.finished_inputs = finished
             yield response
 
@@ -163,6 +168,7 @@ class Scorer:
                 self._write_words(rows, scored)
 
         if LEVEL_DOCUMENT in self._levels:
+            self._passage += [sentence] * bool(self._of_passages)
             totals = self._totals
             totals.error = totals.error or error or next(iter(scored.words.errors.values()), None)
             if not totals.error and reading and reading.worded:
@@ -192,9 +198,27 @@ class Scorer:
             response.documents.append(self._totals.row(unit.input))
             self._totals = Totals(self._word_labels, self._sentence_labels)
 
+    def _write_passages(
+        self, rows: Sequence[pb.DocumentScore], passages: Sequence[Sequence[Sentence]]
+    ) -> None:
+        """Adds the scores of the predictors that read a document whole."""
+        if not self._of_passages:
+            return
+        labels = [label for predictor in self._of_passages for label in predictor.labels]
+        pairs = zip(rows, passages, strict=True)
+        readings = [Reading(*sentences) for row, sentences in pairs if not row.HasField("error")]
+        evidence = Evidence(self._upstream, self._language, readings, (), self._call)
+        values, errors = predict_all(self._of_passages, evidence, len(readings))
+        places = iter(range(len(readings)))
+        for row in rows:
+            if row.HasField("error"):
+                _write(row, labels, (), row.error)
+            else:
+                _write(row, labels, values[place := next(places)].tolist(), errors.get(place))
+
 
 def _write(
-    row: pb.WordScore | pb.SentenceScore,
+    row: pb.WordScore | pb.SentenceScore | pb.DocumentScore,
     labels: Sequence[Label],
     values: Sequence[float],
     error: ItemError | None,

@@ -67,12 +67,25 @@ class RegressionHandler:
                 raise
         return pb.DeleteModelResponse()
 
+    # These three import scikit-learn, which is slow to load and which scoring does without.
+
     def fine_tune(self, request: pb.FineTuneRequest, call: Call) -> Iterator[pb.FineTuneResponse]:
-        from arduo_services.regression.tuning import fine_tune  # onnx is slow to import
+        from arduo_services.regression.tuning import fine_tune
 
         check_writable(self._read_only)
-        check_request(request, request.examples)
         yield from fine_tune(request, self._store, self._upstream, call)
+
+    def train(self, request: pb.TrainRequest, call: Call) -> Iterator[pb.TrainResponse]:
+        from arduo_services.regression.training import train
+
+        check_writable(self._read_only)
+        yield from train(request, self._store, self._upstream, call)
+
+    def evaluate(self, request: pb.EvaluateRequest, call: Call) -> Iterator[pb.EvaluateResponse]:
+        from arduo_services.regression.evaluation import evaluate
+
+        stored = self._predictor(self._find(request.model)) if request.model else None
+        yield from evaluate(request, stored, self._upstream, self._read_only, call)
 
     def locate(self, request: pb.LocateRequest, call: Call) -> Iterator[pb.LocateResponse]:
         scored = pb.ScoreRequest(inputs=request.inputs, offset_unit=request.offset_unit)
@@ -111,7 +124,9 @@ class RegressionHandler:
             parser = self._upstream.parser.info(ParserServiceInfoRequest(), call)
             _check_language(parser.language, wanted, "the parser reads")
             header.parser.CopyFrom(parser.parser.ref)
-            header.other_parser = any(p.parser != header.parser.fingerprint for p in predictors)
+            header.other_parser = any(
+                p.parser not in ("", header.parser.fingerprint) for p in predictors
+            )
 
         found = units(request, self._upstream.parser, LEVEL_WORD in levels, call)
         responses = Scorer(self._upstream, predictors, levels, call).responses(found)
@@ -142,10 +157,11 @@ def _check_inputs(request: pb.ScoreRequest) -> None:
 def _levels(request: pb.ScoreRequest, predictors: Sequence[Predictor]) -> list[Level.ValueType]:
     offered = {LEVELS[predictor.level] for predictor in predictors}
     targeted = any(given.targets for given in request.inputs)
-    default = LEVEL_WORD if targeted or LEVEL_SENTENCE not in offered else LEVEL_SENTENCE
+    default = next(n for n in (LEVEL_SENTENCE, LEVEL_WORD, LEVEL_DOCUMENT) if n in offered)
+    default = LEVEL_WORD if targeted else default
     levels = sorted({level or default for level in request.levels} or {default})
     for name, level in LEVELS.items():
-        if level in levels and level not in offered:
+        if level in levels and level not in (*offered, LEVEL_DOCUMENT):
             models = ", ".join(map(quoted, request.models))
             raise ArduoError(
                 Reason.BAD_REQUEST, f"{models} gives no {name} scores; choose another level"

@@ -66,7 +66,7 @@ def units(
             if given.HasField("trees"):
                 found = _given(given.trees.sentences, request.offset_unit)
             else:
-                found = ((_checked(s), offsets.outward) for s in _parsed(pieces, text))
+                found = ((checked(s), offsets.outward) for s in _parsed(pieces, text))
             for number, (sentence, outward) in enumerate(found):
                 if wanted:
                     kept.append(sentence)
@@ -76,7 +76,7 @@ def units(
         finder = TargetFinder(text, offsets, kept)
         for target in wanted:
             call.check()
-            yield _target_unit(pb.WordScore(input=index), target, error or finder, text, offsets)
+            yield target_unit(pb.WordScore(input=index), target, error or finder, text, offsets)
         yield EndUnit(index, error, bool(wanted))
 
 
@@ -119,7 +119,7 @@ def _given(
                 sentence.ends[:] = [base + end for _, end in spans]
             except ArduoError as error:
                 sentence.error.CopyFrom(error.item())
-        yield _checked(sentence), partial(_shifted, offsets, base)
+        yield checked(sentence), partial(_shifted, offsets, base)
 
 
 def _shifted(offsets: Offsets, base: int, positions: Sequence[int]) -> Sequence[int]:
@@ -128,7 +128,7 @@ def _shifted(offsets: Offsets, base: int, positions: Sequence[int]) -> Sequence[
     return [base + at for at in offsets.outward([max(0, at - base) for at in positions])]
 
 
-def _checked(sentence: Sentence) -> Sentence:
+def checked(sentence: Sentence) -> Sentence:
     error = sentence_error(sentence)
     if not error and (fault := offset_fault(sentence)):
         error = ArduoError(Reason.BAD_TREE, fault).item()
@@ -138,7 +138,7 @@ def _checked(sentence: Sentence) -> Sentence:
     return Sentence(text=text, start=sentence.start, end=sentence.end, error=error)
 
 
-def _target_unit(
+def target_unit(
     row: pb.WordScore,
     target: pb.Target,
     finder: TargetFinder | ItemError,

@@ -1,4 +1,4 @@
-"""What the word predictors know of an English word or phrase, apart from its vectors.
+"""What the word predictors know of a word or phrase, apart from its vectors.
 
 Stored predictors pick these by name, so a feature whose definition changes must get a new name.
 """
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arduo_services.lexicon.english import NEIGHBOURS
-from arduo_services.lexicon.frequency import common_zipf, zipf
+from arduo_services.lexicon.frequency import common_zipf, languages, zipf
 from arduo_services.lexicon.senses import COUNTS, sense_counts
 from arduo_services.lexicon.spelling import LONGEST_WORD
 from arduo_services.lexicon.syllables import syllables
@@ -20,48 +20,55 @@ from arduo_services.regression.reading import Mention, Reading, Word
 
 _TAGS = ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM")
 
-_OF_THE_RAREST_WORD = (
-    "zipf",
-    "lemma_zipf",
+_OF_THE_RAREST_WORD = {
+    "zipf": "frequency",
+    "lemma_zipf": "frequency",
     # A word that other languages use as it stands is international, or a name.
-    *(f"zipf_{language}" for language in NEIGHBOURS),
-    "log_characters",
-    "log_syllables",
-    *(f"log_{count}" for count in COUNTS),
-    "upper_case",
-    "title_case",
-    "has_digit",
-    "inflected",
-    *(f"is_{tag}" for tag in _TAGS),
-)
-_OF_ALL_WORDS = ("log_words", "mean_zipf", "max_zipf", "last_zipf", "log_all_characters")
-_OF_THE_SENTENCE = ("log_sentence_words", "sentence_zipf", "sentence_rare_share")
-WORD_FEATURES = (*_OF_THE_RAREST_WORD, *_OF_ALL_WORDS, *_OF_THE_SENTENCE, "position")
+    **{f"zipf_{language}": "" for language in NEIGHBOURS},
+    "log_characters": "",
+    "log_syllables": "English",
+    **{f"log_{count}": "English" for count in COUNTS},
+    **dict.fromkeys(("upper_case", "title_case", "has_digit"), ""),
+    **dict.fromkeys(("inflected", *(f"is_{tag}" for tag in _TAGS)), "tags"),
+}
+_OF_ALL_WORDS = {
+    "log_words": "",
+    **dict.fromkeys(("mean_zipf", "max_zipf", "last_zipf"), "frequency"),
+    "log_all_characters": "",
+}
+_OF_THE_SENTENCE = {
+    "log_sentence_words": "",
+    **dict.fromkeys(("sentence_zipf", "sentence_rare_share"), "frequency"),
+    "position": "",
+}
+WORD_FEATURES = _OF_THE_RAREST_WORD | _OF_ALL_WORDS | _OF_THE_SENTENCE
+"""Each with what it needs. Without that, its column means nothing and is never offered."""
 
 
-def word_features(mentions: Sequence[Mention]) -> NDArray[np.float32]:
+def word_features(mentions: Sequence[Mention], language: str) -> NDArray[np.float32]:
     """[mentions, `WORD_FEATURES`]."""
-    own = b"".join([_own(mention.words) for mention in mentions])
-    contexts = {reading: _context(reading) for reading in {m.reading for m in mentions}}
+    listed = language if language in languages() else ""
+    own = b"".join([_own(mention.words, listed) for mention in mentions])
+    contexts = {reading: _context(reading, listed) for reading in {m.reading for m in mentions}}
     around = [(*contexts[m.reading], m.position / len(m.reading.written)) for m in mentions]
     lexical = np.frombuffer(own, np.float32).reshape(len(mentions), -1)
     return np.hstack([lexical, np.array(around, np.float32)])
 
 
-def _own(words: tuple[Word, ...]) -> bytes:
+def _own(words: tuple[Word, ...], language: str) -> bytes:
     small = len(words) == 1 and len(words[0].form) <= LONGEST_WORD >= len(words[0].lemma)
-    return (_described if small else _described.__wrapped__)(words)
+    return (_described if small else _described.__wrapped__)(words, language)
 
 
 @lru_cache(100_000)
-def _described(words: tuple[Word, ...]) -> bytes:
-    zipfs = [zipf(word.form) for word in words]
+def _described(words: tuple[Word, ...], language: str) -> bytes:
+    zipfs = [zipf(word.form, language) for word in words]
     form, lemma, upos = words[zipfs.index(min(zipfs))]
     lower, lemma = form.lower(), lemma.lower()
     values = [
         min(zipfs),
-        zipf(lemma),
-        *(common_zipf(lower, language) for language in NEIGHBOURS),
+        zipf(lemma, language),
+        *(common_zipf(lower, other) for other in NEIGHBOURS),
         log(min(len(form), LONGEST_WORD)),
         log(syllables(form)),
         *map(log1p, max(sense_counts(lemma), sense_counts(lower))),
@@ -79,7 +86,7 @@ def _described(words: tuple[Word, ...]) -> bytes:
     return array("f", values).tobytes()
 
 
-def _context(reading: Reading) -> tuple[float, float, float]:
-    zipfs = [zipf(word.form) for word in reading.words()]
+def _context(reading: Reading, language: str) -> tuple[float, float, float]:
+    zipfs = [zipf(word.form, language) for word in reading.words()]
     rare = len([value for value in zipfs if value < 3])
     return log(len(zipfs)), sum(zipfs) / len(zipfs), rare / len(zipfs)

@@ -62,6 +62,12 @@ class StoredModel:
         return dict(self.manifest["settings"])
 
     @property
+    def encoders(self) -> list[dict[str, str]]:
+        """Those that a predictor reads. A manifest may give a lone one as "encoder"."""
+        settings = self.settings
+        return [settings["encoder"]] if "encoder" in settings else settings.get("encoders", [])
+
+    @property
     def bundled(self) -> bool:
         return self.folder.parent == BUNDLED
 

@@ -46,7 +46,7 @@ def check_parser_language(asked: str, served: str) -> None:
         raise ArduoError(
             Reason.UNSUPPORTED_LANGUAGE,
             f"the parser reads {served!r}, not {quoted(asked)}; "
-            "for other languages use --parser stanza, or a parser's folder",
+            "for other languages use --parser stanza, a parser's folder, or --parser none",
         )
 
 

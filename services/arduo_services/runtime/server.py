@@ -4,7 +4,7 @@ import ipaddress
 import logging
 import socket
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
@@ -48,7 +48,7 @@ class Server:
         self._health = health.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         for service, handler in handlers.items():
-            methods = {m.name: _rpc(m, getattr(handler, method_name(m))) for m in service.methods}
+            methods = {method.name: _rpc(method, handler) for method in service.methods}
             generic = grpc.method_handlers_generic_handler(service.full_name, methods)
             self._server.add_generic_rpc_handlers([generic])
             self._health.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
@@ -79,7 +79,7 @@ class Server:
         self.stop()
 
 
-def _rpc(method: MethodDescriptor, handle: Callable[[Any, Call], Any]) -> Any:
+def _rpc(method: MethodDescriptor, handler: object) -> Any:
     """The one adapter between gRPC and a handler: errors, deadline and cancellation."""
 
     def responses(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
@@ -88,7 +88,7 @@ def _rpc(method: MethodDescriptor, handle: Callable[[Any, Call], Any]) -> Any:
         if not context.add_callback(call.cancel):
             call.cancel()
         try:
-            result = handle(request, call)
+            result = getattr(handler, method_name(method))(request, call)
             yield from result if method.server_streaming else [result]
         except ArduoError as error:
             context.abort_with_status(to_status(error))

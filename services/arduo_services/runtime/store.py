@@ -88,7 +88,7 @@ class Store:
         (aliases := self._names / model.kind).mkdir(parents=True, exist_ok=True)
         with FileLock(self.root / "lock"):
             self.check_free(name, model.kind, replace)
-            needed = [other for other in self.bundled if other.fingerprint == _encoder_of(model)]
+            needed = [other for other in self.bundled if other.fingerprint in _encoders_of(model)]
             for source in (*needed, model):
                 if not (folder := self._models / source.fingerprint).exists():
                     files = {file: source.file(file) for file in source.manifest["files"]}
@@ -136,8 +136,8 @@ class Store:
 
     def _holds(self, alias: Path) -> set[str]:
         model = self._readable(alias)
-        return {model.folder.name, _encoder_of(model)} if model else set()
+        return {model.folder.name, *_encoders_of(model)} if model else set()
 
 
-def _encoder_of(model: StoredModel) -> str:
-    return str(model.settings.get("encoder", {}).get("fingerprint", ""))
+def _encoders_of(model: StoredModel) -> set[str]:
+    return {encoder["fingerprint"] for encoder in model.encoders}

@@ -8,12 +8,15 @@ from arduo_services.runtime.models import BUNDLED, MANIFEST, StoredModel
 from arduo_services.runtime.requests import language_code
 from arduo_services.syntax.backend import Parser
 from arduo_services.syntax.native.parser import NativeParser
+from arduo_services.syntax.word_splitter import WordSplitter
 
 BUNDLED_PARSER = "english-parser"
 
 
 def load_parser(choice: str, language: str | None, download: bool) -> Parser:
-    """`choice` is "bundled", "stanza", or a folder: of Arduo's recipe, or of Stanza's models."""
+    """`choice` is "bundled", "stanza", "none", or a folder: of Arduo's recipe, or of Stanza's."""
+    if choice == "none":
+        return WordSplitter(language_code(language or "en"))
     if choice == "stanza":
         return _stanza(language or "en", None, download)
     folder = (
@@ -29,7 +32,7 @@ def load_parser(choice: str, language: str | None, download: bool) -> Parser:
     if not (download or (folder / "resources.json").exists()):
         raise ArduoError(
             Reason.MODEL_NOT_FOUND,
-            f"the parser {quoted(choice, 200)} is not 'bundled', 'stanza', or a folder with "
+            f"the parser {quoted(choice, 200)} is not 'bundled', 'stanza', 'none', or a folder with "
             f"Arduo's {MANIFEST} or Stanza's resources.json",
         )
     present = [path.parent.name for path in folder.glob("*/tokenize")]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx import helper, numpy_helper
+from onnx import compose, helper, numpy_helper
 
 Floats = NDArray[np.float32]
 Affine = tuple[Floats, Floats]
@@ -14,6 +14,8 @@ Affine = tuple[Floats, Floats]
 
 CONTRIB = "com.microsoft"
 """The domain of onnxruntime's own operators."""
+ML = "ai.onnx.ml"
+OPSETS = {"": 21, ML: 3}
 
 
 def values(parameter: Any) -> Floats:
@@ -56,6 +58,10 @@ class Graph:
         )
         return self._constants[-1].name
 
+    def exact(self, value: Any) -> str:
+        """A float64 constant."""
+        return self._stored(np.asarray(value, np.float64))
+
     def compact(self, weights: Floats) -> str:
         """A float32 constant that is stored in half the space."""
         return self.op("Cast", self._stored(weights.astype(np.float16)), to=onnx.TensorProto.FLOAT)
@@ -88,10 +94,19 @@ class Graph:
         results = self.op("Loop", count, "", self.op("SequenceEmpty", dtype=kind), body=steps)
         return self.op("ConcatFromSequence", results, axis=0)
 
+    def inline(self, model: onnx.ModelProto, **inputs: str) -> list[str]:
+        """Another model's outputs, given a value for each of its inputs."""
+        prefix = f"{self._prefix}m{len(self._nodes)}/"
+        inner = compose.add_prefix(model, prefix).graph
+        self._nodes += [helper.make_node("Identity", [v], [prefix + k]) for k, v in inputs.items()]
+        self._nodes += inner.node
+        self._constants += inner.initializer
+        return [output.name for output in inner.output]
+
     def serialise(self, outputs: Mapping[str, str]) -> bytes:
         """`outputs` gives values their public names."""
         self._nodes += [helper.make_node("Identity", [v], [name]) for name, v in outputs.items()]
-        sets = [helper.make_opsetid("", 21), helper.make_opsetid(CONTRIB, 1)]
+        sets = [helper.make_opsetid(*pair) for pair in {**OPSETS, CONTRIB: 1}.items()]
         model = helper.make_model(self._finished(outputs), opset_imports=sets, ir_version=10)
         serialised: bytes = model.SerializeToString()
         return serialised

@@ -1,0 +1,111 @@
+"""The commands that learn from labels, or study them."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from arduo.cli.commands import Say, on_terminal, read_job
+from arduo.cli.progress import progress
+from arduo.jobs import studies, train
+from arduo.jobs.results import Study
+from arduo.options import pick
+from arduo.readers.examples import LabelOptions, read_examples
+from arduo.readers.items import ReadOptions
+from arduo.report.output import TABLE_SUFFIXES, check_output, write_study
+from arduo.wiring import Services, Setup
+from arduo_api.v1.embedding_pb2 import TuningProgress
+from arduo_api.v1.regression_pb2 import Dataset
+
+
+def run_train(args: Namespace, say: Say) -> None:
+    services, data, notes = _labelled(args)
+    how, named = pick(train.MethodOptions, vars(args)), pick(train.NameOptions, vars(args))
+    with _reporting(args) as report:
+        manifest = train.train(services, data, how, named, report)
+    for note in (*notes, *manifest["notes"]):
+        say(note)
+    say(
+        f"stored the {manifest['settings']['level']} model {args.name!r}: {manifest['description']}"
+    )
+    for label in data.labels:
+        figures = manifest["metrics"][label].items()
+        shown = ", ".join(f"{k} {v:.3g}" for k, v in figures if k in ("mae", "rmse", "r2"))
+        say(f"{label}: {shown}, {manifest['metrics']['method']}")
+
+
+def run_finetune(args: Namespace, say: Say) -> None:
+    services, data, notes = _labelled(args)
+    how, named = pick(train.MethodOptions, vars(args)), pick(train.NameOptions, vars(args))
+    with progress(1, "finetune") as advance:
+
+        def report(reached: TuningProgress) -> None:
+            advance(reached.done)
+            if reached.HasField("dev_loss"):
+                say(f"epoch {reached.epoch}: development loss {reached.dev_loss:.3f}")
+
+        manifest = train.finetune(services, data, how, named, report)
+    for note in notes:
+        say(note)
+    errors = ", ".join(f"{name} {manifest['metrics'][name]['rmse']:.4g}" for name in data.labels)
+    say(
+        f"stored the {manifest['settings']['level']} model {args.name!r} and its encoder; "
+        f"development RMSE: {errors}"
+    )
+
+
+def run_evaluate(args: Namespace, say: Say) -> None:
+    services, data, notes = _labelled(args)
+    kinds: Any = (train.MethodOptions, studies.EvaluateOptions, studies.BinOptions)
+    how, options, bins = (pick(kind, vars(args)) for kind in kinds)
+    with _reporting(args) as report:
+        study = studies.evaluate(services, data, how, options, bins, report)
+    _show(args, study, notes, say)
+
+
+def run_correlate(args: Namespace, say: Say) -> None:
+    services, data, notes = _labelled(args)
+    options, bins = pick(studies.CorrelateOptions, vars(args)), pick(studies.BinOptions, vars(args))
+    with _reporting(args) as report:
+        study = studies.correlate(services, data, options, bins, report)
+    _show(args, study, notes, say)
+
+
+def run_probe(args: Namespace, say: Say) -> None:
+    services, inputs, text = read_job(args, TABLE_SUFFIXES)
+    with _reporting(args) as report:
+        study = studies.probe(
+            services, inputs, text, pick(studies.ProbeOptions, vars(args)), report
+        )
+    _show(args, study, inputs.notes, say)
+
+
+def _labelled(args: Namespace) -> tuple[Services, Dataset, list[str]]:
+    given = vars(args)
+    test = given.get("test")
+    if output := given.get("output"):
+        others = filter(None, [args.material, args.trees, *(test or ())])
+        check_output(output, TABLE_SUFFIXES, [*args.inputs, *others])
+    services, labels = Services(pick(Setup, given)), pick(LabelOptions, given)
+    found = read_examples(args.inputs, pick(ReadOptions, given), labels, test)
+    return services, pick(train.DataOptions, given).dataset(labels.names, found), found.notes
+
+
+@contextmanager
+def _reporting(args: Namespace) -> Iterator[train.Report]:
+    with progress(1, args.command) as advance:
+        yield lambda reached: advance(reached.done, reached.stage)
+
+
+def _show(args: Namespace, study: Study, notes: list[str], say: Say) -> None:
+    study.notes[:0] = notes
+    if on_terminal(args):
+        from rich.console import Console
+
+        from arduo.report.terminal import show_study
+
+        show_study(Console(), study)
+    else:
+        write_study(args.output, study)
+    for note in study.notes:
+        say(note)

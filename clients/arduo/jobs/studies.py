@@ -1,0 +1,194 @@
+"""Evaluating, correlating and probing: jobs whose result is one small table."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from arduo.jobs.embed import layer_numbers
+from arduo.jobs.parse import pieces
+from arduo.jobs.results import Columns, Study, described, optional
+from arduo.jobs.settings import TextOptions, choice, count, precision
+from arduo.jobs.train import MethodOptions, Report, feature_set
+from arduo.readers.items import Inputs
+from arduo.wiring import Services
+from arduo_api.call import Call
+from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.v1 import probing_pb2 as probing
+from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.embedding_pb2 import POOLING_CLS, POOLING_MEAN
+from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
+
+_MEASURES = ("mae", "mse", "rmse", "r2", "pearson", "spearman", "f1")
+_CORRECTIONS = {"holm": probing.CORRECTION_HOLM, "fdr": probing.CORRECTION_FDR}
+
+
+@dataclass(frozen=True)
+class BinOptions:
+    """The command line's options of the same names, as in the classes below."""
+
+    bins: Sequence[int | str] | None = None
+    bin_reach: int | None = None
+
+    def message(self) -> pb.Bins | None:
+        if self.bins is None and self.bin_reach is None:
+            return None
+        given = self.bins or range(10, 36, 5)
+        written = [part for value in given for part in str(value).split(",") if part != "none"]
+        if odd := [part for part in written if not part.strip().isdecimal()]:
+            raise ArduoError(Reason.BAD_REQUEST, f"a bin is a length, not {quoted(odd[0])}")
+        reach = None if self.bin_reach is None else count("bin_reach", self.bin_reach)
+        return pb.Bins(centres=[count("a bin", int(part)) for part in written], reach=reach)
+
+
+@dataclass(frozen=True)
+class EvaluateOptions:
+    model: str | None = None
+    folds: int | None = None
+    allow_seen: bool = False
+
+
+@dataclass(frozen=True)
+class CorrelateOptions:
+    features: Sequence[Sequence[str]] = ()
+    correction: str = "holm"
+
+
+@dataclass(frozen=True)
+class ProbeOptions:
+    encoder: Sequence[str] = ()
+    layers: str | int | Sequence[int] | None = None
+    pooling: str = "cls"
+    precision: str | None = None
+    folds: int | None = None
+    alpha: float | None = None
+    seed: int = 0
+
+
+def evaluate(
+    services: Services,
+    data: pb.Dataset,
+    how: MethodOptions,
+    options: EvaluateOptions,
+    bins: BinOptions,
+    report: Report,
+) -> Study:
+    if options.folds is not None and (options.model or any(e.held_out for e in data.examples)):
+        raise ArduoError(Reason.BAD_REQUEST, "give just one of --folds, --model and --test")
+    request = pb.EvaluateRequest(
+        data=data,
+        model=options.model or "",
+        method=how.method(),
+        folds=_folds(options.folds),
+        bins=bins.message(),
+        allow_seen=options.allow_seen,
+    )
+    found, notes = _collected(services.regression.evaluate(request, Call()), report)
+    names = [name for name in _MEASURES if name != "f1" or any(name in r.measures for r in found)]
+    columns: Columns = {"label": str, "model": str, "bin": int, "n": int} | dict.fromkeys(
+        names, float
+    )
+    columns |= {f"{name}_{end}": float for name in names for end in ("low", "high")}
+    columns |= {"regressor": str, "features": str}
+
+    def cells(row: pb.Evaluation) -> list[Any]:
+        estimates = [row.measures.get(name) for name in names]
+        return [
+            *(row.label, row.model, optional(row, "bin"), row.examples),
+            *(estimate and estimate.value for estimate in estimates),
+            *(
+                estimate and getattr(estimate, end)
+                for estimate in estimates
+                for end in ("low", "high")
+            ),
+            *(row.regressor or None, "+".join(row.features) or None),
+        ]
+
+    return _study("evaluate", columns, found, map(cells, found), notes)
+
+
+def correlate(
+    services: Services,
+    data: pb.Dataset,
+    options: CorrelateOptions,
+    bins: BinOptions,
+    report: Report,
+) -> Study:
+    request = probing.CorrelateRequest(
+        data=data,
+        features=feature_set(name for names in options.features for name in names),
+        bins=bins.message(),
+        correction=choice("correction", options.correction, _CORRECTIONS),
+    )
+    found, notes = _collected(services.probing.correlate(request, Call()), report)
+    figures = ("rho", "p", "p_adjusted")
+    columns: Columns = {"label": str, "bin": int, "feature": str, "n": int}
+    cells = (
+        [
+            r.label,
+            optional(r, "bin"),
+            r.feature or None,
+            r.examples,
+            *(optional(r, f) for f in figures),
+        ]
+        for r in found
+    )
+    return _study("correlate", columns | dict.fromkeys(figures, float), found, cells, notes)
+
+
+def probe(
+    services: Services, inputs: Inputs, text: TextOptions, options: ProbeOptions, report: Report
+) -> Study:
+    """On given trees, or else on the parser's."""
+    request = probing.ProbeRequest(
+        language=text.lang or "",
+        encoders=options.encoder,
+        layers=() if options.layers in (None, "all") else layer_numbers(options.layers),
+        pooling=choice("pooling", options.pooling, {"cls": POOLING_CLS, "mean": POOLING_MEAN}),
+        precision=precision(options.precision),
+        folds=_folds(options.folds),
+        alpha=options.alpha,
+        seed=count("seed", options.seed),
+    )
+    if not text.lang and any(item.text for item in inputs.items):
+        request.language = services.parser.info(ParserServiceInfoRequest(), Call()).language
+    for piece in pieces(services, inputs, text):
+        request.sentences.extend(piece.trees.sentences)
+        if piece.trees.HasField("error"):
+            inputs.notes.append(
+                f"left out {piece.item.id}: {described(piece.item.error or piece.trees.error)}"
+            )
+    found, notes = _collected(services.probing.probe(request, Call()), report)
+    figures = ("rmse", "r2", "r2_shuffled", "r2_length")
+    columns: Columns = {"encoder": str, "layer": int, "feature": str, "n": int}
+    cells = (
+        [r.encoder, r.layer, r.feature, r.examples, *(getattr(r, f) for f in figures)]
+        for r in found
+    )
+    return _study("probe", columns | dict.fromkeys(figures, float), found, cells, notes)
+
+
+def _folds(folds: int | None) -> int:
+    if folds is not None and count("folds", folds) < 2:
+        raise ArduoError(Reason.BAD_REQUEST, f"folds cannot be {folds}; there must be 2 or more")
+    return folds or 0
+
+
+def _collected(responses: Iterable[Any], report: Report) -> tuple[list[Any], list[str]]:
+    rows, notes = [], []
+    for response in responses:
+        if response.HasField("progress"):
+            report(response.progress)
+        rows += response.rows
+        notes += response.notes
+    return rows, notes
+
+
+def _study(
+    kind: str, own: Columns, found: Sequence[Any], cells: Iterable[list[Any]], notes: list[str]
+) -> Study:
+    errors = (getattr(row, "error", None) for row in found)
+    rows = [
+        (str(number), *row, described(error) if error and error.reason else None)
+        for number, (row, error) in enumerate(zip(cells, errors, strict=True))
+    ]
+    return Study(kind, {"id": str, **own, "error": str}, rows, notes)

@@ -1,0 +1,275 @@
+"""Tables and treebanks as labelled examples."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arduo.readers import files, geco
+from arduo.readers.conllu import read_conllu
+from arduo.readers.items import Inputs, Item, ReadOptions, storable
+from arduo.readers.labels import bad_label, numbers
+from arduo.readers.paths import format_of, read_paths
+from arduo.readers.rows import add_rows
+from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.v1.regression_pb2 import Example
+from arduo_api.v1.tree_pb2 import Sentence
+
+Source = Sequence[Path] | Callable[[ReadOptions, bool], Inputs]
+"""Files, or what reads some other table."""
+
+_RANGE = re.compile(r"([0-9]{1,9})?-([0-9]{1,9})?")
+
+
+@dataclass(frozen=True)
+class LabelOptions:
+    """The command line's options of the same names."""
+
+    label: Sequence[str] = ()
+    raters: Sequence[str] = ()
+    agreement: int | None = None
+    group: str | None = None
+    level: str | None = None
+    words: str | None = None
+    drop_missing: bool = False
+    material: str | Path | None = None
+    trees: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        cause = None
+        if not (self.label or self.raters):
+            cause = "name the columns of labels with --label, or those of ratings with --raters"
+        elif self.raters and len(self.label) > 1:
+            cause = "--raters makes one label; --label may name it"
+        elif self.agreement is not None and not self.raters:
+            cause = "--agreement needs --raters"
+        elif self.words is not None and not _RANGE.fullmatch(str(self.words)):
+            cause = f"--words is {quoted(self.words)}, not a range such as 5-45"
+        if cause:
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.label or ["rating"])
+
+
+@dataclass
+class Examples:
+    examples: list[Example]
+    notes: list[str]
+    level: str | None
+    additive: bool = False
+
+
+def read_examples(
+    source: Source, reading: ReadOptions, options: LabelOptions, test: Source | None = None
+) -> Examples:
+    """Those of `test` come last, and are marked as held out."""
+    found = _read(source, reading, options)
+    if test is not None:
+        held = _read(test, reading, options)
+        for example in held.examples:
+            example.id, example.held_out = f"test:{example.id}", True
+        found.examples += held.examples
+        found.notes += held.notes
+    return found
+
+
+def _read(source: Source, reading: ReadOptions, options: LabelOptions) -> Examples:
+    columns = list(options.raters or options.label)
+    reading = replace(reading, keep=[*columns, *filter(None, [options.group])])
+    level = options.level or ("sentence" if options.material else None)
+    inputs = _items(source, reading, options, level)
+    items, notes = inputs.items, inputs.notes
+    if not items:
+        raise ArduoError(Reason.BAD_INPUT, "the inputs have no rows")
+    for item in items:
+        if item.error or not item.kept:
+            cause = item.error or "it has no labels, since it is no row of a table"
+            raise ArduoError(Reason.BAD_LABELS, f"row {quoted(item.id)}: {cause}")
+
+    if options.raters:
+        ratings = _ratings(items, len(columns))
+        counts = np.isfinite(ratings).sum(axis=1, keepdims=True)
+        values = np.nansum(ratings, axis=1, keepdims=True) / np.where(counts, counts, np.nan)
+    else:
+        ids = [item.id for item in items]
+        cells = zip(*(item.kept for item in items), strict=True)
+        values = np.array([numbers(n, c, ids) for n, c in zip(columns, cells, strict=False)]).T
+    wanted = _complete(items, values, options, notes)
+    if options.agreement is not None:
+        wanted &= _agreed(items, ratings, values, options.agreement, notes)
+    _check_unit(inputs, values)
+
+    additive = inputs.one_sentence_each and level in ("sentence", "document")
+    if additive:
+        items, values, wanted = _summed(items, values, wanted)
+        notes.append("a sentence's labels are the sums of its words'")
+    if options.words is not None:
+        wanted &= _of_length(items, str(options.words), notes)
+    trees = _trees_by_text(Path(options.trees), reading) if options.trees else None
+    examples = [
+        _example(item, row, options, trees)
+        for item, row, kept in zip(items, values.tolist(), wanted, strict=True)
+        if kept
+    ]
+    return Examples(examples, notes, level, additive)
+
+
+def _items(
+    source: Source, reading: ReadOptions, options: LabelOptions, level: str | None
+) -> Inputs:
+    targets = level in (None, "word") or bool(reading.word_column)
+    if callable(source):
+        return source(reading, targets)
+    if options.material:
+        table, notes = geco.word_means(source, Path(options.material), options.label, reading)
+        reading = ReadOptions(word_column=geco.WORD, sentence_by=[geco.SENTENCE], keep=reading.keep)
+        add_rows(inputs := Inputs(notes=notes), table, reading, targets=True)
+        return inputs
+    if all((reading.format or format_of(path)) == "conllu" for path in source):
+        return Inputs([item for path in source for item in _commented(path, reading, level)])
+    return read_paths(source, reading, targets)
+
+
+def _commented(path: Path, reading: ReadOptions, level: str | None) -> list[Item]:
+    """Labels stand in comments, as in `# rating = 3.5`; a document's are on its first sentence."""
+    name = files.name_of(path)
+    items: list[Item] = []
+    lines = files.lines_of(files.read_text(path, reading.encoding))
+    for document in read_conllu(lines, name):
+        parts = [(s.id, [s]) for s in document.sentences]
+        if level == "document":
+            parts = [(document.id or "", document.sentences)]
+        for (own_id, sentences), comments in zip(parts, document.comments, strict=False):
+            said = {key.lower(): value for key, value in comments.items()}
+            kept = tuple(said.get(key.lower()) for key in reading.keep)
+            items.append(Item(own_id or f"{name}:{len(items)}", sentences=sentences, kept=kept))
+    return items
+
+
+def _ratings(items: Sequence[Item], columns: int) -> NDArray[np.float64]:
+    """[items, raters], with NaN where one gave no rating."""
+    rows = [
+        list(chain(*(c if isinstance(c, tuple) else [c] for c in item.kept[:columns])))
+        for item in items
+    ]
+    width = max(map(len, rows))
+    cells = [cell for row in rows for cell in (*row, *[None] * (width - len(row)))]
+    ids = [item.id for item in items for _ in range(width)]
+    return np.array(numbers("rating", cells, ids)).reshape(len(items), width)
+
+
+def _complete(
+    items: Sequence[Item], values: NDArray[np.float64], options: LabelOptions, notes: list[str]
+) -> NDArray[np.bool_]:
+    complete = np.asarray(np.isfinite(values).all(axis=1))
+    for row, column in np.argwhere(np.isnan(values))[:1]:
+        if not options.drop_missing:
+            cause = "is missing; --drop-missing leaves such rows out"
+            raise bad_label(items[row].id, options.names[column], cause)
+        first = quoted(items[row].id)
+        notes.append(f"left out {(~complete).sum():,} row(s) that lack a label, such as {first}")
+    return complete
+
+
+def _agreed(
+    items: Sequence[Item],
+    ratings: NDArray[np.float64],
+    means: NDArray[np.float64],
+    fewest: int,
+    notes: list[str],
+) -> NDArray[np.bool_]:
+    """The first row of each text, if enough ratings lie strictly within a deviation of the mean."""
+    keys = [(item.text, str(item.target), *(s.text for s in item.sentences)) for item in items]
+    firsts = {key: row for row, key in reversed(list(enumerate(keys)))}
+    first = np.isin(np.arange(len(items)), list(firsts.values()))
+    away = abs(ratings - means)
+    others = (np.isfinite(ratings).sum(axis=1, keepdims=True) - 1).clip(1)
+    deviation = np.sqrt(np.nansum(away**2, axis=1, keepdims=True) / others)
+    agreed = first & (((away < deviation) | (away == 0)).sum(axis=1) >= fewest)
+    notes.append(
+        f"of {len(items):,} rows, {first.sum():,} are distinct, and on {agreed.sum():,} of those "
+        f"at least {fewest} raters agree"
+    )
+    return np.asarray(agreed)
+
+
+def _check_unit(inputs: Inputs, values: NDArray[np.float64]) -> None:
+    if "word" in inputs.columns and not any(item.target for item in inputs.items):
+        texts = [item.text for item in inputs.items]
+        if len(set(zip(texts, map(bytes, values), strict=True))) > len(set(texts)):
+            cause = (
+                "one sentence has several labels, and there is a 'word' column; "
+                "if the labels are its words', add --target-column word"
+            )
+            raise ArduoError(Reason.BAD_LABELS, cause)
+
+
+def _summed(
+    words: Sequence[Item], values: NDArray[np.float64], wanted: NDArray[np.bool_]
+) -> tuple[list[Item], NDArray[np.float64], NDArray[np.bool_]]:
+    """A sentence that lacks a word's label has no sum."""
+    rows: dict[str, list[int]] = {}
+    for row, word in enumerate(words):
+        rows.setdefault(word.sentence_key or "", []).append(row)
+    items = [Item(key, words[own[0]].text, kept=words[own[0]].kept) for key, own in rows.items()]
+    sums = np.array([values[own].sum(axis=0) for own in rows.values()])
+    return items, sums, np.array([wanted[own].all() for own in rows.values()])
+
+
+def _of_length(items: Sequence[Item], written: str, notes: list[str]) -> NDArray[np.bool_]:
+    low, _, high = written.partition("-")
+    texts = (item.text or " ".join(s.text for s in item.sentences) for item in items)
+    counts = np.array([len(text.split()) for text in texts])
+    within: NDArray[np.bool_] = (counts >= int(low or 0)) & (counts <= float(high or "inf"))
+    notes.append(f"left out {(~within).sum():,} row(s) whose text has not {written} words")
+    return within
+
+
+def _trees_by_text(path: Path, reading: ReadOptions) -> dict[str, Sequence[Sentence]]:
+    """Each document and each sentence, by its text with no white space."""
+    found: dict[str, Sequence[Sentence]] = {}
+    for item in read_paths([path], ReadOptions("conllu", reading.encoding), False).items:
+        for sentences in (item.sentences, *([s] for s in item.sentences)):
+            found["".join(part for s in sentences for part in s.text.split())] = sentences
+    return found
+
+
+def _example(
+    item: Item, values: list[float], options: LabelOptions, trees: dict[str, Any] | None
+) -> Example:
+    example = Example(id=item.id, text=item.text, target=item.target, values=values)
+    if options.group:
+        example.group = "" if item.kept[-1] is None else storable(str(item.kept[-1]).strip())
+        if not example.group:
+            raise ArduoError(Reason.BAD_LABELS, f"row {quoted(item.id)}: its group is missing")
+    example.trees.extend(item.sentences)
+    if trees is not None and not item.sentences:
+        if not (sentences := trees.get("".join(item.text.split()))):
+            cause = f"row {quoted(item.id)}: {options.trees} has no tree with its text"
+            raise ArduoError(Reason.BAD_TREE, cause)
+        example.trees.extend(_moved(sentences, item.text))
+    return example
+
+
+def _moved(sentences: Sequence[Sentence], text: str) -> list[Sentence]:
+    """With offsets into `text`, which differs from theirs in white space at most."""
+    places = (place for place, character in enumerate(text) if not character.isspace())
+    moved = []
+    for given in sentences:
+        own = (given.start + n for n, character in enumerate(given.text) if not character.isspace())
+        new = dict(zip(own, places, strict=False))
+        (sentence := Sentence()).CopyFrom(given)
+        if not given.HasField("error"):
+            sentence.starts[:] = [new.get(start, 0) for start in given.starts]
+            sentence.ends[:] = [new.get(end - 1, 0) + 1 for end in given.ends]
+            sentence.start, sentence.end = sentence.starts[0], sentence.ends[-1]
+            sentence.text = text[sentence.start : sentence.end]
+        moved.append(sentence)
+    return moved

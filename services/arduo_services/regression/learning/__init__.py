@@ -1,0 +1,1 @@
+"""Statistics and regressors on plain arrays. Nothing here knows the services."""

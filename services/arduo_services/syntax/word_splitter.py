@@ -1,0 +1,49 @@
+"""What `--parser none` runs: words and sentences by rule, for a language that has no parser."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from arduo_api.v1.common_pb2 import Model, ModelRef
+from arduo_api.v1.tree_pb2 import LabelSet, Sentence
+from arduo_services.syntax.backend import Token, untagged, within_limit
+from arduo_services.syntax.blocks import Block
+
+_TOKEN = regex.compile(r"(?:\w\p{M}*)+(?:(?:['’-]|(?<=\d)[.,](?=\d))\w+)*|(?=[^\s\x1c-\x1f])\X")
+_BREAK = regex.compile(r"""(?<=(?<!\b\p{Lu})\p{Sentence_Terminal}[\p{Pe}\p{Pf}"']?)\s+(?!\p{Ll})""")
+
+
+class WordSplitter:
+    """Its trees are flat and have no tags, so training leaves out the features that need them."""
+
+    device = "cpu"
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+
+    def model(self) -> Model:
+        ref = ModelRef(name="none", fingerprint="word-splitter-1")
+        return Model(ref=ref, kind="parser", description="Splits words and sentences; tags nothing")
+
+    def labels(self) -> LabelSet:
+        return LabelSet(deprels=["root", "dep"])
+
+    def parse(self, blocks: Sequence[Block], split: bool) -> list[list[Sentence]]:
+        return [list(_sentences(block, split)) for block in blocks]
+
+
+def _sentences(block: Block, split: bool) -> Iterator[Sentence]:
+    openings = {found.end() for found in _BREAK.finditer(block.text)} if split else ()
+    groups: list[list[Token]] = []
+    for found in _TOKEN.finditer(block.text):
+        if not groups or found.start() in openings:
+            groups.append([])
+        groups[-1].append(Token(found.start(), found.end(), [found[0]]))
+    for tokens in groups:
+        for part in (parts := list(within_limit(tokens))):
+            sentence, count = untagged(block, part, len(parts) > 1), len(part)
+            for column in (sentence.lemmas, sentence.upos, sentence.xpos, sentence.feats):
+                column[:] = ["_"] * count
+            sentence.heads[:] = [0] + [1] * (count - 1)
+            sentence.deprels[:] = ["root"] + ["dep"] * (count - 1)
+            yield sentence
