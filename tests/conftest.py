@@ -26,6 +26,25 @@ def client(private_home):
     return arduo.Client()
 
 
+@pytest.fixture
+def own(tmp_path, monkeypatch):
+    """A client with an empty store."""
+    monkeypatch.setenv("ARDUO_HOME", str(tmp_path / "home"))
+    return arduo.Client()
+
+
+@pytest.fixture(scope="session")
+def encoders(tmp_path_factory):
+    """A tiny encoder of each architecture."""
+    from benchmarks.random_encoders import ARCHITECTURES
+    from tests.tiny import WINDOW, tiny_encoder
+
+    folder = tmp_path_factory.mktemp("encoders")
+    return {
+        name: str(tiny_encoder(name, folder / name, positions=WINDOW)) for name in ARCHITECTURES
+    }
+
+
 @pytest.fixture(scope="session")
 def addresses(private_home):
     """Three processes, or the servers that ARDUO_TEST_SYNTAX and its like name."""

@@ -101,3 +101,32 @@ def validate(path, language="en"):
     tool = Path(sys.executable).with_name("udvalidate")
     finished = run("--lang", language, "--level", 2, path, command=[tool])
     assert finished.returncode == 0, finished.stderr
+
+
+def rated(count, seed=0):
+    """The labels follow from the one word that varies, on scales far from the standard one."""
+    words = ["kiln", "glaze", "herons", "committee", "subsidiary"]
+    chance = random.Random(seed)
+    rows = []
+    for _ in range(count):
+        rank = words.index(word := chance.choice(words))
+        filler = " ".join(chance.choices(["we", "left", "it", "and", "had", "in"], k=4))
+        rows.append((f"The {word} {filler}.", word, 1000 + 100 * rank, -rank / 100))
+    return pd.DataFrame(rows, columns=["text", "item", "time", "ease"])
+
+
+EASY = "dog house tree water bread child road table river field horse door stone light".split()
+HARD = "caravanserai isomorphism peroration vicissitude hegemony palimpsest synecdoche".split()
+
+
+def judged(count, seed=0):
+    """Distinct sentences, whose `effort` rises with their length and their hard words."""
+    chance = random.Random(seed)
+    rows = {}
+    while len(rows) < count:
+        nouns = [chance.choice(HARD if chance.random() < 0.3 else EASY) for _ in range(6)]
+        nouns = nouns[: chance.randint(2, 6)]
+        text = f"The {nouns[0]} saw the {' near the '.join(nouns[1:])}."
+        effort = 100 * len(nouns) + 150 * sum(n in HARD for n in nouns) + chance.gauss(0, 20)
+        rows[text] = (text, nouns[1], effort, len(nouns[1]) + chance.gauss(0, 0.3))
+    return pd.DataFrame(rows.values(), columns=["text", "noun", "effort", "size"])

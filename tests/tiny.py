@@ -1,6 +1,8 @@
 from benchmarks.random_encoders import random_encoder
 from tests.helpers import TEXTS
 
+WINDOW = 64
+
 
 def tiny_encoder(architecture, folder, text="", **options):
     sizes = {"hidden_size": 64, "num_hidden_layers": 3, "num_attention_heads": 4}

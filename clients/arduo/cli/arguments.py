@@ -118,7 +118,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_examples(correlate)
     _add_output(correlate)
-    _add_features(correlate, "length, profile, readability, lexical or familiarity (default: all)")
+    _add_features(correlate, "as for train, but no vectors")
     correlate.add_argument(
         "--correction",
         choices=("holm", "fdr"),
@@ -227,8 +227,8 @@ def _add_method(parser: argparse.ArgumentParser, grid: bool) -> None:
     method = parser.add_argument_group("training")
     _add_features(
         method,
-        "of length, profile, readability, lexical, familiarity, and the vectors word, sentence "
-        "and cls" + "; repeat the option to compare sets" * grid,
+        "of length, profile, readability, surface, lexical, familiarity, and the vectors word, "
+        "sentence and cls" + "; repeat the option to compare sets" * grid,
     )
     method.add_argument(
         "--regressor",

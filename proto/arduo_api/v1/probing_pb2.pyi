@@ -106,7 +106,9 @@ class CorrelateRequest(_message.Message):
 
     @_builtins.property
     def features(self) -> _regression_pb2.FeatureSet:
-        """With no vectors. If empty, all that the level has."""
+        """With no vectors. If empty, "lexical" and "familiarity" for words, and else
+        "profile" and "readability".
+        """
 
     @_builtins.property
     def bins(self) -> _regression_pb2.Bins:

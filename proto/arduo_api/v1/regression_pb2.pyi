@@ -812,9 +812,9 @@ class FeatureSet(_message.Message):
     BLOCKS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def blocks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Of "length", "profile", "readability", "lexical", "familiarity", and the
-        vectors "word", "sentence" and "cls". A vector may name its encoder, as in
-        "word:my-encoder", and may be fine-tuned alone, as in "tuned-word".
+        """Of "length", "profile", "readability", "surface", "lexical", "familiarity",
+        and the vectors "word", "sentence" and "cls". A vector may name its encoder,
+        as in "word:my-encoder", and may be fine-tuned alone, as in "tuned-word".
         """
 
     def __init__(

@@ -12,13 +12,15 @@ from arduo_services.regression.evidence import EncoderRef, Evidence, Matrix
 from arduo_services.regression.learning.layout import Indices, Layout
 from arduo_services.regression.lexical_features import LEXICAL_FEATURES
 from arduo_services.regression.predictor import Inputs, Vector
+from arduo_services.regression.surface_features import SURFACE_FEATURES
 from arduo_services.regression.word_features import WORD_FEATURES
 
-TABLES = ("length", "profile", "readability", "lexical", "familiarity")
+TABLES = ("length", "profile", "readability", "surface", "lexical", "familiarity")
 VECTORS = {"word": "target", "sentence": "sentence", "cls": "cls"}
 _OF_WORDS_ONLY = ("lexical", "familiarity", "word")
+_OF_TEXTS_ONLY = ("surface",)
 _OF_WORDS = ("length", "familiarity", "lexical", "word", "sentence")
-_OF_TEXTS = ("length", "profile", "readability", "sentence")
+_OF_TEXTS = ("length", "profile", "readability", "surface", "sentence")
 _READABILITY = {
     "read_nonprojective_arcs": "tags",
     "read_zipf_content_mean": "tags frequency",
@@ -27,6 +29,7 @@ _READABILITY = {
     **dict.fromkeys(("read_syllables_per_word", "read_polysyllable_share"), "English"),
     **dict.fromkeys(("read_flesch_reading_ease", "read_flesch_kincaid_grade"), "English"),
 }
+_OWN = {"surface": SURFACE_FEATURES, "lexical": LEXICAL_FEATURES, "familiarity": WORD_FEATURES}
 _BIN_WIDTHS = {"word": 2, "sentence": 5, "document": 50}
 
 
@@ -56,7 +59,7 @@ def default_blocks(level: str) -> Sequence[str]:
 def blocks_of(
     names: Sequence[str], level: str, encoders: Sequence[str] = (), fine_tune: bool = False
 ) -> tuple[Block, ...]:
-    """A vector that names no encoder is one block for each of `encoders`."""
+    """A vector that names no encoder is one block for each of `encoders`. With no level, all apply."""
     found = []
     for name in names:
         spelled, _, encoder = name.strip().partition(":")
@@ -65,8 +68,10 @@ def blocks_of(
         if kind not in VECTORS and (kind not in TABLES or encoder or tuned):
             known = ", ".join([*TABLES, *VECTORS])
             raise ArduoError(Reason.BAD_REQUEST, f"{quoted(name)} is none of the features {known}")
-        if kind in _OF_WORDS_ONLY and level != "word":
-            cause = f"the features {kind!r} are of targets, and the examples are {level}s"
+        if level and kind in (_OF_TEXTS_ONLY if level == "word" else _OF_WORDS_ONLY):
+            cause = (
+                f"the features {kind!r} do not apply to the {level} level, which the examples have"
+            )
             raise ArduoError(Reason.BAD_REQUEST, cause)
         if kind in TABLES or encoder:
             found.append(Block(kind, encoder, tuned))
@@ -100,8 +105,8 @@ def feature_names(data: Dataset, blocks: Sequence[Block]) -> dict[str, str]:
 def _needs(data: Dataset, kind: str) -> Mapping[str, str]:
     if kind == "length":
         return {data.length_feature: ""}
-    if kind in _OF_WORDS_ONLY:
-        return LEXICAL_FEATURES if kind == "lexical" else WORD_FEATURES
+    if kind in _OWN:
+        return _OWN[kind]
     names = data.evidence.profile_names(data.level)
     if kind == "readability":
         return {name: "" for name in names if name.startswith("read_")} | _READABILITY

@@ -19,6 +19,7 @@ from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ItemError
 from arduo_api.v1.tree_pb2 import DocumentPiece
 from arduo_services.regression.lexical_features import LEXICAL_FEATURES, lexical_features
 from arduo_services.regression.reading import Mention, Reading, plain_tree
+from arduo_services.regression.surface_features import SURFACE_FEATURES, surface_features
 from arduo_services.regression.word_features import WORD_FEATURES, word_features
 
 Matrix = NDArray[np.float32]
@@ -111,6 +112,8 @@ class Evidence:
             yield self._word_features
         if level == "word" and not wanted.keys().isdisjoint(LEXICAL_FEATURES):
             yield self._lexical_features
+        if level != "word" and not wanted.keys().isdisjoint(SURFACE_FEATURES):
+            yield self._surface_features
         if wanted:
             yield self._profile(level)
 
@@ -125,6 +128,11 @@ class Evidence:
     def _lexical_features(self) -> Columns:
         values = lexical_features(self.mentions, self.language)
         return Columns(list(LEXICAL_FEATURES), Rows(values, {}))
+
+    @cached_property
+    def _surface_features(self) -> Columns:
+        values = surface_features(self.readings, self.language)
+        return Columns(list(SURFACE_FEATURES), Rows(values, {}))
 
     @cached_property
     def _profile_of_readings(self) -> Columns:

@@ -41,7 +41,7 @@ class ProbingHandler:
 
     def correlate(self, request: pb.CorrelateRequest, call: Call) -> Iterator[pb.CorrelateResponse]:
         check_request(request)
-        if any(block.kind not in TABLES for block in blocks_of(request.features.blocks, "word")):
+        if any(block.kind not in TABLES for block in blocks_of(request.features.blocks, "")):
             raise ArduoError(Reason.BAD_REQUEST, "vectors have no named features to correlate")
         reading = read_dataset(request.data, self._upstream, call)
         data = yield from relayed(reading, pb.CorrelateResponse)
@@ -140,7 +140,11 @@ class ProbingHandler:
         for layer, probe in zip(reply.layers, probes, strict=True):
             call.check()
             rmse, r2 = probe.solve(request.alpha if request.HasField("alpha") else None)
-            common: dict[str, Any] = {"encoder": reply.encoder.name, "layer": layer, "examples": count}
+            common: dict[str, Any] = {
+                "encoder": reply.encoder.name,
+                "layer": layer,
+                "examples": count,
+            }
             figures = zip(names, rmse, r2, r2[len(names) :], by_length, strict=False)
             rows = [
                 pb.ProbeResult(**common, feature=name, rmse=a, r2=b, r2_shuffled=c, r2_length=d)

@@ -75,7 +75,7 @@ def check_method(method: pb.Method) -> None:
     if HEAD in method.regressors and not method.fine_tune:
         raise ArduoError(Reason.BAD_REQUEST, f"the regressor {HEAD!r} needs --finetune")
     for named in method.feature_sets:
-        blocks_of(named.blocks, "word")
+        blocks_of(named.blocks, "")
 
 
 class Trainer:

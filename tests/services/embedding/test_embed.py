@@ -17,8 +17,7 @@ from arduo_services.inference.session import Session, has_cuda
 from arduo_services.runtime.store import home
 from benchmarks.processes import served
 from tests.helpers import ARDUO, TEXTS, assert_refused, run, table
-from tests.services.embedding.conftest import WINDOW
-from tests.tiny import tiny_encoder
+from tests.tiny import WINDOW, tiny_encoder
 
 SHORT = [TEXTS[0], TEXTS[2], "Run", "Owls hunt.", "Herons left."]
 WITHOUT_TORCH = (

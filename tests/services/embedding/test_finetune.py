@@ -1,36 +1,15 @@
-import random
 import time
 
 import grpc
 import numpy as np
-import pandas as pd
 import pytest
 
 import arduo
 from arduo_api.v1 import regression_pb2, regression_pb2_grpc
 from benchmarks.processes import served
-from tests.helpers import assert_same, run, table
+from tests.helpers import assert_same, rated, run, table
 
-WORDS = {"kiln": 0, "glaze": 1, "herons": 2, "committee": 3, "subsidiary": 4}
 QUICK = {"epochs": 6, "learning_rate": 2e-3}
-
-
-def rated(count, seed=0):
-    """The labels follow from the one word that varies, on scales far from the standard one."""
-    chance = random.Random(seed)
-    rows = []
-    for _ in range(count):
-        word = chance.choice(list(WORDS))
-        filler = " ".join(chance.choices(["we", "left", "it", "and", "had", "in"], k=4))
-        rows.append((f"The {word} {filler}.", word, 1000 + 100 * WORDS[word], -WORDS[word] / 100))
-    return pd.DataFrame(rows, columns=["text", "item", "time", "ease"])
-
-
-@pytest.fixture
-def own(tmp_path, monkeypatch):
-    """A client with an empty store."""
-    monkeypatch.setenv("ARDUO_HOME", str(tmp_path / "home"))
-    return arduo.Client()
 
 
 def test_a_tuned_model_learns_several_labels_and_serves_as_it_was_trained(own, encoder):

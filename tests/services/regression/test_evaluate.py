@@ -1,0 +1,98 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import arduo
+from tests.helpers import EASY, HARD, assert_same, judged, rated, run, table
+
+QUICK = {"features": ["length", "surface"], "regressor": "ridge"}
+
+
+def overall(rows, measure="r2"):
+    return rows[rows["bin"].isna()].set_index("regressor")[measure]
+
+
+def test_a_grid_has_a_row_for_each_label_bin_and_model(client):
+    options = {"features": [["length"], ["surface", "sentence"]], "regressor": ["ridge", "knn"]}
+    rows = client.evaluate(judged(150), ["effort", "size"], bins=[9, 12, 70], **options)
+    assert len(rows) == 2 * 4 * (2 + 4)
+    assert rows["error"].notna().tolist() == (rows["bin"] == 70).fillna(False).tolist()
+    effort = rows[(rows["label"] == "effort") & rows["bin"].isna()].set_index("model")
+    assert effort["r2"]["ridge(surface+sentence)"] > 0.9 > effort["r2"]["length-bin"] > 0.3
+    assert (effort["rmse_low"] < effort["rmse"]).all() and (
+        effort["rmse"] < effort["rmse_high"]
+    ).all()
+    within = rows[(rows["label"] == "effort") & (rows["bin"] == 9)].set_index("model")["r2"]
+    assert within["ridge(length)"] < 0.1 < 0.7 < within["ridge(surface+sentence)"]
+
+
+@pytest.mark.parametrize("options", [{}, {"target_column": "noun"}, {"regressor": "svr"}])
+def test_shuffled_labels_explain_nothing(client, options):
+    rows = judged(250).assign(effort=lambda t: np.random.default_rng(0).permutation(t["effort"]))
+    found = overall(client.evaluate(rows, "effort", bins=[], **options))
+    assert -0.25 < found[options.get("regressor", "auto")] < 0.03
+
+
+def test_nothing_is_learnt_from_another_use_of_the_same_word_or_text(client):
+    chance = np.random.default_rng(0)
+    noise = dict(zip(EASY + HARD, chance.normal(size=21), strict=True))
+    rows = judged(200).assign(y=lambda t: t["noun"].map(noise), each=lambda t: t.index)
+    rows.loc[::2, "noun"] = rows["noun"].str.upper()
+    options = {"target_column": "noun", "features": "word", "regressor": "knn"}
+    assert overall(client.evaluate(rows, "y", **options))["knn"] < 0.1
+    assert overall(client.evaluate(rows, "y", group="each", **options))["knn"] > 0.8
+    copies = pd.concat([judged(40).assign(y=chance.normal(size=40))] * 6)
+    assert overall(client.evaluate(copies, "y", regressor="knn", bins=[]))["knn"] < 0.1
+
+
+def test_a_binary_label_gets_f1(client):
+    rows = judged(100).assign(hard=lambda t: t["effort"] > 550)
+    assert overall(client.evaluate(rows, "hard", **QUICK), "f1")["ridge"] > 0.85
+    assert "f1" not in client.evaluate(rows, "effort", **QUICK)
+
+
+def test_a_stored_model_is_not_tested_on_its_training_rows(own):
+    rows = judged(90)
+    own.train(rows[:50], "effort", "mine", **QUICK)
+    found = own.evaluate(rows[40:], "effort", model="mine")
+    assert found["model"].tolist() == ["mean", "length-bin", "mine"]
+    assert found["n"].tolist() == [40] * 3
+    assert "left out of the test 10 row(s)" in found.attrs["notes"][-1]
+    with pytest.raises(arduo.ArduoError, match="--allow-seen"):
+        own.evaluate(rows[:50], "effort", model="mine")
+    assert own.evaluate(rows[:50], "effort", model="mine", allow_seen=True)["n"][0] == 50
+
+
+def test_a_word_model_is_measured_on_sentences_by_its_mean(client):
+    rows = judged(30).assign(y=client.score(judged(30), "document")["complexity"])
+    assert client.evaluate(rows, "y", model="complexity")["mae"].iloc[-1] < 1e-5
+
+
+def test_an_encoder_tuned_on_the_evaluation_rows_is_refused(own, encoders):
+    rows = judged(60)
+    own.finetune(rows[:30], "effort", "tuned", encoders["bert"], epochs=1)
+    again = rows[29:].assign(text=lambda t: t["text"].str.replace(" ", "  "))
+    for options in ({"encoder": "tuned"}, {"model": "tuned", "allow_seen": True}):
+        with pytest.raises(arduo.ArduoError, match="'tuned' was fine-tuned on 1 of") as raised:
+            own.evaluate(again, "effort", **options)
+        assert raised.value.reason is arduo.Reason.SEEN_IN_TRAINING
+    held = own.evaluate(rows[:30], "effort", test=rows[30:], encoder="tuned")
+    assert held["n"].tolist() == [30] * 3
+
+
+def test_fine_tuning_happens_inside_each_fold_and_leaves_nothing(own, encoders, tmp_path):
+    options = {"encoder": encoders["bert"], "finetune": True, "folds": 2, "bins": []}
+    options |= {"epochs": 6, "learning_rate": 2e-3, "no_split": True}
+    rows = rated(300).assign(noise=np.random.default_rng(0).normal(size=300))
+    found = own.evaluate(rows, ["time", "noise"], **options).set_index(["regressor", "label"])["r2"]
+    assert found["head", "time"] > 0.5 > 0.03 > found["head", "noise"]
+    assert not list(tmp_path.glob("home/models/*"))
+
+
+def test_the_command_and_a_server_give_the_same_rows(client, addresses, tmp_path):
+    judged(60).to_csv(path := tmp_path / "a.tsv", sep="\t", header=False, index=False)
+    options = ["--columns", "text,noun,effort,size", "--label", "effort", "--folds", 3]
+    embedded = client.evaluate(judged(60), "effort", folds=3)
+    remote = table(run("evaluate", path, *options, "--server", addresses["regression"]))
+    measured = ["mae", "r2", "r2_low"]
+    assert_same(remote[measured], embedded[measured])
