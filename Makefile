@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Where `make stubs` writes.
 STUBS ?= proto
 
-.PHONY: demo test lint stubs check-stubs features bench gpu-check
+.PHONY: demo test lint stubs check-stubs features cards bench gpu-check
 
 demo: .venv/.base
 	$(BIN)/arduo score docs/sample.txt
@@ -32,6 +32,9 @@ check-stubs: .venv/.dev
 features: .venv/.base
 	$(BIN)/python -m arduo_services.syntax.profile.manual > docs/features.md
 
+cards: .venv/.dev
+	$(BIN)/python -m recipes.cards > docs/model-cards.md
+
 bench: .venv/.dev
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/python -m benchmarks.score
@@ -40,6 +43,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.profile
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.embed
+	$(BIN)/python -m benchmarks.probe
 
 # Needs onnxruntime-gpu in place of onnxruntime: see docs/embedding.md.
 gpu-check: .venv/.dev

@@ -7,6 +7,7 @@ from typing import Any
 
 from arduo_services.inference.vocabulary import TOKENIZER_FILE, VECTORS_FILE
 from arduo_services.runtime.models import BUNDLED, SHARED, write_model
+from recipes.cards import carded
 
 
 def bundle(
@@ -19,7 +20,7 @@ def bundle(
     """The vocabulary's files are kept once, for all models."""
     folder = BUNDLED / name
     shutil.rmtree(folder, ignore_errors=True)
-    model = write_model(folder, kind, settings, files, about)
+    model = write_model(folder, kind, settings, files, carded(name, dict(about)))
     (BUNDLED / SHARED).mkdir(exist_ok=True)
     for file in {TOKENIZER_FILE, VECTORS_FILE} & files.keys():
         own, shared = folder / file, BUNDLED / SHARED / file

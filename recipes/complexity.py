@@ -1,78 +1,104 @@
 """Rebuilds `complexity`.
 
-A teacher (boosted trees and a kernel machine, which also look words up in published norms) is
-fitted to CompLex, and labels the words of running text. A small network learns from both.
+A teacher (a kernel machine and boosted trees, over `word_knowledge`) is fitted to CompLex, and
+labels the words of running text. The student that learns from it is a sum of curves over named
+features, a small network, and a table of the teacher's opinion of each word out of context.
 """
 
 import argparse
 import random
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
-from scipy.stats import pearsonr
+from scipy.stats import spearmanr
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import GroupKFold
+from sklearn.linear_model import Ridge
 from torch import nn
 
 import arduo
-from arduo_services.regression.predictor import GRAPH_FILE, Label
-from arduo_services.regression.reading import Mention
-from arduo_services.regression.word_features import WORD_FEATURES
-from arduo_services.training.graph import Graph, affine
-from recipes import evidence
+from arduo_services.inference.session import Session
+from arduo_services.regression.dataset import Dataset
+from arduo_services.regression.learning.conformal import margin
+from arduo_services.regression.learning.measures import fold_numbers
+from arduo_services.regression.predictor import GRAPH_FILE, Inputs, Label
+from arduo_services.regression.reading import Mention, Reading
+from arduo_services.regression.word_features import WORD_FEATURES, word_key
+from arduo_services.runtime.seen import ROWS_FILE, digests, rows_file
+from arduo_services.training.graph import ML, Graph, affine
+from recipes import datasets
+from recipes.additive import Basis, causes, explained
 from recipes.bundle import bundle
-from recipes.data import CREDITS, complex_rows, data, treebank
+from recipes.data import cefr_examples, complex_examples, data, treebank
+from recipes.word_knowledge import Knowledge, listed_words, norms
 
 LABEL = Label("complexity", "From 0 (very easy) through 0.5 (neutral) to 1", 0, 1, hard_from=0.4)
 TRAINING = ("single_train", "single_trial", "multi_train", "multi_trial")
 
-_FEATURES = len(WORD_FEATURES)
-_USES_OF_A_WORD = 4
+_NAMES = list(WORD_FEATURES)
+_GROUPS = {
+    "frequency": ("zipf lemma_zipf mean_zipf max_zipf last_zipf", "common", "rare"),
+    "length": ("log_characters log_syllables log_all_characters log_words", "long", "short"),
+    "senses": ("log_senses log_*nyms", "many senses", "few senses"),
+    "other_languages": ("zipf_fr zipf_??", "known from other languages", "little used abroad"),
+    "context": (
+        "sentence_rare_share *sentence* position",
+        "among rare words",
+        "among common words",
+    ),
+    "form": ("is_PROPN *", "a name", "its form and word class"),
+}
+_USES_OF_A_WORD = 3
+_UNLISTED = -1.0
+_EASIEST = 0.04
 
 
-@cache
-def _norms() -> list[dict[str, float]]:
-    def column(file: str, key: str | int, value: str | int, **options: object) -> dict[str, float]:
-        table = pd.read_csv(data("norms", file), keep_default_na=False, **options)
-        values = table[value].replace(
-            {f"{a}{b}": 2 * n + b for n, a in enumerate("ABC") for b in (1, 2)}
-        )
-        words = table[key].str.lower().str.split(r" \(|/").str[0]
-        return pd.to_numeric(values, errors="coerce").groupby(words).mean().to_dict()
+@dataclass
+class Uses:
+    """Words in their sentences: what the student sees, and where the teacher looks them up."""
 
-    levels = column("octanove-vocabulary-profile-c1c2-1.0.csv", "headword", "CEFR")
-    levels |= column("cefrj-vocabulary-profile-1.5.csv", "headword", "CEFR")
-    subtitles = column("tubelex-en-nfkc-lower.tsv.xz", "word", "channels", sep="\t", quoting=3)
-    return [
-        column("word_complexity_lexicon.tsv", 0, 1, sep="\t", header=None, quoting=3),
-        *(column("glasgow_norms.csv", "Word", n) for n in ("AOA", "Familiarity", "Concreteness")),
-        levels,
-        {word: np.log(count) for word, count in subtitles.items()},
-    ]
+    seen: dict[str, np.ndarray]
+    places: np.ndarray
+    """[uses, 2]: the rows of `Knowledge` for the first word and for the last."""
+
+    def __getitem__(self, rows: Any) -> "Uses":
+        return Uses({name: part[rows] for name, part in self.seen.items()}, self.places[rows])
+
+    def __add__(self, other: "Uses") -> "Uses":
+        seen = {name: np.vstack([part, other.seen[name]]) for name, part in self.seen.items()}
+        return Uses(seen, np.vstack([self.places, other.places]))
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def feature(self, name: str) -> np.ndarray:
+        return self.seen["features"][:, _NAMES.index(name)]
 
 
-def inputs(mentions: Sequence[Mention]) -> tuple[np.ndarray, np.ndarray]:
-    """What the student sees, and what the norms say of a mention's first and last words."""
-    found, encoder = evidence.evidence(words=mentions), evidence.default_encoder()
-    vectors = [found.vectors("word", of, encoder).values for of in ("target", "sentence")]
-    looked_up = [
-        [
-            norm.get(w.form.lower(), norm.get(w.lemma.lower(), np.nan))
-            for w in (m.words[0], m.words[-1])
-            for norm in _norms()
-        ]
-        for m in mentions
-    ]
-    return np.hstack([found.features("word", WORD_FEATURES).values, *vectors]), np.array(looked_up)
+def student_inputs() -> Inputs:
+    return Inputs(_NAMES, [datasets.vector("target"), datasets.vector("sentence")], words=True)
+
+
+def uses(mentions: Sequence[Mention], knowledge: Knowledge) -> Uses:
+    gathered = student_inputs().gathered("word", datasets.of_mentions(mentions))
+    places = [[knowledge.rows[m.words[end].form.lower()] for end in (0, -1)] for m in mentions]
+    return Uses({name: rows.values for name, rows in gathered.items()}, np.array(places))
 
 
 class Teacher:
-    def __init__(self, seen: np.ndarray, norms: np.ndarray, labels: np.ndarray) -> None:
-        table = np.hstack([seen[:, :_FEATURES], norms])
+    """Without `context`, it reads a word alone."""
+
+    def __init__(self, knowledge: Knowledge, known: Uses, gold: np.ndarray, context: bool) -> None:
+        self._knowledge, self._context, self._level = knowledge, context, gold.mean()
+        parts, _ = self._parts(known)
+        self._moments = [(np.nanmean(p, axis=0), np.nanstd(p, axis=0) + 1e-6) for p, _ in parts]
+        scaled, table = self._inputs(known)
+        self._kernel = KernelRidge(alpha=0.7 if context else 1.2, kernel="rbf", gamma=0.14)
+        self._kernel.fit(scaled, (gold - self._level).astype(np.float32))
         self._trees = HistGradientBoostingRegressor(
             learning_rate=0.025,
             max_iter=400,
@@ -80,33 +106,63 @@ class Teacher:
             max_features=0.3,
             early_stopping=False,
             random_state=0,
-        ).fit(table, labels)
-        joined = np.hstack([norms, seen])
-        self._mean, self._deviation = np.nanmean(joined, axis=0), np.nanstd(joined, axis=0) + 1e-6
-        self._level = labels.mean()
-        self._kernel = KernelRidge(alpha=0.7, kernel="rbf", gamma=0.15)
-        self._kernel.fit(self._scaled(seen, norms), labels - self._level)
+        ).fit(table, gold)
 
-    def _scaled(self, seen: np.ndarray, norms: np.ndarray) -> np.ndarray:
-        standard = np.nan_to_num((np.hstack([norms, seen]) - self._mean) / self._deviation).clip(
-            -5, 5
+    def _parts(self, rows: Uses) -> tuple[list[tuple[np.ndarray, float]], int]:
+        """Blocks with their weights, and how many of them the trees read."""
+        knowledge, (first, last) = self._knowledge, rows.places.T
+        counts = knowledge.counts[first], knowledge.counts[last]
+        rarer = np.where(counts[0][:, :1] < counts[1][:, :1], *counts)
+        parts = [(np.hstack([knowledge.norms[first], knowledge.norms[last]]), 0.8)]
+        parts.append(
+            (np.hstack([rarer, np.maximum(*counts)[:, :1]]), 0.8 if self._context else 1.2)
         )
-        width = (seen.shape[1] - _FEATURES) // 2
-        blocks = [(norms.shape[1], 0.7), (_FEATURES, 1.0), (width, 1.0), (width, 0.4)]
-        weights = np.concatenate([np.full(size, weight / size**0.5) for size, weight in blocks])
-        return (standard * weights).astype(np.float32)
+        if self._context:
+            parts.append((rows.seen["features"], 1.0))
+        tabular = len(parts)
+        parts += [
+            (v[first] + v[last], w) for v, w in zip(knowledge.vectors, (0.9, 0.7), strict=True)
+        ]
+        if self._context:
+            parts += [(rows.seen["target"], 0.5), (rows.seen["sentence"], 0.45)]
+        return parts, tabular
 
-    def predict(self, seen: np.ndarray, norms: np.ndarray) -> np.ndarray:
-        parts = np.array_split(self._scaled(seen, norms), 1 + len(seen) // 4000)
-        kernel = np.concatenate([self._kernel.predict(part) for part in parts]) + self._level
-        return 0.6 * kernel + 0.4 * self._trees.predict(np.hstack([seen[:, :_FEATURES], norms]))
+    def _inputs(self, rows: Uses) -> tuple[np.ndarray, np.ndarray]:
+        parts, tabular = self._parts(rows)
+        scaled = [
+            np.nan_to_num((part - mean) / deviation).clip(-5, 5) * (weight / part.shape[1] ** 0.5)
+            for (part, weight), (mean, deviation) in zip(parts, self._moments, strict=True)
+        ]
+        return np.hstack(scaled, dtype=np.float32), np.hstack([part for part, _ in parts[:tabular]])
+
+    def predict(self, rows: Uses) -> np.ndarray:
+        scores = []
+        for first in range(0, len(rows), 4000):
+            scaled, table = self._inputs(rows[first : first + 4000])
+            scores.append(
+                0.72 * (self._kernel.predict(scaled) + self._level)
+                + 0.28 * self._trees.predict(table)
+            )
+        return np.concatenate(scores)
 
 
 class Student:
-    def __init__(self, seen: np.ndarray, labels: np.ndarray, epochs: int = 20) -> None:
+    def __init__(self, rows: Uses, taught: np.ndarray, table: dict[int, float]) -> None:
+        features, self._table = rows.seen["features"], table
+        self._basis = Basis(
+            features, _NAMES, np.array([len(set(c)) > 2 for c in features[:5000].T])
+        )
+        self._ridge = Ridge(0.02 * len(rows)).fit(self._basis(features), taught)
+        self.causes = causes(_GROUPS, features, _NAMES)
+
         torch.manual_seed(0)
+        priors = np.vectorize(lambda key: table.get(key, _UNLISTED), "f")(rows.seen["words"])
+        # Now and then a word passes for unlisted, so that those which are get a fair score.
+        priors[np.random.default_rng(0).random(len(priors)) < 0.05] = _UNLISTED
+        parts = [priors.clip(0), priors < 0, features, rows.seen["target"], rows.seen["sentence"]]
+        seen = np.hstack(parts, dtype=np.float32)
         self._mean, self._scale = seen.mean(axis=0), 1 / (seen.std(axis=0) + 1e-6)
-        self._scale[_FEATURES:] *= 0.3
+        self._scale[4 + len(_NAMES) :] *= 0.25
         self._network = nn.Sequential(
             nn.Linear(seen.shape[1], 128),
             nn.ReLU(),
@@ -114,10 +170,15 @@ class Student:
             nn.ReLU(),
             nn.Linear(64, 1),
         )
-        rows, wanted = self._standard(seen), torch.tensor(labels, dtype=torch.float32)
-        optimiser = torch.optim.AdamW(self._network.parameters(), weight_decay=0.1)
+        rest = taught - self._ridge.predict(self._basis(features))
+        self._fit(
+            torch.from_numpy((seen - self._mean) * self._scale), torch.tensor(10 * rest).float()
+        )
+
+    def _fit(self, rows: torch.Tensor, wanted: torch.Tensor, epochs: int = 16) -> None:
+        optimiser = torch.optim.AdamW(self._network.parameters(), weight_decay=0.1, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimiser, 2e-3, epochs * -(-len(rows) // 256)
+            optimiser, 3e-3, epochs * -(-len(rows) // 256)
         )
         for _ in range(epochs):
             for batch in torch.randperm(len(rows)).split(256):
@@ -126,115 +187,186 @@ class Student:
                 schedule.step()
                 optimiser.zero_grad()
 
-    def _standard(self, seen: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy((seen - self._mean) * self._scale)
-
-    def predict(self, seen: np.ndarray) -> np.ndarray:
-        return self._network(self._standard(seen))[:, 0].detach().numpy()
-
     def graph(self) -> bytes:
         graph = Graph()
-        width = (len(self._mean) - _FEATURES) // 2
-        sizes = {"features": _FEATURES, "target": width, "sentence": width}
-        parts = [graph.input(name, np.float32, "rows", size) for name, size in sizes.items()]
-        value = graph.op(
-            "Mul", graph.op("Sub", graph.op("Concat", *parts, axis=1), self._mean), self._scale
-        )
+        op, width = graph.op, (len(self._mean) - 4 - len(_NAMES)) // 2
+        sizes = {"features": len(_NAMES), "target": width, "sentence": width}
+        features, *vectors = (graph.input(name, np.float32, "rows", n) for name, n in sizes.items())
+        table = {"keys_int64s": list(self._table), "values_floats": list(self._table.values())}
+        words = graph.input("words", np.int64, "rows", 2)
+        priors = op("LabelEncoder", words, domain=ML, default_float=_UNLISTED, **table)
+        unlisted = op("CastLike", op("Less", priors, 0.0), priors)
+        seen = op("Concat", op("Relu", priors), unlisted, features, *vectors, axis=1)
+        rest = op("Mul", op("Sub", seen, self._mean), self._scale)
         for layer in self._network:
             linear = isinstance(layer, nn.Linear)
-            value = graph.linear(value, affine(layer))[0] if linear else graph.op("Relu", value)
-        return graph.serialise({"scores": value})
+            rest = graph.linear(rest, affine(layer))[0] if linear else op("Relu", rest)
+
+        slopes, base = (
+            self._basis.grouped(self._ridge.coef_, _GROUPS),
+            float(self._ridge.intercept_),
+        )
+        named = op("MatMul", self._basis.graph(graph, features), slopes)
+        parts = op("Concat", named, op("Div", rest, 10.0), axis=1)
+        score = op("Clip", op("Add", op("ReduceSum", parts, [1]), base), _EASIEST, 1.0)
+        # For the hundred commonest words, frequency takes over from all else, so `the` is easiest.
+        zipf = op("Slice", features, [0], [1], [1])
+        share = op("Clip", op("Div", op("Sub", zipf, 6.0), 0.6), 0.0, 1.0)
+        line = op("Add", op("Mul", op("Sub", 7.75, zipf), 0.06), _EASIEST / 2)
+        alone = op("Mul", op("Sub", line, base), np.eye(1, len(_GROUPS) + 1))
+
+        def blended(own: str, other: str) -> str:
+            return op("Add", own, op("Mul", share, op("Sub", other, own)))
+
+        return explained(graph, base, blended(parts, alone), blended(score, line))
 
 
-def running_words(sentences: Sequence[str]) -> list[Mention]:
+def running_words(readings: Sequence[Reading], chance: random.Random) -> list[Mention]:
     """A few uses of each word, more of the commonest, and some pairs of words that end in a noun."""
-    chance = random.Random(0)
-    uses: dict[str, list[Mention]] = {}
-    pairs = []
-    for reading in evidence.readings(sentences):
+    found, pairs = defaultdict(list), []
+    for reading in readings:
         for mention in reading.mentions():
-            uses.setdefault(mention.words[0].form, []).append(mention)
+            found[mention.words[0].form].append(mention)
             if (
                 (at := mention.position)
                 and mention.words[0].upos == "NOUN"
-                and chance.random() < 0.15
+                and chance.random() < 0.12
             ):
                 pairs.append(reading.mention(reading.starts[at - 1], reading.ends[at]))
-    sizes = (
-        (found, min(len(found), _USES_OF_A_WORD + len(found) // 100)) for found in uses.values()
+    sizes = ((own, min(len(own), _USES_OF_A_WORD + len(own) // 100)) for own in found.values())
+    return [use for own, size in sizes for use in chance.sample(own, size)] + pairs
+
+
+def corrected(taught: np.ndarray, rows: Uses, everyday: np.ndarray) -> np.ndarray:
+    """Where CompLex has no rows to go by, the teacher's guesses give way to three premises.
+
+    Commoner is easier, from Zipf 5.5 on. A number is read digit by digit. And outside CompLex's
+    own text, whose names are the Bible's, a name is a label that a reader need not understand.
+    """
+    single = rows.feature("log_words") == 0
+    taught = np.minimum(taught, np.interp(rows.feature("zipf"), [5.49, 5.5, 7.7], [1, 0.3, 0.03]))
+    number = single & (rows.feature("is_NUM") * rows.feature("has_digit") > 0)
+    by_digits = np.minimum(0.1 + 0.025 * np.exp(rows.feature("log_characters")), 0.35)
+    name = everyday & (rows.feature("is_PROPN") * rows.feature("title_case") > 0)
+    return np.where(
+        number, by_digits, np.where(name, np.minimum(taught, 0.14 + 0.3 * taught), taught)
     )
-    return [use for found, size in sizes for use in chance.sample(found, size)] + pairs
 
 
-def distilled(
-    seen: np.ndarray, norms: np.ndarray, labels: np.ndarray, text: tuple
-) -> tuple[Teacher, Student]:
-    teacher = Teacher(seen, norms, labels)
-    taught = np.concatenate([teacher.predict(seen, norms), teacher.predict(*text)])
-    rows = np.vstack([seen, text[0]])
-    # CompLex has no word as common as "of" or "the", and the teacher's guesses for those drift
-    # upwards. So its labels are capped, from Zipf 5.5 on, on the premise that commoner is easier.
-    cap = np.interp(rows[:, WORD_FEATURES.index("zipf")], [5.49, 5.5, 7.7], [1, 0.3, 0.03])
-    return teacher, Student(rows, np.minimum(taught, cap))
+class Corpus:
+    """CompLex's training rows, the running text, and all that is known of their words."""
+
+    def __init__(self) -> None:
+        self.data: Dataset = datasets.dataset(complex_examples(*TRAINING), ["complexity"])
+        rated, chance = self.data.evidence.mentions, random.Random(0)
+        web = [
+            s.text for d in treebank(data("ud", "en_ewt-ud-train.conllu.gz")) for s in d.sentences
+        ]
+        everyday = dict.fromkeys([*web, *(e.text for e in cefr_examples("train").examples)])
+        outside = running_words(datasets.readings(everyday), chance)
+        running = outside + running_words(list(dict.fromkeys(m.reading for m in rated)), chance)
+
+        self.checks = _checks(outside)
+        forms = (word.form.lower() for mention in (*rated, *running) for word in mention.words)
+        words = list(dict.fromkeys([*listed_words(), *forms]))
+        self.knowledge = Knowledge(words, self.checks.keys())
+        self.rated, self.running = uses(rated, self.knowledge), uses(running, self.knowledge)
+        self.everyday = np.arange(len(running)) < len(outside)
+
+    def distilled(self, train: np.ndarray) -> tuple[Teacher, Student]:
+        known, gold = self.rated[train], self.data.values[train, 0]
+        teacher, single = (
+            Teacher(self.knowledge, known, gold, True),
+            known.feature("log_words") == 0,
+        )
+        words = Uses({}, np.arange(len(listed_words())).repeat(2).reshape(-1, 2))
+        priors = Teacher(self.knowledge, known[single], gold[single], False).predict(words)
+        table = dict(
+            zip(map(word_key, listed_words()), priors.clip(0).round(3).tolist(), strict=True)
+        )
+        taught = corrected(teacher.predict(self.running), self.running, self.everyday)
+        # The rated rows count twice: they are the only ones whose labels rest on ratings.
+        taught = np.concatenate([taught, *[teacher.predict(known)] * 2])
+        return teacher, Student(self.running + known + known, taught, table)
 
 
-def figures(gold: Sequence[float], predicted: Sequence[float]) -> dict[str, float]:
-    error = np.abs(np.subtract(gold, predicted)).mean()
+def _checks(mentions: Sequence[Mention]) -> dict[str, Mention]:
+    """A use of each of a fifth of the rated words that are mostly no nouns, to hold out of the norms."""
+    tags: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    firsts = {}
+    for mention in mentions:
+        if len(mention.words) == 1:
+            form, _, upos = mention.words[0]
+            tags[form.lower()][upos] += 1
+            firsts.setdefault((form.lower(), upos), mention)
+    rated = norms()["complexity"].dropna().index
+    usual = {word: tags[word].most_common(1)[0][0] for word in rated if word in tags}
+    kept = (w for w, tag in usual.items() if tag not in ("NOUN", "PROPN") and word_key(w) % 5 == 0)
+    return {word: firsts[word, usual[word]] for word in kept}
+
+
+def _norm_figures(corpus: Corpus, session: Session) -> dict[str, Any]:
+    rows = uses(list(corpus.checks.values()), corpus.knowledge)
+    scores, gold = session.run(**rows.seen)[0][:, 0], norms()["complexity"][list(corpus.checks)]
+    tags = np.array([mention.words[0].upos for mention in corpus.checks.values()])
+    kinds = {"verbs": tags == "VERB", "adjectives": tags == "ADJ"}
+    kinds["adverbs_and_function_words"] = ~(kinds["verbs"] | kinds["adjectives"])
     return {
-        "rows": len(gold),
-        "pearson": round(float(pearsonr(gold, predicted)[0]), 4),
-        "mae": round(float(error), 4),
+        name: {
+            "rows": int(own.sum()),
+            "spearman": round(spearmanr(gold[own], scores[own])[0], 3),
+            "spearman_of_frequency": round(spearmanr(gold[own], -rows.feature("zipf")[own])[0], 3),
+        }
+        for name, own in kinds.items()
     }
 
 
-def test_figures() -> dict[str, dict[str, float]]:
+def _test_figures(kind: str) -> dict[str, float]:
     """Through the public interface."""
-    tables = {kind: complex_rows(f"{kind}_test") for kind in ("single", "multi")}
-    return {
-        kind: figures(t["complexity"], arduo.Client().score(t)["complexity"])
-        for kind, t in tables.items()
-    }
+    gold = np.array([example.values[0] for example in complex_examples(f"{kind}_test").examples])
+    scores = arduo.Client().score(data("complex", f"lcp_{kind}_test.tsv"))
+    inside = (scores["complexity_low"] <= gold) & (gold <= scores["complexity_high"])
+    found = datasets.figures(gold, scores["complexity"].to_numpy(), "pearson", "mae")
+    return found | {"coverage": round(float(inside.mean()), 3)}
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--folds", type=int, help="cross-validate by target, and build nothing")
-    folds = options.parse_args().folds
+    options.add_argument(
+        "--folds", type=int, default=2, help="of five, to hold out for the interval"
+    )
+    options.add_argument("--trial", action="store_true", help="stop after those, and build nothing")
+    chosen, corpus = options.parse_args(), Corpus()
 
-    table = complex_rows(*TRAINING)
-    found = evidence.mentions(table["sentence"].tolist(), table["token"].tolist())
-    table = table[[mention is not None for mention in found]]
-    seen, norms = inputs([mention for mention in found if mention])
-    labels = table["complexity"].to_numpy()
-    web = [s.text for d in treebank(data("ud", "en_ewt-ud-train.conllu.gz")) for s in d.sentences]
-    text = inputs(running_words([*dict.fromkeys([*web, *table["sentence"]])]))
-
-    if folds:
-        predicted = np.zeros((2, len(labels)))
-        for train, test in GroupKFold(folds).split(seen, groups=table["token"].str.lower()):
-            teacher, student = distilled(seen[train], norms[train], labels[train], text)
-            predicted[:, test] = (
-                teacher.predict(seen[test], norms[test]),
-                student.predict(seen[test]),
-            )
-        single = ~table["token"].str.contains(" ").to_numpy()
-        for name, scores in zip(("teacher", "student"), predicted, strict=True):
-            print(name, *(figures(labels[rows], scores[rows]) for rows in (single, ~single)))
+    gold, folds = corpus.data.values[:, 0], fold_numbers(corpus.data.groups, 5, 0)
+    predicted, held = np.zeros((2, len(gold))), folds < chosen.folds
+    for fold in range(chosen.folds):
+        teacher, student = corpus.distilled(folds != fold)
+        test = corpus.rated[folds == fold]
+        predicted[:, folds == fold] = (
+            teacher.predict(test),
+            Session(student.graph()).run(**test.seen)[0][:, 0],
+        )
+    single = corpus.rated.feature("log_words") == 0
+    for name, scores in zip(("teacher", "student"), predicted, strict=True):
+        parts = (held & own for own in (single, ~single))
+        print(name, *(datasets.figures(gold[own], scores[own], "pearson", "mae") for own in parts))
+    if chosen.trial:
         return
 
-    files = {GRAPH_FILE: distilled(seen, norms, labels, text)[1].graph()}
-    settings = evidence.settings("word", [LABEL], WORD_FEATURES, ["target", "sentence"])
-    sources = ("complex", "lexicon", "glasgow", "cefrj", "tubelex", "ewt", "wordnet")
-    about = {
-        "description": "How hard a word or phrase is in its sentence",
-        "data": [CREDITS[s] for s in sources],
-    }
-    bundle("complexity", "predictor", settings, files, about)
+    student = corpus.distilled(np.ones(len(gold), bool))[1]
+    label = replace(LABEL, margin=margin(gold[held], predicted[1, held]))
+    files = {GRAPH_FILE: student.graph(), ROWS_FILE: rows_file(digests(corpus.data.as_read))}
+    settings = datasets.settings(corpus.data, [label], student_inputs(), student.causes)
+    bundle("complexity", "predictor", settings, files, {})
     metrics = {
-        "method": "CompLex's test splits of single words and of two-word phrases",
-        **test_figures(),
+        "method": "CompLex's test splits; and words whose norms the teacher did not read, against "
+        "the ratings of Maddela and Xu",
+        "single_words": _test_figures("single"),
+        "two_words": _test_figures("multi"),
+        **_norm_figures(corpus, Session(files[GRAPH_FILE])),
     }
-    bundle("complexity", "predictor", settings, files, about | {"metrics": metrics})
+    bundle("complexity", "predictor", settings, files, {"metrics": metrics})
     print(metrics)
 
 

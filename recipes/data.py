@@ -1,19 +1,30 @@
 """Where the public corpora are, who made them, and how their files are read."""
 
-import csv
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import pandas as pd
-
 from arduo.readers.conllu import TreeDocument, read_conllu
-from arduo.readers.files import lines_of, read_text
+from arduo.readers.examples import Examples, LabelOptions, read_examples
+from arduo.readers.files import read_lines
+from arduo.readers.items import ReadOptions
 
 CREDITS = {
     "minilm": {
         "name": "sentence-transformers/all-MiniLM-L6-v2",
         "credit": "Wang et al. 2020 (MiniLM); Reimers and the sentence-transformers project",
+        "terms": "Apache-2.0",
+    },
+    "mpnet": {
+        "name": "sentence-transformers/all-mpnet-base-v2",
+        "credit": "Song et al. 2020 (MPNet); the sentence-transformers project",
+        "terms": "Apache-2.0",
+    },
+    "roberta": {"name": "FacebookAI/roberta-large", "credit": "Liu et al. 2019", "terms": "MIT"},
+    "subwords": {
+        "name": "The subword lists of BERT and ALBERT",
+        "credit": "Devlin et al. 2019; Lan et al. 2020",
         "terms": "Apache-2.0",
     },
     "ewt": {
@@ -37,7 +48,7 @@ CREDITS = {
         "terms": "none stated",
     },
     "cefr-sp": {
-        "name": "CEFR-SP, training split",
+        "name": "CEFR-SP, without its test split",
         "credit": "Arase, Uchida and Kajiwara 2022",
         "terms": "CC BY-SA 3.0",
     },
@@ -68,39 +79,34 @@ def data(*parts: str) -> Path:
 
 
 def treebank(path: Path) -> Iterator[TreeDocument]:
-    return read_conllu(lines_of(read_text(path)), path.name)
+    return read_conllu(read_lines(path), path.name)
 
 
-def complex_rows(*splits: str) -> pd.DataFrame:
-    """Such as "single_train". CompLex has no quoting, and `null` is one of its targets."""
+def complex_examples(*splits: str) -> Examples:
+    """Such as "single_train"."""
     paths = [data("complex", f"lcp_{split}.tsv") for split in splits]
-    tables = [
-        pd.read_csv(p, sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False) for p in paths
-    ]
-    return pd.concat(tables, ignore_index=True)[["id", "sentence", "token", "complexity"]]
+    return read_examples(paths, ReadOptions(), LabelOptions(["complexity"]))
 
 
-def perceived_sentences() -> pd.DataFrame:
-    """The mean rating of each distinct sentence on which at least 10 of the 20 raters agree."""
-    table = pd.read_csv(data("perceived", "complexity_ds_en.csv")).drop_duplicates("SENTENCE")
-    ratings = table.filter(like="judgement")
-    mean = ratings.mean(axis=1)
-    agreeing = ratings.sub(mean, axis=0).abs().lt(ratings.std(axis=1), axis=0).sum(axis=1)
-    found = pd.DataFrame({"text": table["SENTENCE"], "perceived": mean})
-    return found[agreeing >= 10].reset_index(drop=True)
+def perceived_examples() -> Examples:
+    options = LabelOptions(raters=["judgement*"], agreement=10)
+    return read_examples([data("perceived", "complexity_ds_en.csv")], ReadOptions(), options)
 
 
-def gaze_sentences() -> pd.DataFrame:
-    """Each sentence of GECO, with its words' measures summed."""
-    words = pd.read_csv(data("geco", "word_means.csv.gz"), keep_default_na=False)
-    return (
-        words.groupby("sentence_id", sort=False)
-        .agg(
-            text=("word", " ".join),
-            words=("word", "size"),
-            fxc=("FXC", "sum"),
-            fpd_ms=("FPD", "sum"),
-            tfd_ms=("TFD", "sum"),
+def gaze_examples() -> Examples:
+    reading = ReadOptions(word_column="word", sentence_by=["sentence_id"])
+    options = LabelOptions(["FXC", "FPD", "TFD"], level="sentence")
+    return read_examples([data("geco", "word_means.csv.gz")], reading, options)
+
+
+def cefr_examples(*splits: str) -> Examples:
+    """By the mean of the two ratings, and spaced as people write: the files are tokenised."""
+    paths = [data("cefr-sp", f"wikiauto_{split}.tsv") for split in splits]
+    reading = ReadOptions(columns=["text", "first", "second"])
+    found = read_examples(paths, reading, LabelOptions(raters=["first", "second"]))
+    for example in found.examples:
+        text = re.sub(
+            r" (?=[.,;:!?%)\]]|n't\b|'(?:s|re|ve|ll|d|m)\b|-\w)|(?<=[(\[$]) ", "", example.text
         )
-        .reset_index(drop=True)
-    )
+        example.text = re.sub(r'" ([^"]*?) ?"', r'"\1"', text)
+    return found

@@ -11,7 +11,7 @@ from pathlib import Path
 from arduo_services.syntax.loading import BUNDLED_PARSER
 from arduo_services.syntax.train.recipe import Corpus, Plan
 from recipes.bundle import bundle
-from recipes.data import CREDITS, complex_rows, data
+from recipes.data import CREDITS, complex_examples, data
 from recipes.parser import read, taught, train
 from recipes.parser_scores import official_scores
 from recipes.wordnet import FOLDER, irregular_lemmas
@@ -21,7 +21,7 @@ TEACHER, STUDENT = Path("build", "english-teacher"), Path("build", "english-stud
 
 def unlabelled() -> Path:
     """The Bible, Europarl, biomedical papers and Wikipedia: the edited prose that EWT lacks."""
-    sentences = sorted(set(complex_rows("single_train")["sentence"]))
+    sentences = sorted({example.text for example in complex_examples("single_train").examples})
     for line in data("cefr-sp", "wikiauto_train.tsv").read_text("utf-8").splitlines():
         tokenised = line.partition("\t")[0]
         sentences.append(re.sub(r" ([.,;:!?)]|'s)", r"\1", tokenised).replace("( ", "("))

@@ -1,24 +1,30 @@
-"""Rebuilds `perceived` and `gaze`: ridge regressions on the profile and the sentence's vector.
+"""Rebuilds `perceived`, `gaze` and `cefr`: additive models of the profile and the sentence's vector.
 
 Settings are chosen by leave-one-out error on the rows being fitted, so the five-fold figures, which
 refit everything in each fold, come from rows that chose nothing.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.linear_model import LinearRegression, RidgeCV
-from sklearn.metrics import r2_score, root_mean_squared_error
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from arduo_services.regression.predictor import GRAPH_FILE, Label
-from arduo_services.syntax.profile.catalogue import PROFILING_UD, READABILITY
+from arduo_services.regression.blocks import blocks_of, feature_names
+from arduo_services.regression.dataset import Dataset
+from arduo_services.regression.learning.conformal import margin
+from arduo_services.regression.learning.measures import fold_numbers
+from arduo_services.regression.predictor import GRAPH_FILE, Inputs, Label
+from arduo_services.runtime.seen import ROWS_FILE, digests, rows_file
 from arduo_services.training.graph import Graph
-from recipes import evidence
+from recipes import datasets
+from recipes.additive import Basis, causes, explained
 from recipes.bundle import bundle
-from recipes.data import CREDITS, gaze_sentences, perceived_sentences
+from recipes.data import cefr_examples, gaze_examples, perceived_examples
+from recipes.datasets import coverage, figures
 
 PERCEIVED = [Label("perceived", "Mean rating of complexity, from 1 (very easy) to 7", 1, 7)]
 GAZE = [
@@ -26,144 +32,236 @@ GAZE = [
     Label("fpd_ms", "First-pass reading time, in milliseconds", 0, document="sum"),
     Label("tfd_ms", "Total fixation time, in milliseconds", 0, document="sum"),
 ]
-FOLDS = KFold(5, shuffle=True, random_state=0)
+_LEVELS = ("A1", "A2", "B1", "B2", "C1", "C2")
+CEFR = [
+    Label("cefr", "The level that a learner needs, from 1 (A1) to 6 (C2)", 1, 6, letters=_LEVELS)
+]
 
-_LENGTHS = ["read_words", "n_tokens"]
-_UNUSED = {"n_sentences", "tokens_per_sent", "avg_max_links_len", "read_mtld", "read_mattr"}
-_WHOLE = {feature.name for feature in (*PROFILING_UD, *READABILITY) if feature.value}
-_FARTHEST = 4.0
-"""In standard deviations. Nothing is known of what lies further out, so it counts as this far."""
+_GROUPS = {
+    "length": (
+        "read_words n_tokens log_written_words sum_characters sum_surprise",
+        "long",
+        "short",
+    ),
+    "vocabulary": (
+        "sum_uncommon sum_rare read_zipf_* read_*common_share read_rare_share",
+        "uncommon words",
+        "common words",
+    ),
+    "word_length": (
+        "read_word_length char_per_tok read_*syllable* sum_long_words",
+        "long words",
+        "short words",
+    ),
+    "numbers": ("sum_digits sum_numbers *_NUM *_CD *_nummod *_SYM *_$", "numbers", "few numbers"),
+    "names": ("sum_capitals sum_names *_PROPN *_NNP* *_flat", "names and capitals", "few names"),
+    "clauses": (
+        "verbal_head_per_sent sum_verbs *subordinate* principal_* *_acl* *_advcl* *_?comp *_mark",
+        "several clauses",
+        "few clauses",
+    ),
+    "structure": (
+        "max_links_len avg_links_len avg_max_depth *prep* read_nonprojective_arcs",
+        "far-reaching or nested phrases",
+        "compact phrases",
+    ),
+    "punctuation": (
+        "sum_marks sum_commas *_PUNCT *_punct",
+        "much punctuation",
+        "little punctuation",
+    ),
+    "grammar": ("lexical_density *", "its grammatical forms", "its grammatical forms"),
+}
+_UNUSED = ("read_mtld", "read_mattr", "read_flesch")  # undefined, or a mix of two causes
+_COUNTS = ("read_words", "n_tokens", "sum_", "max_links_len", "avg_token_per_clause")
+_SOFTNESS = 5.0
+"""Scores bend towards the ends of their scale, and so keep their order beyond the rated lengths."""
 
 
 @dataclass
 class Rows:
+    names: list[str]
+    """The number of words comes first."""
     features: np.ndarray
-    """`_LENGTHS` come first."""
     vectors: np.ndarray
 
     def __getitem__(self, rows: np.ndarray) -> "Rows":
-        return Rows(self.features[rows], self.vectors[rows])
+        return Rows(self.names, self.features[rows], self.vectors[rows])
 
 
 class SentenceModel:
-    """With `per_word`, it fits the label's rate for a word, since gaze adds up word by word."""
+    """For a label that adds up, it fits the rate for a word."""
 
-    def __init__(self, names: list[str], per_word: bool) -> None:
-        self.per_word = per_word
-        surface = [
-            name.startswith("read_") or name in ("n_tokens", "char_per_tok") for name in names
-        ]
-        self._blocks = np.where(surface, 0, 1)
-
-    def _raw(self, rows: Rows) -> np.ndarray:
-        lengths = rows.features[:, : len(_LENGTHS)]
-        return np.hstack([np.log(lengths), 1 / lengths, rows.features, rows.vectors])
-
-    def _standard(self, rows: Rows) -> np.ndarray:
-        standard = np.nan_to_num((self._raw(rows) - self.mean) / self.deviation)
-        return standard.clip(-_FARTHEST, _FARTHEST)
-
-    def fit(self, rows: Rows, labels: np.ndarray) -> "SentenceModel":
-        raw = self._raw(rows)
-        self.mean, self.deviation = np.nanmean(raw, axis=0), np.nanstd(raw, axis=0) + 1e-6
-        standard = self._standard(rows)
-        blocks = np.concatenate(
-            [[0] * 2 * len(_LENGTHS), self._blocks, [2] * rows.vectors.shape[1]]
+    def __init__(self, rows: Rows, values: np.ndarray, labels: Sequence[Label]) -> None:
+        self._label, self._per_word = labels[0], labels[0].document == "sum"
+        self._counts = np.flatnonzero([name.startswith(_COUNTS) for name in rows.names])
+        names = [*rows.names, *2 * [rows.names[column] for column in self._counts]]
+        surface = np.array(
+            [name.startswith(("read_", "char_", "log_", *_COUNTS)) for name in names]
         )
-        words = rows.features[:, 0] if self.per_word else np.ones(len(labels))
+        self._basis = Basis(self._derived(rows.features), names, surface)
+        self._centre, self._spread = rows.vectors.mean(axis=0), rows.vectors.std(axis=0)
+
+        matrix, words = self._matrix(rows), self._words(rows)
+        blocks = [0 if name in np.array(names)[surface] else 1 for name in self._basis.names]
+        blocks += [2] * rows.vectors.shape[1]
         fitted = []
-        for label in (labels / words[:, None]).T:
+        for label in (values / words).T:
             candidates = []
-            for syntax, vector in product((0.1, 0.2, 0.4), (0.05, 0.1, 0.2)):
+            for syntax, vector in product((0.2, 0.4, 0.8), (0.1, 0.2, 0.4)):
                 weights = np.array([1, syntax, vector])[blocks]
-                ridge = RidgeCV(np.logspace(0, 3, 10)).fit(
-                    standard * weights, label, words / words.mean()
-                )
+                ridge = RidgeCV(np.logspace(0.5, 3.5, 10))
+                ridge.fit(matrix * weights, label, words[:, 0] / words.mean())
                 candidates.append((ridge.best_score_, ridge.coef_ * weights, ridge.intercept_))
             fitted.append(max(candidates, key=lambda candidate: candidate[0])[1:])
-        self.weights = np.array([weights for weights, _ in fitted], np.float32).T
-        self.bias = np.array([bias for _, bias in fitted], np.float32)
-        return self
+        self._slopes = np.array([slopes for slopes, _ in fitted], np.float32).T
+        self._bias = np.array([bias for _, bias in fitted], np.float32)
+
+    def _derived(self, features: np.ndarray) -> np.ndarray:
+        """A count also stands as its logarithm, and as its rate for a word."""
+        counts = features[:, self._counts]
+        return np.hstack([features, np.log(counts + 1), (counts + 1) / features[:, :1]])
+
+    def _matrix(self, rows: Rows) -> np.ndarray:
+        vectors = (rows.vectors - self._centre) / self._spread
+        return np.hstack([self._basis(self._derived(rows.features)), vectors]).astype(float)
+
+    def _words(self, rows: Rows) -> np.ndarray:
+        return rows.features[:, :1] if self._per_word else np.ones((len(rows.features), 1))
 
     def predict(self, rows: Rows) -> np.ndarray:
-        scores = self._standard(rows) @ self.weights + self.bias
-        return scores * rows.features[:, :1] if self.per_word else scores
+        raw, label = self._matrix(rows) @ self._slopes + self._bias, self._label
+        if self._per_word:
+            return np.maximum(raw, self._bias / 3) * self._words(rows)
+        over, beyond = (
+            np.logaddexp(0, _SOFTNESS * (raw - end)) for end in (label.minimum, label.maximum)
+        )
+        return label.minimum + (over - beyond) / _SOFTNESS
 
     def graph(self, rows: Rows) -> bytes:
-        graph = Graph()
-        features = graph.input("features", np.float32, "rows", rows.features.shape[1])
+        graph, label, own = Graph(), self._label, len(self._basis.names)
+        op = graph.op
+        features = graph.input("features", np.float32, "rows", len(rows.names))
         vectors = graph.input("sentence", np.float32, "rows", rows.vectors.shape[1])
-        lengths = graph.op("Slice", features, [0], [len(_LENGTHS)], [1])
-        derived = graph.op("Log", lengths), graph.op("Reciprocal", lengths)
-        raw = graph.op("Concat", *derived, features, vectors, axis=1)
-        standard = graph.op("Div", graph.op("Sub", raw, self.mean), self.deviation)
-        standard = graph.op("Where", graph.op("IsNaN", standard), 0.0, standard)
-        standard = graph.op("Clip", standard, -_FARTHEST, _FARTHEST)
-        (scores,) = graph.linear(standard, (self.weights, self.bias))
-        if self.per_word:
-            scores = graph.op("Mul", scores, graph.op("Slice", features, [0], [1], [1]))
-        return graph.serialise({"scores": scores})
+        words = op("Slice", features, [0], [1], [1])
+        counts = op("Add", op("Gather", features, self._counts, axis=1), 1.0)
+        derived = op("Concat", features, op("Log", counts), op("Div", counts, words), axis=1)
+        basis = self._basis.graph(graph, derived)
+        embedded = op(
+            "MatMul", op("Sub", vectors, self._centre), self._slopes[own:] / self._spread[:, None]
+        )
+        if self._per_word:
+            rate = op("Sum", op("MatMul", basis, self._slopes[:own]), embedded, self._bias)
+            return graph.serialise({"scores": op("Mul", op("Max", rate, self._bias / 3), words)})
+        named = op("MatMul", basis, self._basis.grouped(self._slopes[:own, 0], _GROUPS))
+        parts = op("Concat", named, embedded, axis=1)
+
+        def bent(raw: str) -> str:
+            ends = (op("Sub", raw, float(end)) for end in (label.minimum, label.maximum))
+            over, beyond = (op("Softplus", op("Mul", end, _SOFTNESS)) for end in ends)
+            return op("Add", op("Div", op("Sub", over, beyond), _SOFTNESS), float(label.minimum))
+
+        raw = op("Add", op("ReduceSum", parts, [1]), self._bias)
+        return explained(graph, float(self._bias[0]), parts, bent(raw))
 
 
-def gather(texts: list[str]) -> tuple[list[str], Rows]:
-    """The features that at least 2% of the sentences have, and the sentences' vectors."""
-    found = evidence.evidence(evidence.readings(texts))
-    names = [name for name in found.feature_names("sentence") if name not in {*_UNUSED, *_LENGTHS}]
-    shares = (found.features("sentence", names).values != 0).mean(axis=0)
-    names = _LENGTHS + [
-        n for n, share in zip(names, shares, strict=True) if share >= 0.02 or n in _WHOLE
-    ]
-    vectors = found.vectors("sentence", "sentence", evidence.default_encoder())
-    assert len(vectors.values) == len(texts) and not vectors.errors
-    return names, Rows(found.features("sentence", names).values.astype(float), vectors.values)
-
-
-def cross_validated(names: list[str], rows: Rows, labels: pd.DataFrame, per_word: bool) -> dict:
-    predicted = np.zeros(labels.shape)
-    for train, test in FOLDS.split(labels):
-        model = SentenceModel(names, per_word).fit(rows[train], labels.to_numpy()[train])
-        predicted[test] = model.predict(rows[test])
-    length = cross_val_predict(
-        LinearRegression(), rows.features[:, : len(_LENGTHS)], labels, cv=FOLDS
+def gather(data: Dataset, names: Sequence[str] = ()) -> Rows:
+    if not names:
+        found = feature_names(data, blocks_of(["profile", "readability", "surface"], "sentence"))
+        names = list(
+            dict.fromkeys(["read_words", *(n for n in found if not n.startswith(_UNUSED))])
+        )
+    features = data.whole(data.evidence.features("sentence", names))
+    return Rows(
+        list(names),
+        features,
+        data.whole(data.evidence.vectors("sentence", *datasets.vector("sentence"))),
     )
-    return {
-        name: {
-            "r2": round(r2_score(labels[name], predicted[:, column]), 4),
-            "rmse": round(root_mean_squared_error(labels[name], predicted[:, column]), 3),
-            "r2_of_length_alone": round(r2_score(labels[name], length[:, column]), 4),
-        }
-        for column, name in enumerate(labels)
+
+
+def cross_validated(
+    data: Dataset, labels: Sequence[Label], studied: np.ndarray
+) -> tuple[list[Label], dict[str, Any]]:
+    """The labels with their margins, and the figures for the `studied` rows."""
+    rows, gold = gather(data), data.values
+    folds, predicted = fold_numbers(data.groups, 5, 0), np.zeros(gold.shape)
+    for fold in range(5):
+        test = folds == fold
+        predicted[test] = SentenceModel(rows[~test], gold[~test], labels).predict(rows[test])
+    lengths = rows.features[studied][:, [0, rows.names.index("n_tokens")]]
+    by_length = cross_val_predict(
+        LinearRegression(), lengths, gold[studied], cv=PredefinedSplit(folds[studied])
+    )
+    metrics: dict[str, Any] = {
+        "method": f"five-fold cross-validation on {studied.sum():,} sentences"
     }
+    for label, real, own, simple in zip(labels, gold.T, predicted.T, by_length.T, strict=True):
+        inside = [
+            coverage(real[folds == n], own[folds == n], margin(real[folds != n], own[folds != n]))
+            for n in range(5)
+        ]
+        metrics[label.name] = figures(real[studied], own[studied], "r2", "rmse") | {
+            "r2_of_length": figures(real[studied], simple, "r2")["r2"],
+            "coverage": round(float(np.concatenate(inside).mean()), 3),
+        }
+    margins = map(margin, gold.T, predicted.T)
+    return [replace(label, margin=own) for label, own in zip(labels, margins, strict=True)], metrics
 
 
-def build(
-    name: str, description: str, table: pd.DataFrame, labels: list[Label], credit: str
-) -> None:
-    per_word = labels[0].document == "sum"
-    names, rows = gather(table["text"].tolist())
-    gold = table[[label.name for label in labels]]
-    # The study leaves out the shortest and longest sentences. Users do not, so the model has them.
-    studied = table["words"].between(5, 45).to_numpy() if per_word else np.ones(len(table), bool)
-    metrics = cross_validated(names, rows[studied], gold[studied], per_word)
-    metrics = {"method": f"five-fold cross-validation on {studied.sum():,} sentences", **metrics}
+def build(name: str, data: Dataset, labels: Sequence[Label], metrics: dict[str, Any]) -> None:
     print(name, metrics)
-    model = SentenceModel(names, per_word).fit(rows, gold.to_numpy())
-    about = {"description": description, "data": [CREDITS[credit]], "metrics": metrics}
-    settings = evidence.settings("sentence", labels, names, ["sentence"])
-    bundle(name, "predictor", settings, {GRAPH_FILE: model.graph(rows)}, about)
+    rows = gather(data)
+    worded = causes(_GROUPS, rows.features, rows.names) if len(labels) == 1 else []
+    settings = datasets.settings(
+        data, labels, Inputs(rows.names, [datasets.vector("sentence")]), worded
+    )
+    graph = SentenceModel(rows, data.values, labels).graph(rows)
+    files = {GRAPH_FILE: graph, ROWS_FILE: rows_file(digests(data.as_read))}
+    bundle(name, "predictor", settings, files, {"metrics": metrics})
+
+
+def _cefr_figures(data: Dataset, label: Label) -> dict[str, Any]:
+    """Length and Flesch-Kincaid each get a line that is fitted on the training rows."""
+    test, rows = datasets.dataset(cefr_examples("test"), ["cefr"]), gather(data)
+    gold, own = (
+        test.values[:, 0],
+        SentenceModel(rows, data.values, CEFR).predict(gather(test, rows.names)),
+    )
+    predicted = {"cefr": own[:, 0]}
+    for name, feature in (
+        ("length", "read_words"),
+        ("flesch_kincaid", "read_flesch_kincaid_grade"),
+    ):
+        known, new = (gather(part, [feature]).features for part in (data, test))
+        predicted[name] = LinearRegression().fit(known, data.values[:, 0]).predict(new)
+    words = gather(test, ["read_words"]).features[:, 0]
+    same = (words[:, None] == words) & (gold[:, None] > gold)
+    metrics = {
+        name: figures(gold, scores, "pearson", "mae")
+        | {
+            "order_at_equal_length": round(
+                float((np.sign(scores[:, None] - scores)[same].mean() + 1) / 2), 3
+            )
+        }
+        for name, scores in predicted.items()
+    }
+    metrics["cefr"]["coverage"] = round(float(coverage(gold, own[:, 0], label.margin).mean()), 3)
+    return {"method": "CEFR-SP's test split, by the mean of its two ratings", **metrics}
 
 
 def main() -> None:
-    build(
-        "perceived",
-        "How complex readers find a sentence",
-        perceived_sentences(),
-        PERCEIVED,
-        "perceived",
-    )
-    gaze = gaze_sentences()
-    gaze = gaze[gaze["text"].str.contains(r"\w")]
-    build("gaze", "How long the eyes stay on a sentence: fxc, fpd_ms, tfd_ms", gaze, GAZE, "geco")
+    data = datasets.dataset(perceived_examples(), ["perceived"])
+    build("perceived", data, *cross_validated(data, PERCEIVED, np.ones(len(data.examples), bool)))
+
+    # The study leaves out the shortest and longest sentences. Users do not, so the model has them.
+    data = datasets.dataset(gaze_examples(), [label.name for label in GAZE])
+    studied = np.array([5 <= len(example.text.split()) <= 45 for example in data.examples])
+    build("gaze", data, *cross_validated(data, GAZE, studied))
+
+    data = datasets.dataset(cefr_examples("train", "dev"), ["cefr"])
+    labels, metrics = cross_validated(data, CEFR, np.ones(len(data.examples), bool))
+    print("cefr", metrics)
+    build("cefr", data, labels, _cefr_figures(data, labels[0]))
 
 
 if __name__ == "__main__":

@@ -88,6 +88,7 @@ def type_vectors(name: str, words: Sequence[str]) -> np.ndarray:
     path = _CACHE / f"{name.rpartition('/')[2]}.npz"
     known = dict(zip(*np.load(path).values(), strict=True)) if path.exists() else {}
     if missing := [word for word in words if word not in known]:
+        transformers.logging.set_verbosity_error()  # about the layers that are left out
         layers = ENCODERS[name]
         options = {"num_hidden_layers": max(layers), "dtype": torch.bfloat16}
         model = transformers.AutoModel.from_pretrained(name, **options).eval()

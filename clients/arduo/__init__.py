@@ -1,13 +1,16 @@
 """How hard each word and sentence of a text is to read."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from arduo_api import __version__
 from arduo_api.errors import ArduoError, Reason
 
 if TYPE_CHECKING:
+    from arduo import batch
     from arduo.api import (
         Client,
+        compare,
         connect,
         correlate,
         embed,
@@ -17,11 +20,14 @@ if TYPE_CHECKING:
         parse,
         probe,
         profile,
+        prose,
+        rank,
         remove_model,
         score,
         serve,
         show_model,
         train,
+        write_report,
     )
 
 __all__ = [
@@ -29,6 +35,8 @@ __all__ = [
     "Client",
     "Reason",
     "__version__",
+    "batch",
+    "compare",
     "connect",
     "correlate",
     "embed",
@@ -38,11 +46,14 @@ __all__ = [
     "parse",
     "probe",
     "profile",
+    "prose",
+    "rank",
     "remove_model",
     "score",
     "serve",
     "show_model",
     "train",
+    "write_report",
 ]
 
 
@@ -50,9 +61,11 @@ def __getattr__(name: str) -> Any:
     """The API loads on first use, since the command line does without pandas."""
     if name not in __all__:
         raise AttributeError(f"module 'arduo' has no attribute {name!r}")
-    from arduo import api
-
-    return getattr(api, name)
+    return (
+        import_module("arduo.batch")
+        if name == "batch"
+        else getattr(import_module("arduo.api"), name)
+    )
 
 
 def __dir__() -> list[str]:

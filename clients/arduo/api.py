@@ -3,41 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache, partial, wraps
+from inspect import signature
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from arduo.jobs import models as model_jobs
-from arduo.jobs import studies
+from arduo.jobs import rewrite, studies
 from arduo.jobs import train as train_jobs
 from arduo.jobs.embed import EmbedOptions
 from arduo.jobs.embed import embed as embed_job
 from arduo.jobs.parse import parse as parse_job
 from arduo.jobs.profile import profile as profile_job
 from arduo.jobs.results import Columns, Results, Row, Study
+from arduo.jobs.review import review
+from arduo.jobs.score import ScoreOptions
 from arduo.jobs.score import score as score_job
 from arduo.jobs.settings import TextOptions
 from arduo.options import Options, names, pick
 from arduo.readers.examples import LabelOptions, Source, read_examples
 from arduo.readers.items import Inputs, ReadOptions
 from arduo.readers.objects import Texts, paths_in, read_objects
+from arduo.readers.paths import read_paths
 from arduo.report.arrow import to_arrow
-from arduo.report.output import TABLE_SUFFIXES, check_output, write_study
+from arduo.report.output import TABLE_SUFFIXES, check_output, write_review, write_study
 from arduo.wiring import Services, Setup, start_server
+from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1.embedding_pb2 import TuningProgress
 from arduo_api.v1.regression_pb2 import Dataset
 
 if TYPE_CHECKING:
     from arduo.wiring import Server  # type: ignore[attr-defined]
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 Names = str | PathLike[str] | Sequence[str | PathLike[str]]
 
-_LISTS = "columns sentence_by keep label raters higher_is_easier regressor bins".split()
+_LISTS = "columns sentence_by keep model label raters higher_is_easier regressor bins".split()
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
@@ -59,8 +66,49 @@ class Client:
         **options: Any,
     ) -> pd.DataFrame:
         """A row for each "sentence", "word" or "document"; for a table of targets, for each target."""
-        job = self._read(texts, options, targets=level in (None, "word"))
-        return _frame(score_job(*job, level, _listed(model)))
+        chosen = _picked(ScoreOptions, options, level=level, model=_listed(model))
+        return _frame(
+            score_job(*self._read(texts, options, targets=level in (None, "word")), chosen)
+        )
+
+    def write_report(
+        self, texts: Texts, output: str | PathLike[str], model: Names = (), **options: Any
+    ) -> None:
+        """Writes the page of `arduo score -o report.html`."""
+        check_output(Path(output), [".html"], paths_in(texts))
+        chosen = _picked(ScoreOptions, options, model=_listed(model))
+        write_review(Path(output), review(*self._read(texts, options), chosen))
+
+    def compare(
+        self, before: Texts, after: Texts, model: Names = (), **options: Any
+    ) -> pd.DataFrame:
+        """A row for each measure. `.attrs["harder"]` is the verdict by `measure` and `tolerance`."""
+        chosen = _picked(ScoreOptions, options, model=_listed(model))
+        gate = _picked(rewrite.GateOptions, options)
+        (_, old, text), (_, new, _) = (
+            self._read(texts, dict(options)) for texts in (before, after)
+        )
+        study, harder = rewrite.compare(self._services, [old, new], text, chosen, gate)
+        frame = _studied(study, [], None)
+        frame.attrs["harder"] = harder
+        return frame
+
+    def rank(
+        self,
+        text: str,
+        target: str | Sequence[int],
+        candidates: Iterable[str],
+        model: Names = (),
+        **options: Any,
+    ) -> pd.DataFrame:
+        """A row for each candidate, the easiest first. `target` is a string, or (start, end)."""
+        _check_names(options, names(ScoreOptions, TextOptions))
+        chosen = _picked(ScoreOptions, options, model=_listed(model))
+        reading = _picked(TextOptions, options, lang=self._setup.lang)
+        listed = [candidates] if isinstance(candidates, str) else list(candidates)
+        return _studied(
+            rewrite.rank(self._services, text, target, listed, reading, chosen), [], None
+        )
 
     def parse(self, texts: Texts, **options: Any) -> pd.DataFrame:
         """A row for each syntactic word, with CoNLL-U's columns and its offsets."""
@@ -135,6 +183,20 @@ class Client:
         services, inputs, text = self._read(treebanks, options)
         return _studied(studies.probe(services, inputs, text, chosen, report), inputs.notes, output)
 
+    def batch(self, inputs: Names, output: str | PathLike[str], **options: Any) -> dict[str, Any]:
+        """Runs or resumes a job on Ray, and returns its summary. `progress` takes a function."""
+        from arduo.batch.job import JobKind, JobOptions
+        from arduo.batch.run import RunOptions, run
+
+        report, how = options.pop("progress", None), _picked(RunOptions, options)
+        embedding = pick(EmbedOptions, _taken(options, EmbedOptions))
+        kind = pick(JobKind, _taken(options, JobKind))
+        scoring = _picked(ScoreOptions, options, level=None)
+        _check_names(options, names(ReadOptions, TextOptions))
+        text = _picked(TextOptions, options, lang=self._setup.lang)
+        job = JobOptions(kind, self._setup, _picked(ReadOptions, options), text, scoring, embedding)
+        return run(_listed(inputs), Path(output), job, how, report)
+
     def models(self) -> pd.DataFrame:
         return pd.DataFrame(
             model_jobs.list_models(self._services), columns=list(model_jobs.COLUMNS)
@@ -184,55 +246,34 @@ def connect(address: str) -> Client:
     return Client(server=address)
 
 
-def score(
-    texts: Texts, level: str | None = None, model: str | Sequence[str] = (), **options: Any
-) -> pd.DataFrame:
-    """`Client.score`. The options of `Client` are taken too."""
-    return _client(options).score(texts, level, model, **options)
+def _embedded(
+    method: Callable[Concatenate[Client, Arguments], Result],
+) -> Callable[Arguments, Result]:
+    """A method as a function, which takes the options of `Client` too, and shares loaded models."""
+
+    @wraps(method)
+    def function(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        return method(_shared(Setup(**_taken(options, Setup))), *arguments, **options)
+
+    own = signature(method)
+    function.__signature__ = own.replace(parameters=list(own.parameters.values())[1:])  # type: ignore[attr-defined]
+    return function
 
 
-def parse(texts: Texts, **options: Any) -> pd.DataFrame:
-    """`Client.parse`. The options of `Client` are taken too."""
-    return _client(options).parse(texts, **options)
+score, write_report = _embedded(Client.score), _embedded(Client.write_report)
+compare, rank = _embedded(Client.compare), _embedded(Client.rank)
+parse, profile, embed = _embedded(Client.parse), _embedded(Client.profile), _embedded(Client.embed)
+train, finetune = _embedded(Client.train), _embedded(Client.finetune)
+evaluate, correlate = _embedded(Client.evaluate), _embedded(Client.correlate)
+probe, run_batch = _embedded(Client.probe), _embedded(Client.batch)
 
 
-def profile(
-    texts: Texts, level: str = "sentence", features: str = "all", **options: Any
-) -> pd.DataFrame:
-    """`Client.profile`. The options of `Client` are taken too."""
-    return _client(options).profile(texts, level, features, **options)
-
-
-def embed(texts: Texts, **options: Any) -> pd.DataFrame:
-    """`Client.embed`. The options of `Client` are taken too."""
-    return _client(options).embed(texts, **options)
-
-
-def train(data: Texts, label: Names = (), name: str = "", **options: Any) -> dict[str, Any]:
-    """`Client.train`. The options of `Client` are taken too."""
-    return _client(options).train(data, label, name, **options)
-
-
-def evaluate(data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
-    """`Client.evaluate`. The options of `Client` are taken too."""
-    return _client(options).evaluate(data, label, **options)
-
-
-def correlate(data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
-    """`Client.correlate`. The options of `Client` are taken too."""
-    return _client(options).correlate(data, label, **options)
-
-
-def probe(treebanks: Texts, encoder: Names = (), **options: Any) -> pd.DataFrame:
-    """`Client.probe`. The options of `Client` are taken too."""
-    return _client(options).probe(treebanks, encoder, **options)
-
-
-def finetune(
-    data: Texts, label: Names, name: str, encoder: str | PathLike[str], **options: Any
-) -> dict[str, Any]:
-    """`Client.finetune`. The options of `Client` are taken too."""
-    return _client(options).finetune(data, label, name, encoder, **options)
+def prose(path: str | PathLike[str], format: str | None = None, encoding: str = "utf-8") -> str:
+    """The text that is scored in a document, and that its offsets index."""
+    (item, *others) = read_paths([Path(path)], ReadOptions(format, encoding), False).items
+    if item.error or others or item.sentences:
+        raise item.error or ArduoError(Reason.BAD_INPUT, f"{path} is not one document of prose")
+    return item.text
 
 
 def models(**options: Any) -> pd.DataFrame:
@@ -267,10 +308,6 @@ def _check_names(options: dict[str, Any], known: set[str]) -> None:
 def _setup(options: dict[str, Any]) -> Setup:
     _check_names(options, names(Setup))
     return Setup(**_taken(options, Setup))
-
-
-def _client(options: dict[str, Any]) -> Client:
-    return _shared(Setup(**_taken(options, Setup)))
 
 
 def _taken(options: dict[str, Any], kind: type) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from arduo_api import interfaces
@@ -174,6 +175,25 @@ class Services:
         from arduo_services.regression.probing import ProbingHandler
 
         return ProbingHandler(self.upstream())
+
+
+def stored_files(setup: Setup, fingerprints: Iterable[str]) -> dict[str, Path]:
+    """What another machine needs to run these models as `setup` does, by its path under a store."""
+    from arduo_services.runtime.store import Store
+
+    found = {} if setup.server else Store().portable(fingerprints)
+    if setup.parser and (folder := Path(setup.parser).expanduser()).is_dir():
+        inside = (path for path in folder.rglob("*") if path.is_file())
+        found |= {
+            f"parser/{folder.resolve().name}/{path.relative_to(folder)}": path for path in inside
+        }
+    return found
+
+
+def store_root() -> Path:
+    from arduo_services.runtime.store import home
+
+    return home().resolve()
 
 
 def start_server(

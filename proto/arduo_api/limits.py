@@ -43,5 +43,5 @@ def check_text(text: str, limit: int = MAX_TEXT_CHARACTERS) -> None:
     if len(text) > limit:
         raise ArduoError(
             Reason.TOO_LARGE,
-            f"the text has {len(text):,} characters; the limit is {limit:,}",
+            f"the text has more than the limit of {limit:,} characters",
         )

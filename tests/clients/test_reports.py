@@ -25,3 +25,27 @@ def test_the_studies_pages_have_their_charts(client, tmp_path):
     with opened(path) as page:
         header = page.locator(".heat thead").first.locator("th").all_inner_texts()
         assert header[1:] == ["0", "1", "2", "3", "length", "shuffled"]
+
+
+def test_a_text_is_shaded_and_says_why_on_hover_and_focus(tmp_path):
+    hard = "The municipality commenced remediation of the contaminated aquifer, notwithstanding objections."
+    text = f"We like the river. {hard}\n\nIt was a good day for {HOSTILE} us."
+    path = tmp_path / "report.html"
+    assert run("score", "--text", text, "-o", path).returncode == 0
+    with opened(path) as page:
+        assert hard in page.locator(".hardest li").first.inner_text()
+        shown = page.locator(".whole").evaluate(
+            "e => { e = e.cloneNode(true); e.querySelectorAll('[role=tooltip], .badge')"
+            ".forEach(n => n.remove()); return e.textContent }"
+        )
+        assert shown == text
+        assert "reading time" in page.locator(".facts").inner_text()
+        visible = page.locator("[role=tooltip]:visible")
+        assert not visible.count()
+        page.keyboard.press("Tab")
+        assert "complexity 0." in visible.inner_text()
+        page.evaluate("document.activeElement.blur()")
+        page.locator(".whole .hard", has_text="aquifer").hover()
+        assert "rare +" in visible.inner_text()
+        page.locator(".whole .badge").nth(1).hover()
+        assert "hard words:" in visible.inner_text()

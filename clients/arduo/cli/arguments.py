@@ -37,14 +37,42 @@ def build_parser() -> argparse.ArgumentParser:
         choices=("sentence", "word", "document"),
         help="what a row is (default: sentence, or word for a table of targets)",
     )
-    score.add_argument(
-        "--model",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="use this model only; may be repeated",
-    )
+    _add_models(score)
+    _add_reasons(score)
     _add_job(score, targets=True)
+
+    compare = command("compare", "say what a rewrite changed")
+    compare.add_argument("before", type=Path, metavar="BEFORE", help="a file or a folder")
+    compare.add_argument("after", type=Path, metavar="AFTER")
+    compare.add_argument(
+        "--fail-if-harder",
+        nargs="?",
+        const="",
+        metavar="MEASURE",
+        help="exit with status 3 if the rewrite is harder",
+    )
+    compare.add_argument(
+        "--measure", metavar="NAME", help="by this (default: complexity, of words)"
+    )
+    compare.add_argument(
+        "--tolerance", type=float, default=0, metavar="X", help="by more than this (default: 0)"
+    )
+    _add_models(compare)
+    _add_output(compare)
+    _add_splitting(compare)
+    _add_tables(compare, targets=False)
+    _add_services(compare)
+
+    rank = command("rank", "order substitutes for a word or phrase, the easiest first")
+    rank.add_argument("--text", required=True)
+    place = rank.add_mutually_exclusive_group(required=True)
+    place.add_argument("--target", metavar="WORD", help="what to replace")
+    place.add_argument("--span", nargs=2, type=int, metavar=("START", "END"), help="or its offsets")
+    rank.add_argument("--candidates", nargs="+", action="extend", required=True, metavar="WORD")
+    _add_models(rank)
+    _add_reasons(rank)
+    _add_output(rank)
+    _add_services(rank)
 
     _add_job(command("parse", "give Universal Dependencies trees, as CoNLL-U"))
 
@@ -55,31 +83,11 @@ def build_parser() -> argparse.ArgumentParser:
         default="sentence",
         help="what a row is (default: sentence)",
     )
-    profile.add_argument(
-        "--features",
-        choices=("all", "profiling-ud", "readability"),
-        default="all",
-        help="which group of columns (default: all)",
-    )
+    _add_profile(profile)
     _add_job(profile)
 
     embed = command("embed", "give the vectors of texts or targets, from any layer")
-    embed.add_argument(
-        "--encoder", metavar="NAME", help="a hub name, a folder or a stored name (default: bundled)"
-    )
-    embed.add_argument(
-        "--pooling", choices=("mean", "cls", "target"), default="mean", help="(default: mean)"
-    )
-    embed.add_argument(
-        "--layers",
-        metavar="L,...",
-        help="numbers from 0, the embeddings, or all (default: the last)",
-    )
-    embed.add_argument(
-        "--precision",
-        choices=("fp32", "fp16", "int8"),
-        help="(default: fp32; the bundled encoder is int8)",
-    )
+    _add_embedding(embed)
     _add_job(embed, targets=True, sentences=False)
 
     train = command("train", "fit a model to your own labels, and store it", "research")
@@ -140,6 +148,33 @@ def build_parser() -> argparse.ArgumentParser:
     probe.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
     _add_job(probe)
 
+    batch = command("batch", "score, profile or embed a corpus on Ray, into Parquet files", "bulk")
+    batch.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="a file, folder or glob, or a URI"
+    )
+    batch.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FOLDER", help="run again to resume"
+    )
+    add = batch.add_argument
+    add("--job", choices=("score", "profile", "embed"), default="score", help="(default: score)")
+    add(
+        "--level",
+        choices=("document", "sentence", "word"),
+        help="what a row is (default: document, or word for a table of targets)",
+    )
+    add("--workers", type=int, metavar="N", help="(default: as many as the CPUs allow)")
+    add("--cpus-per-worker", type=int, default=1, metavar="N", help="(default: 1)")
+    add("--gpus-per-worker", type=float, default=0, metavar="X", help="for encoders (default: 0)")
+    add("--shard-rows", type=int, metavar="N", help="in a unit of work (default: by their size)")
+    add("--ray-address", metavar="ADDRESS", help="join this cluster, and start no private Ray")
+    _add_models(batch)
+    _add_reasons(batch)
+    _add_profile(batch)
+    _add_embedding(batch)
+    _add_splitting(batch)
+    _add_keep(_add_tables(batch, targets=True))
+    _add_services(batch)
+
     serve = command("serve", "run services over gRPC")
     serve.add_argument(
         "process", nargs="?", default="all", choices=("all", "syntax", "embedding", "regression")
@@ -171,6 +206,80 @@ def build_parser() -> argparse.ArgumentParser:
     models.add_argument("name", nargs="?", metavar="NAME")
     _add_services(models)
     return parser
+
+
+def _add_profile(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--features",
+        choices=("all", "profiling-ud", "readability"),
+        default="all",
+        help="which group of the profile's columns (default: all)",
+    )
+
+
+def _add_embedding(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--encoder", metavar="NAME", help="a hub name, a folder or a stored name (default: bundled)"
+    )
+    add("--pooling", choices=("mean", "cls", "target"), default="mean", help="(default: mean)")
+    add(
+        "--layers",
+        metavar="L,...",
+        help="numbers from 0, the embeddings, or all (default: the last)",
+    )
+    _add_precision(parser)
+
+
+def _add_precision(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--precision",
+        choices=("fp32", "fp16", "int8"),
+        help="(default: fp32; the bundled encoder is int8)",
+    )
+
+
+def _add_keep(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--keep",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COL",
+        help="copy these columns to the output",
+    )
+
+
+def _add_models(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="use this model only; may be repeated",
+    )
+    parser.add_argument(
+        "--open-only", action="store_true", help="use no model made from data with no open licence"
+    )
+
+
+def _add_reasons(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reasons",
+        choices=("words", "numbers", "none"),
+        default="words",
+        help="numbers adds a column for each contribution (default: words)",
+    )
+
+
+def _add_splitting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-split", action="store_true", help="each text or row is one sentence")
+    parser.add_argument(
+        "--line-breaks",
+        choices=("auto", "end", "space"),
+        default="auto",
+        help="whether one line break ends a sentence (default: after headings and list items)",
+    )
 
 
 def _add_examples(
@@ -216,11 +325,7 @@ def _add_encoders(parser: argparse._ActionsContainer) -> None:
         metavar="NAME",
         help="hub names, folders or stored names (default: bundled)",
     )
-    parser.add_argument(
-        "--precision",
-        choices=("fp32", "fp16", "int8"),
-        help="(default: fp32; the bundled encoder is int8)",
-    )
+    _add_precision(parser)
 
 
 def _add_method(parser: argparse.ArgumentParser, grid: bool) -> None:
@@ -239,6 +344,7 @@ def _add_method(parser: argparse.ArgumentParser, grid: bool) -> None:
         help="auto (the default), ridge, linear-svm, svr, random-forest, gradient-boosting, "
         "adaboost, decision-tree, knn, sgd, passive-aggressive, mean, length-bin or head",
     )
+    method.add_argument("--base", metavar="MODEL", help="adapt this model to the labels")
     _add_encoders(method)
     method.add_argument(
         "--finetune", action="store_true", help="fine-tune the encoders on the training rows first"
@@ -286,7 +392,7 @@ def _add_job(
         nargs="*",
         type=Path,
         metavar="INPUT",
-        help="a .txt, .conllu, .tsv, .csv, .xlsx, .jsonl or .parquet file, "
+        help="a .txt, .md, .html, .docx, .conllu, .tsv, .csv, .xlsx, .jsonl or .parquet file, "
         "compressed or not; a folder; or - for standard input",
     )
     parser.add_argument(
@@ -298,30 +404,15 @@ def _add_job(
     _add_output(parser)
 
     if sentences:
-        parser.add_argument(
-            "--no-split", action="store_true", help="each text or row is one sentence"
-        )
-        parser.add_argument(
-            "--line-breaks",
-            choices=("auto", "end", "space"),
-            default="auto",
-            help="whether one line break ends a sentence (default: after headings and list items)",
-        )
-    _add_tables(parser, targets).add_argument(
-        "--keep",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="COL",
-        help="copy these columns to the output",
-    )
+        _add_splitting(parser)
+    _add_keep(_add_tables(parser, targets))
     _add_services(parser)
 
 
 def _add_tables(parser: argparse.ArgumentParser, targets: bool) -> argparse._ArgumentGroup:
     tables = parser.add_argument_group("reading files")
     tables.add_argument(
-        "--format", help="txt, conllu, tsv, csv, xlsx, jsonl or parquet, whatever the extension"
+        "--format", help="an extension, in place of the file's own; or lines, for one text a line"
     )
     tables.add_argument(
         "--encoding",

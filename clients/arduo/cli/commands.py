@@ -8,26 +8,75 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from arduo.cli.progress import progress
-from arduo.jobs import embed, models, parse, profile, score
-from arduo.jobs.results import Columns, Results, Row, described
+from arduo.jobs import embed, models, parse, profile, review, rewrite, score
+from arduo.jobs.results import Columns, Results, Row, Study, described
 from arduo.jobs.settings import TextOptions
 from arduo.options import pick
 from arduo.readers.items import Inputs, ReadOptions, text_item
 from arduo.readers.paths import read_paths
 from arduo.report.conllu import ConlluWriter
 from arduo.report.escapes import harmless
-from arduo.report.output import TABLE_SUFFIXES, check_output, opened, write_table, write_vectors
+from arduo.report.output import (
+    TABLE_SUFFIXES,
+    check_output,
+    opened,
+    write_review,
+    write_study,
+    write_table,
+    write_vectors,
+)
 from arduo.wiring import Services, Setup, start_server
 from arduo_api.errors import ArduoError, Reason
 
 Say = Callable[[str], None]
 
+_HARDER = 3
+"""The exit status of a gate that fails; 1 is an error, and 2 a misuse."""
+
 
 def run_score(args: Namespace, say: Say) -> None:
     services, inputs, text = read_job(args, TABLE_SUFFIXES, targets=args.level in (None, "word"))
-    marked = on_terminal(args)
-    results = score.score(services, inputs, text, args.level, args.model, mark_words=marked)
-    _report(args, results, "scored", say)
+    options = pick(score.ScoreOptions, vars(args))
+    if suffix_of(args) != ".html" or any(item.target is not None for item in inputs.items):
+        _report(
+            args,
+            score.score(services, inputs, text, options, mark_words=on_terminal(args)),
+            "scored",
+            say,
+        )
+        return
+    with progress(_size(inputs), "score") as advance:
+        found = review.review(services, inputs, text, options, advance)
+    failed = [d.item.error or d.totals.error for d in found.documents if d.totals.HasField("error")]
+    if len(failed) == len(found.documents):
+        raise ArduoError(Reason.BAD_INPUT, f"nothing could be scored; {described(failed[0])}")
+    write_review(args.output, found)
+    for note in inputs.notes:
+        say(note)
+    if failed:
+        say(
+            f"{len(failed):,} of {len(found.documents):,} texts failed; the first: {described(failed[0])}"
+        )
+
+
+def run_compare(args: Namespace, say: Say) -> int:
+    given, paths = vars(args), [args.before, args.after]
+    if args.output:
+        check_output(args.output, TABLE_SUFFIXES, paths)
+    versions = [read_paths([path], pick(ReadOptions, given), False) for path in paths]
+    text, options = pick(TextOptions, given), pick(score.ScoreOptions, given)
+    gate = rewrite.GateOptions(args.measure or args.fail_if_harder or None, args.tolerance)
+    study, harder = rewrite.compare(Services(pick(Setup, given)), versions, text, options, gate)
+    show_study(args, study, say)
+    return _HARDER if harder and args.fail_if_harder is not None else 0
+
+
+def run_rank(args: Namespace, say: Say) -> None:
+    if args.output:
+        check_output(args.output, TABLE_SUFFIXES, ())
+    text, options = pick(TextOptions, vars(args)), pick(score.ScoreOptions, vars(args))
+    services, target = Services(pick(Setup, vars(args))), args.span or args.target
+    show_study(args, rewrite.rank(services, args.text, target, args.candidates, text, options), say)
 
 
 def run_profile(args: Namespace, say: Say) -> None:
@@ -102,7 +151,9 @@ def run_models(args: Namespace, say: Say) -> None:
     elif args.action == "show":
         print(json.dumps(models.show_model(services, args.name), indent=2))
     else:
-        columns: Columns = {name: bool if name == "bundled" else str for name in models.COLUMNS}
+        columns: Columns = {
+            name: bool if name in ("bundled", "open") else str for name in models.COLUMNS
+        }
         emit(
             args,
             columns,
@@ -151,6 +202,20 @@ def emit(args: Namespace, columns: Columns, steps: Iterable[list[Row]]) -> None:
         show(Console(), columns, steps)
     else:
         write_table(getattr(args, "output", None), columns, steps)
+
+
+def show_study(args: Namespace, study: Study, say: Say, notes: Sequence[str] = ()) -> None:
+    study.notes[:0] = notes
+    if on_terminal(args):
+        from rich.console import Console
+
+        from arduo.report import terminal
+
+        terminal.show_study(Console(), study)
+    else:
+        write_study(args.output, study)
+    for note in study.notes:
+        say(note)
 
 
 def _report(args: Namespace, results: Results, done: str, say: Say) -> None:

@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its failures come back as statuses anyway
     try:
         module = import_module(f"arduo.cli.{arguments.module}")
-        getattr(module, f"run_{arguments.command}")(arguments, say)
+        return getattr(module, f"run_{arguments.command}")(arguments, say) or 0
     except ArduoError as error:
         say(f"error: {error}")
         return 1
@@ -46,4 +46,3 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         say(f"error: unexpected {type(error).__name__}: {error} (ARDUO_DEBUG=1 shows where)")
         return 1
-    return 0

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from arduo.cli.commands import Say, on_terminal, read_job
+from arduo.cli.commands import Say, read_job, show_study
 from arduo.cli.progress import progress
 from arduo.jobs import studies, train
-from arduo.jobs.results import Study
 from arduo.options import pick
 from arduo.readers.examples import LabelOptions, read_examples
 from arduo.readers.items import ReadOptions
-from arduo.report.output import TABLE_SUFFIXES, check_output, write_study
+from arduo.report.output import TABLE_SUFFIXES, check_output
 from arduo.wiring import Services, Setup
 from arduo_api.v1.embedding_pb2 import TuningProgress
 from arduo_api.v1.regression_pb2 import Dataset
@@ -60,7 +59,7 @@ def run_evaluate(args: Namespace, say: Say) -> None:
     how, options, bins = (pick(kind, vars(args)) for kind in kinds)
     with _reporting(args) as report:
         study = studies.evaluate(services, data, how, options, bins, report)
-    _show(args, study, notes, say)
+    show_study(args, study, say, notes)
 
 
 def run_correlate(args: Namespace, say: Say) -> None:
@@ -68,7 +67,7 @@ def run_correlate(args: Namespace, say: Say) -> None:
     options, bins = pick(studies.CorrelateOptions, vars(args)), pick(studies.BinOptions, vars(args))
     with _reporting(args) as report:
         study = studies.correlate(services, data, options, bins, report)
-    _show(args, study, notes, say)
+    show_study(args, study, say, notes)
 
 
 def run_probe(args: Namespace, say: Say) -> None:
@@ -77,7 +76,7 @@ def run_probe(args: Namespace, say: Say) -> None:
         study = studies.probe(
             services, inputs, text, pick(studies.ProbeOptions, vars(args)), report
         )
-    _show(args, study, inputs.notes, say)
+    show_study(args, study, say, inputs.notes)
 
 
 def _labelled(args: Namespace) -> tuple[Services, Dataset, list[str]]:
@@ -95,17 +94,3 @@ def _labelled(args: Namespace) -> tuple[Services, Dataset, list[str]]:
 def _reporting(args: Namespace) -> Iterator[train.Report]:
     with progress(1, args.command) as advance:
         yield lambda reached: advance(reached.done, reached.stage)
-
-
-def _show(args: Namespace, study: Study, notes: list[str], say: Say) -> None:
-    study.notes[:0] = notes
-    if on_terminal(args):
-        from rich.console import Console
-
-        from arduo.report.terminal import show_study
-
-        show_study(Console(), study)
-    else:
-        write_study(args.output, study)
-    for note in study.notes:
-        say(note)

@@ -92,15 +92,17 @@ def embed(services: Services, inputs: Inputs, options: EmbedOptions) -> Results:
                 yield Step(rows, done)
         notes.extend(ambiguity_note(ambiguous))
 
-    return Results(inputs, (_TARGET if by_target else {}) | {"vector": np.ndarray}, steps(), notes)
+    return Results(
+        inputs, (_TARGET if by_target else {}) | {"vector": np.ndarray}, steps(), notes, shape
+    )
 
 
 def _texts(item: Item) -> list[Item]:
     """Given trees stand for their sentences."""
     return [
-        Item(s.id or item.id, error=ArduoError.of(s.error))
+        Item(s.id or item.id, kept=item.kept, error=ArduoError.of(s.error))
         if s.HasField("error")
-        else Item(s.id or item.id, s.text)
+        else Item(s.id or item.id, s.text, kept=item.kept)
         for s in item.sentences
     ] or [item]
 

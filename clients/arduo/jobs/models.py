@@ -3,12 +3,13 @@
 import json
 from typing import Any
 
+from arduo.jobs.results import optional
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.regression_pb2 import DeleteModelRequest, ListModelsRequest
 
-COLUMNS = ("name", "kind", "bundled", "fingerprint", "description")
+COLUMNS = ("name", "kind", "bundled", "fingerprint", "description", "open")
 
 
 def list_models(services: Services) -> list[dict[str, Any]]:
@@ -16,7 +17,7 @@ def list_models(services: Services) -> list[dict[str, Any]]:
     return [
         {"name": model.ref.name, "fingerprint": model.ref.fingerprint, "bundled": model.bundled}
         | json.loads(model.manifest or "{}")
-        | {"kind": model.kind, "description": model.description}
+        | {"kind": model.kind, "description": model.description, "open": optional(model, "open")}
         for model in services.regression.list_models(ListModelsRequest(), Call()).models
     ]
 

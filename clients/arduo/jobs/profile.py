@@ -50,6 +50,7 @@ def profile(
         labels=labels_in(sentence for item in inputs.items for sentence in item.sentences),
         language=text.lang or "",
     )
+    options.labels.MergeFrom(inputs.labels)
     if any(item.text for item in inputs.items) or not any(item.sentences for item in inputs.items):
         parser = services.parser.info(ParserServiceInfoRequest(), Call())
         options.labels.MergeFrom(parser.labels)

@@ -27,6 +27,7 @@ class Results:
     own: Columns
     steps: Iterable[Step]
     notes: list[str] = field(default_factory=list)
+    vector_shape: tuple[int, ...] = ()
     rows: int = 0
     failed: int = 0
     first_error: str = ""

@@ -52,6 +52,7 @@ class MethodOptions:
     regressor: Sequence[str] = ()
     encoder: Sequence[str] = ()
     precision: str | None = None
+    base: str | None = None
     finetune: bool = False
     epochs: int | None = None
     learning_rate: float | None = None
@@ -74,6 +75,7 @@ class MethodOptions:
             regressors=[re.sub("[ _]", "-", name.lower()) for name in _parted(self.regressor)],
             encoders=self.encoder,
             precision=precision(self.precision),
+            base=self.base or "",
             fine_tune=self.finetune,
             tuning=self.tuning() if self.tuning().ListFields() else None,
             seed=count("seed", self.seed),

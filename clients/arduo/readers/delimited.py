@@ -1,14 +1,15 @@
-"""The records of a TSV or CSV text. A stray quote mark never swallows the rows after it."""
+"""The records of TSV or CSV lines. A stray quote mark never swallows the rows after it."""
 
 import csv
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from arduo.readers.files import MAX_FILE_BYTES, lines_of
+from arduo.readers.files import MAX_LINE_CHARACTERS
 
-csv.field_size_limit(MAX_FILE_BYTES)
+csv.field_size_limit(MAX_LINE_CHARACTERS)
 
 _WRAPPED = re.compile(r'"((?:[^"]|"")*+)"')
 
@@ -18,39 +19,46 @@ class Record(NamedTuple):
     cells: list[str]
 
 
-def records(text: str, separator: str, width: int | None = None) -> Iterator[Record]:
+def records(lines: Iterable[str], separator: str, width: int | None = None) -> Iterator[Record]:
     """`width` is the header's number of cells, once that is known."""
-    lines = list(lines_of(text))
-    number = 0
-    while number < len(lines):
-        cells, used = lines[number].split(separator), 1
-        if '"' in lines[number]:
-            cells = [_unwrapped(cell) for cell in cells]
-            if quoted := _quoted_record(lines, number, separator, width):
-                cells, used = quoted
-        yield Record(number + 1, cells)
-        number += used
+    lines, number = iter(lines), 1
+    ahead: deque[str] = deque()
+
+    def following(taken: list[str]) -> Iterator[str]:
+        while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
+            taken.append(line)
+            yield line
+
+    while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
+        cells, taken = line.split(separator), [line]
+        if '"' in line:
+            quoted = _quoted_record(line, following(taken), separator)
+            if quoted and _is_a_row(quoted, taken, separator, width):
+                cells = quoted
+            else:
+                cells = [_unwrapped(cell) for cell in cells]
+                ahead.extendleft(reversed(taken[1:]))
+                del taken[1:]
+        yield Record(number, cells)
+        number += len(taken)
 
 
 def _unwrapped(cell: str) -> str:
     return found[1].replace('""', '"') if (found := _WRAPPED.fullmatch(cell)) else cell
 
 
-def _quoted_record(
-    lines: list[str], first: int, separator: str, width: int | None
-) -> tuple[list[str], int] | None:
-    """The record that starts at a line, and its number of lines, if its quotes are CSV's."""
-    rest = (lines[number] + "\n" for number in range(first + 1, len(lines)))
-    padded = separator != "\t" and f'{separator} "' in lines[first]
-    source = chain([lines[first] + "\n"], rest)
-    reader = csv.reader(source, delimiter=separator, strict=True, skipinitialspace=padded)
+def _quoted_record(first: str, rest: Iterable[str], separator: str) -> list[str] | None:
+    """The record that starts at a line, if its quotes are CSV's."""
+    padded = separator != "\t" and f'{separator} "' in first
+    source = (line + "\n" for line in chain([first], rest))
     try:
-        cells = next(reader)
+        return next(csv.reader(source, delimiter=separator, strict=True, skipinitialspace=padded))
     except csv.Error:
         return None
-    if separator == "\t" and width:
-        # In a TSV a line is a row. A cell runs on only where the lines are no rows by themselves.
-        counts = [line.count("\t") + 1 for line in lines[first : first + reader.line_num]]
-        if len(cells) != width or counts[0] == counts[-1] == width:
-            return None
-    return cells, reader.line_num
+
+
+def _is_a_row(cells: list[str], lines: list[str], separator: str, width: int | None) -> bool:
+    """In a TSV a line is a row. A cell runs on only where the lines are no rows by themselves."""
+    if separator != "\t" or not width:
+        return True
+    return len(cells) == width and not lines[0].count("\t") == lines[-1].count("\t") == width - 1

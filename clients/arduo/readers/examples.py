@@ -14,8 +14,8 @@ from arduo.readers import files, geco
 from arduo.readers.conllu import read_conllu
 from arduo.readers.items import Inputs, Item, ReadOptions, storable
 from arduo.readers.labels import bad_label, numbers
-from arduo.readers.paths import format_of, read_paths
-from arduo.readers.rows import add_rows
+from arduo.readers.paths import read_paths
+from arduo.readers.rows import row_items
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.regression_pb2 import Example
 from arduo_api.v1.tree_pb2 import Sentence
@@ -130,18 +130,19 @@ def _items(
     if options.material:
         table, notes = geco.word_means(source, Path(options.material), options.label, reading)
         reading = ReadOptions(word_column=geco.WORD, sentence_by=[geco.SENTENCE], keep=reading.keep)
-        add_rows(inputs := Inputs(notes=notes), table, reading, targets=True)
+        inputs = Inputs(notes=notes)
+        inputs.items += row_items(inputs, table, reading, targets=True)
         return inputs
-    if all((reading.format or format_of(path)) == "conllu" for path in source):
+    if all((reading.format or files.format_of(path)) == "conllu" for path in source):
         return Inputs([item for path in source for item in _commented(path, reading, level)])
     return read_paths(source, reading, targets)
 
 
 def _commented(path: Path, reading: ReadOptions, level: str | None) -> list[Item]:
     """Labels stand in comments, as in `# rating = 3.5`; a document's are on its first sentence."""
-    name = files.name_of(path)
+    name = storable(str(path))
     items: list[Item] = []
-    lines = files.lines_of(files.read_text(path, reading.encoding))
+    lines = files.read_lines(path, reading.encoding)
     for document in read_conllu(lines, name):
         parts = [(s.id, [s]) for s in document.sentences]
         if level == "document":

@@ -1,86 +1,144 @@
 """A file's bytes, text and lines, whether compressed or not."""
 
-import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from io import BytesIO
 from pathlib import Path
+from typing import IO, NamedTuple
 
 import webencodings
 from xopen import xopen
 
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.limits import MAX_TEXT_CHARACTERS
 
 STANDARD_INPUT = Path("-")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 MAX_FILE_BYTES = 1 << 30
+MAX_LINE_CHARACTERS = 4 * MAX_TEXT_CHARACTERS
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\n|\r|\Z)")
+_ALIASES = {"text": "txt", "tab": "tsv", "ndjson": "jsonl", "htm": "html", "markdown": "md"}
+_BLOCK_BYTES = 1 << 20
 
 
-def name_of(path: Path) -> str:
-    return "standard input" if path == STANDARD_INPUT else str(path)
+class File(NamedTuple):
+    name: str
+    open: Callable[[], IO[bytes]]
+    """It may be called again."""
+    limited: bool = True
+    """Its reader keeps all that it reads, so that it must not pass `MAX_FILE_BYTES`."""
+
+    @classmethod
+    def of(cls, path: "Path | File") -> "File":
+        if isinstance(path, File):
+            return path
+        if path != STANDARD_INPUT and path.is_file():
+            return cls(str(path), partial(path.open, "rb"))
+        name = "standard input" if path == STANDARD_INPUT else str(path)
+        with reading(name), sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb") as pipe:
+            content = BytesIO()  # a pipe can be read only once
+            while (block := pipe.read(_BLOCK_BYTES)) and content.tell() <= MAX_FILE_BYTES:
+                content.write(block)
+        return cls(name, partial(BytesIO, content.getvalue()))
+
+
+def format_of(name: object) -> str:
+    lowered = str(name).lower()
+    for suffix in COMPRESSIONS:
+        lowered = lowered.removesuffix(suffix)
+    suffix = Path(lowered).suffix[1:]
+    return _ALIASES.get(suffix, suffix)
 
 
 def unreadable(name: str, cause: object) -> ArduoError:
     return ArduoError(Reason.BAD_INPUT, f"cannot read {name}: {' '.join(str(cause).split())}")
 
 
-def too_large(name: str) -> ArduoError:
-    message = f"{name} unpacks to more than the limit of {MAX_FILE_BYTES >> 30} GiB; split it"
-    return ArduoError(Reason.TOO_LARGE, message)
+def too_large(name: str, limit: int | None = None) -> ArduoError:
+    size = f"{limit >> 20} MiB" if limit else f"{MAX_FILE_BYTES >> 30} GiB"
+    return ArduoError(
+        Reason.TOO_LARGE, f"{name} unpacks to more than the limit of {size}; split it"
+    )
 
 
-def read_bytes(path: Path) -> bytes:
-    content = BytesIO()
+@contextmanager
+def reading(name: str, kind: str = "") -> Iterator[None]:
+    """Each decompressor and each format's library has exceptions of its own."""
     try:
-        if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
-            raise too_large(name_of(path))
-        with (
-            open(sys.stdin.fileno(), "rb", closefd=False)
-            if path == STANDARD_INPUT
-            else path.open("rb") as raw,
-            xopen(raw, "rb", threads=0) as file,
-        ):
-            while block := file.read(1 << 20):
-                content.write(block)
-                if content.tell() > MAX_FILE_BYTES:
-                    raise too_large(name_of(path))
+        yield
     except ArduoError:
         raise
-    except Exception as error:  # each decompressor has exceptions of its own
-        raise unreadable(name_of(path), getattr(error, "strerror", None) or error) from None
-    return content.getvalue()
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or error
+        raise unreadable(name, f"it is no valid {kind} file ({cause})" if kind else cause) from None
 
 
-def read_text(path: Path, encoding: str = "utf-8") -> str:
+def blocks(file: File) -> Iterator[bytes]:
+    """Unpacked. A file that is too large is refused before any of it is kept."""
+
+    def unpacked() -> Iterator[bytes]:
+        with reading(file.name), file.open() as raw, xopen(raw, "rb", threads=0) as stream:
+            yield from iter(partial(stream.read, _BLOCK_BYTES), b"")
+
+    size = 0
+    for block in unpacked() if file.limited else ():
+        if (size := size + len(block)) > MAX_FILE_BYTES:
+            raise too_large(file.name)
+    return unpacked()
+
+
+def seekable(file: File) -> IO[bytes]:
+    """For a format that is not read from start to end."""
+    with reading(file.name):
+        if file.limited or file.name.lower().endswith(COMPRESSIONS):
+            return BytesIO(b"".join(blocks(file._replace(limited=True))))
+        return file.open()
+
+
+def decoded(file: File, encoding: str) -> Iterator[str]:
     """A byte-order mark wins over `encoding`. Line ends stay as they are, for the offsets' sake."""
-    content = read_bytes(path)
+    if not webencodings.lookup(encoding):
+        raise ArduoError(Reason.BAD_REQUEST, f"no encoding is named {quoted(encoding)}")
+    line = 1
     try:
-        text: str = webencodings.decode(content, encoding, errors="strict")[0]
-    except LookupError:
-        raise ArduoError(Reason.BAD_REQUEST, f"no encoding is named {quoted(encoding)}") from None
+        for text in webencodings.iter_decode(blocks(file), encoding, errors="strict")[0]:
+            if text.count("\0") > 1 + len(text) // 100:  # a stray one is only that row's trouble
+                cause = "it is full of NUL bytes, so it is binary, or needs --encoding utf-16"
+                raise unreadable(file.name, cause)
+            line += text.count("\n")
+            yield text
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line += error.object.count(b"\n", 0, error.start)
         cause = (
             f"line {line} is not {error.encoding} text; name its encoding, as in --encoding cp1252"
         )
-        raise unreadable(name_of(path), cause) from None
-    if text.count("\0") > 1 + len(text) // 100:  # a stray one is only that row's trouble
-        raise unreadable(
-            name_of(path), "it is full of NUL bytes, so it is binary, or needs --encoding utf-16"
-        )
-    return text
+        raise unreadable(file.name, cause) from None
 
 
-def lines_of(text: str) -> Iterator[str]:
+def read_text(path: Path | File, encoding: str = "utf-8", limit: int = MAX_FILE_BYTES) -> str:
+    """It stops soon after `limit` characters."""
+    parts, size = [], 0
+    for text in decoded(File.of(path), encoding):
+        parts.append(text)
+        if (size := size + len(text)) > limit:
+            break
+    return "".join(parts)
+
+
+def read_lines(path: Path | File, encoding: str = "utf-8") -> Iterator[str]:
     """Without their ends. Unlike `str.splitlines`, this takes U+2028 and its like for text."""
-    if "\r" in text:
-        yield from (line[1] for line in _LINE.finditer(text))
-        return
-    start = 0
-    while start <= len(text):
-        stop = text.find("\n", start + (1 << 20))
-        stop = len(text) if stop < 0 else stop
-        yield from text[start:stop].split("\n")
-        start = stop + 1
+    file, returned, size = File.of(path), False, 0
+    pending: list[str] = []
+    for text in decoded(file, encoding):
+        text, returned = text.removeprefix("\n") if returned else text, text.endswith("\r")
+        *whole, rest = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        if whole:
+            whole[0], pending, size = "".join([*pending, whole[0]]), [], 0
+            yield from whole
+        pending.append(rest)
+        if (size := size + len(rest)) > MAX_LINE_CHARACTERS:
+            cause = f"{file.name} has a line of more than {MAX_LINE_CHARACTERS:,} characters"
+            raise ArduoError(Reason.TOO_LARGE, cause)
+    yield "".join(pending)

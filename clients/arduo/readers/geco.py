@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from arduo.readers.files import File, format_of
 from arduo.readers.items import ReadOptions
 from arduo.readers.labels import numbers
-from arduo.readers.paths import format_of
 from arduo.readers.tables import TABLE_FORMATS, Row, Table, read_table
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import filled
@@ -80,7 +80,7 @@ def _measure(columns: Sequence[np.ndarray]) -> np.ndarray:
 def _table(path: Path, header: str, options: ReadOptions, sheet: str) -> Table:
     if (kind := options.format or format_of(path)) not in TABLE_FORMATS:
         raise ArduoError(Reason.BAD_INPUT, f"{path} is none of {', '.join(TABLE_FORMATS)}")
-    return read_table(path, kind, [header], options, sheet)
+    return read_table(File.of(path), kind, [header], options, sheet)
 
 
 def _cells(table: Table, names: Sequence[str]) -> Iterator[list[str]]:

@@ -7,7 +7,7 @@ from typing import Any
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import MAX_TEXT_CHARACTERS, check_text
 from arduo_api.v1.regression_pb2 import Target
-from arduo_api.v1.tree_pb2 import Sentence
+from arduo_api.v1.tree_pb2 import LabelSet, Sentence
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Inputs:
     columns: set[str] = field(default_factory=set)
     """Of all the tables, in lower case."""
     one_sentence_each: bool = False
+    labels: LabelSet = field(default_factory=LabelSet)
+    """Of trees that belong with these items, and that their profile must have columns for."""
 
 
 def storable(text: str) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from arduo.readers.items import Inputs, ReadOptions, text_item
 from arduo.readers.paths import read_paths
-from arduo.readers.rows import add_rows
+from arduo.readers.rows import row_items
 from arduo.readers.tables import Row, Table
 from arduo_api.errors import ArduoError, Reason
 
@@ -24,7 +24,7 @@ def read_objects(texts: Texts, options: ReadOptions, targets: bool) -> Inputs:
             Row(list(map(_present, cells))) for cells in texts.itertuples(index=False, name=None)
         )
         table = Table("the data frame", list(map(str, texts.columns)), rows)
-        add_rows(inputs, table, options, targets)
+        inputs.items += row_items(inputs, table, options, targets)
         return inputs
     if not isinstance(texts, Collection):
         texts = list(texts) if isinstance(texts, Iterable) else [texts]

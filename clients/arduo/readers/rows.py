@@ -2,7 +2,7 @@
 
 import re
 from ast import literal_eval
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, time
 from fnmatch import fnmatch
@@ -25,10 +25,13 @@ def text_names(options: ReadOptions) -> Sequence[str]:
     return [chosen] if chosen else ["text", "sentence"]
 
 
-def add_rows(
+def row_items(
     inputs: Inputs, table: Table, options: ReadOptions, targets: bool, prefix: str = ""
-) -> None:
-    """Without `targets`, each text is a document. `prefix` goes before ids that are row numbers."""
+) -> Iterable[Item]:
+    """Without `targets`, each text is a document. `prefix` goes before ids that are row numbers.
+
+    What it learns of the table goes into `inputs`.
+    """
     remedy = "; name one with --text-column, or give a table with no header its --columns"
     roles: dict[str, int | None] = {
         "word" if options.word_column else "text": table.require(
@@ -51,19 +54,16 @@ def add_rows(
             row_id = _string(row.cells[places["id"]]) if "id" in places else f"{prefix}{number}"
             yield row_id, row, tuple(get(row.cells) for get in kept)
 
-    if options.word_column:
-        keys = [table.require(name) for name in options.sentence_by]
-        items = _words(list(identified()), places["word"], keys, targets, prefix)
-        inputs.one_sentence_each = True
-    else:
-        items = [_item(*entry, places) for entry in identified()]
-    inputs.items += items
     inputs.columns.update(map(str.lower, table.columns))
     taken = ", ".join(
         f"{role} from {quoted(table.columns[place])}" for role, place in places.items()
     )
     title = f"; passed over {table.title_rows} row(s) above the header" if table.title_rows else ""
     inputs.notes.append(f"{table.name}: {taken}{title}")
+    if not options.word_column:
+        return (_item(*entry, places) for entry in identified())
+    inputs.one_sentence_each, keys = True, [table.require(name) for name in options.sentence_by]
+    return _words(list(identified()), places["word"], keys, targets, prefix)
 
 
 def _getter(table: Table, name: str) -> Callable[[Sequence[Any]], Any]:

@@ -4,18 +4,18 @@ import json
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from io import BytesIO
-from itertools import chain, islice
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from functools import cache, partial
+from itertools import accumulate, chain, islice
+from typing import IO, Any, NamedTuple, Self
 
 from arduo.readers import files
 from arduo.readers.delimited import records
+from arduo.readers.files import File
 from arduo.readers.items import ReadOptions
 from arduo.report.formulas import restored
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.limits import filled
 
 SEPARATORS = {"tsv": "\t,;|", "csv": ",;\t|"}
 TABLE_FORMATS = (*SEPARATORS, "xlsx", "jsonl", "parquet")
@@ -61,29 +61,21 @@ class Table:
 
 
 def read_table(
-    path: Path, kind: str, wanted: Sequence[str], options: ReadOptions, usual_sheet: str = ""
+    file: File, kind: str, wanted: Sequence[str], options: ReadOptions, usual_sheet: str = ""
 ) -> Table:
-    """The header is the first row with one of the `wanted` names, unless `columns` stand for it."""
-    name, columns, encoding = files.name_of(path), options.columns, options.encoding
+    """The header is the first row with one of the `wanted` names, unless `columns` stand for it.
+
+    Rows are read as they are asked for.
+    """
     if kind in SEPARATORS:
-        return _delimited(name, files.read_text(path, encoding), SEPARATORS[kind], wanted, columns)
+        lines = files.read_lines(file, options.encoding)
+        return _delimited(file.name, lines, SEPARATORS[kind], wanted, options.columns)
     if kind == "jsonl":
-        return _json_lines(name, files.read_text(path, encoding))
-    content = BytesIO(files.read_bytes(path))
-    with _opening(name, kind):
+        return _json_lines(file, options.encoding)
+    with files.reading(file.name, kind):
         if kind == "xlsx":
-            return _workbook(name, content, wanted, options, usual_sheet)
-        return _parquet(name, content)
-
-
-@contextmanager
-def _opening(name: str, kind: str) -> Iterator[None]:
-    try:
-        yield
-    except ArduoError:
-        raise
-    except Exception as error:  # both libraries raise many kinds for a damaged file
-        raise files.unreadable(name, f"it is no valid {kind} file ({error})") from None
+            return _workbook(file.name, files.seekable(file), wanted, options, usual_sheet)
+        return _parquet(file)
 
 
 def _key(name: object) -> str:
@@ -142,9 +134,17 @@ def _grid(
 
 
 def _delimited(
-    name: str, text: str, separators: str, wanted: Sequence[str], columns: Sequence[str] | None
+    name: str,
+    lines: Iterator[str],
+    separators: str,
+    wanted: Sequence[str],
+    columns: Sequence[str] | None,
 ) -> Table:
-    start = text[:_HEAD_CHARACTERS]
+    first = next(groups := filled(lines, _HEAD_CHARACTERS, lambda line: 1 + len(line)))
+    start, lines = (
+        [line[:_HEAD_CHARACTERS] for line in first],
+        chain(first, chain.from_iterable(groups)),
+    )
     heads = {separator: _head(records(start, separator)) for separator in separators}
 
     def fit(separator: str) -> tuple[bool, int]:
@@ -159,7 +159,7 @@ def _delimited(
     lone = len(columns) == 1 if columns else fit(separator) == (True, 1)
 
     def rows(width: int) -> Iterator[Numbered]:
-        for line, cells in records(text, separator, width):
+        for line, cells in records(lines, separator, width):
             # A table of one column has nothing to separate, so its commas are text.
             yield line, [separator.join(cells)] if lone and len(cells) > 1 else cells
 
@@ -170,7 +170,7 @@ def _delimited(
 
 
 def _workbook(
-    name: str, content: BytesIO, wanted: Sequence[str], options: ReadOptions, usual_sheet: str
+    name: str, content: IO[bytes], wanted: Sequence[str], options: ReadOptions, usual_sheet: str
 ) -> Table:
     import openpyxl
 
@@ -182,7 +182,7 @@ def _workbook(
 
     def rows(sheet: Any) -> Iterator[Numbered]:
         sheet.reset_dimensions()  # the size that a file states is often wrong
-        with _opening(name, "xlsx"):
+        with files.reading(name, "xlsx"):
             for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
                 yield (
                     line,
@@ -218,53 +218,70 @@ class _AsTyped(float):
         return self._spelling
 
 
-def _json_lines(name: str, text: str) -> Table:
+def _json_lines(file: File, encoding: str) -> Table:
     decoder = json.JSONDecoder(parse_float=_AsTyped, strict=False)
-    objects: list[dict[str, Any] | ArduoError] = []
-    for line, content in enumerate(files.lines_of(text), 1):
-        if content.strip():
-            try:
-                found = decoder.decode(content)
-                if not isinstance(found, dict):
-                    raise ValueError("it is another kind of value")
-                objects.append({key.strip(): value for key, value in found.items()})
-            except (ValueError, RecursionError) as error:
-                cause = f"not a JSON object ({getattr(error, 'msg', error)})"
-                objects.append(ArduoError(Reason.BAD_ROW, f"{name}, line {line}: {cause}"))
-    columns = list({key: None for found in objects if isinstance(found, dict) for key in found})
+
+    def objects() -> Iterator[dict[str, Any] | ArduoError]:
+        for line, content in enumerate(files.read_lines(file, encoding), 1):
+            if content.strip():
+                try:
+                    found = decoder.decode(content)
+                    if not isinstance(found, dict):
+                        raise ValueError("it is another kind of value")
+                    yield {key.strip(): value for key, value in found.items()}
+                except (ValueError, RecursionError) as error:
+                    cause = f"not a JSON object ({getattr(error, 'msg', error)})"
+                    yield ArduoError(Reason.BAD_ROW, f"{file.name}, line {line}: {cause}")
+
+    # Any line may bring a new key, so a first pass finds the columns.
+    columns = list({key: None for found in objects() if isinstance(found, dict) for key in found})
     if not columns:
-        cause = next((str(o) for o in objects if isinstance(o, ArduoError)), f"{name} is empty")
+        cause = next(
+            (str(o) for o in objects() if isinstance(o, ArduoError)), f"{file.name} is empty"
+        )
         raise ArduoError(Reason.BAD_INPUT, cause)
     rows = (
-        Row(_Sparse(found, columns))
+        Row(_Lazy(found.get, columns))
         if isinstance(found, dict)
-        else Row(_Sparse({}, columns), found)
-        for found in objects
+        else Row([None] * len(columns), found)
+        for found in objects()
     )
-    return Table(name, columns, rows)
+    return Table(file.name, columns, rows)
 
 
-class _Sparse(Sequence[Any]):
-    """A JSON object as a row, at no cost for the keys that only other objects have."""
+class _Lazy(Sequence[Any]):
+    """A row that costs nothing for the cells that nobody reads."""
 
-    def __init__(self, values: dict[str, Any], columns: list[str]) -> None:
-        self._values, self._columns = values, columns
+    def __init__(self, cell: Callable[[Any], Any], keys: Sequence[Any]) -> None:
+        self._cell, self._keys = cell, keys
 
     def __len__(self) -> int:
-        return len(self._columns)
+        return len(self._keys)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._values.get(self._columns[index])
+        return self._cell(self._keys[index])
 
 
-def _parquet(name: str, content: BytesIO) -> Table:
+def _parquet(file: File) -> Table:
     from pyarrow.parquet import ParquetFile
 
-    file = ParquetFile(content)
-    rows: list[Row] = []
-    size = 0
-    for batch in file.iter_batches(1024):
-        if (size := size + batch.nbytes) > files.MAX_FILE_BYTES:
-            raise files.too_large(name)
-        rows += map(Row, zip(*(column.to_pylist() for column in batch.columns), strict=True))
-    return Table(name, file.schema_arrow.names, rows)
+    opened = ParquetFile(files.seekable(file), buffer_size=1 << 20, pre_buffer=False)
+    places = range(len(names := opened.schema_arrow.names))
+
+    def rows_of(batch: Any) -> Iterator[Row]:
+        column = cache(lambda place: batch.column(place).to_pylist())
+
+        def cell(row: int, place: int) -> Any:
+            with files.reading(file.name, "parquet"):
+                return column(place)[row]
+
+        return (Row(_Lazy(partial(cell, row), places)) for row in range(len(batch)))
+
+    def batches() -> Iterator[Any]:
+        with files.reading(file.name, "parquet"):
+            yield from opened.iter_batches(256, use_threads=False)
+
+    sizes = accumulate(batch.nbytes for batch in batches()) if file.limited else ()
+    if any(size > files.MAX_FILE_BYTES for size in sizes):
+        raise files.too_large(file.name)
+    return Table(file.name, names, chain.from_iterable(map(rows_of, batches())))

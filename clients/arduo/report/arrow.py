@@ -13,11 +13,13 @@ from arduo.readers.items import storable
 from arduo_api.limits import filled
 
 _CHUNK_ROWS = 4096
-_TYPES = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+TYPES = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
-def to_arrow(columns: Columns, steps: Iterable[list[Row]]) -> pa.Table:
-    """NaN becomes null. A kept column takes the type that its values share, or else is text."""
+def to_arrow(
+    columns: Columns, steps: Iterable[list[Row]], schema: pa.Schema | None = None
+) -> pa.Table:
+    """NaN becomes null. A kept column takes its type in `schema`, or else the one that its values share."""
     parts: list[list[Any]] = [[] for _ in columns]
     for rows in filled(chain.from_iterable(steps), _CHUNK_ROWS, lambda _: 1):
         for part, kind, values in zip(
@@ -27,11 +29,13 @@ def to_arrow(columns: Columns, steps: Iterable[list[Row]]) -> pa.Table:
                 part.append(_vectors(np.stack(values)))
             else:
                 part += (
-                    values if kind is object else [pa.array(values, _TYPES[kind], from_pandas=True)]
+                    values if kind is object else [pa.array(values, TYPES[kind], from_pandas=True)]
                 )
     arrays = [
-        _kept(part) if kind is object else pa.chunked_array(part, _TYPES.get(kind))
-        for part, kind in zip(parts, columns.values(), strict=True)
+        kept_array(part, schema and schema.field(name).type)
+        if kind is object
+        else pa.chunked_array(part, TYPES.get(kind))
+        for part, (name, kind) in zip(parts, columns.items(), strict=True)
     ]
     return pa.table(arrays, names=list(columns))
 
@@ -45,8 +49,11 @@ def _vectors(rows: NDArray[np.float32]) -> pa.Array:
     return lists.take(pa.array(np.arange(len(rows)), mask=failed))
 
 
-def _kept(values: Sequence[Any]) -> pa.Array:
+def kept_array(values: Sequence[Any], kind: pa.DataType | None = None) -> pa.Array:
+    """Values that share no type become text."""
     try:
-        return pa.array(values, from_pandas=True)
+        return pa.array(values, kind, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError):
-        return pa.array([None if value is None else storable(str(value)) for value in values])
+        return pa.array(
+            [None if value is None else storable(str(value)) for value in values], pa.string()
+        )

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arduo.jobs.results import Columns, Row, Study
+from arduo.jobs.review import Review
 from arduo.report import text
 from arduo_api.errors import ArduoError, Reason
 
@@ -77,9 +78,16 @@ def write_vectors(path: Path, count: int, vectors: Iterable[NDArray[np.float32]]
             file.write(vector.tobytes())
 
 
+def write_review(path: Path, review: Review) -> None:
+    from arduo.report.review import review_page
+
+    with opened(path) as file:
+        file.write(review_page(review))
+
+
 def write_study(path: Path | None, study: Study) -> None:
-    """As HTML it is a page with charts."""
-    if path and path.suffix.lower() == ".html":
+    """As HTML, one about features or labels is a page with charts."""
+    if path and path.suffix.lower() == ".html" and study.kind not in ("compare", "rank"):
         from arduo.report.studies import study_page
 
         with opened(path) as file:

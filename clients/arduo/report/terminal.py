@@ -19,6 +19,11 @@ from arduo.report.text import is_null
 _HARD = "bold underline dark_orange"
 _WIDEST_TABLE = 16
 _LONGEST_LIST = 30
+_GUESSES = {
+    "not_english": "not English? Then its scores mean little",
+    "too_short": "shorter than the models know",
+    "too_long": "longer than the models know",
+}
 _UNSHOWN = (
     "sentence_index",
     "start",
@@ -26,6 +31,8 @@ _UNSHOWN = (
     "split_at_limit",
     "hard_words",
     "out_of_domain",
+    "domain",
+    "reasons",
     "sent_id",
 )
 
@@ -33,13 +40,18 @@ Record = dict[str, Any]
 
 
 def show(console: Console, columns: Columns, steps: Iterable[list[Row]]) -> None:
+    names = list(columns)
     steps_of_records = (
-        [dict(zip(columns, row, strict=True)) for row in rows] for rows in steps if rows
+        [dict(zip(names, row, strict=True)) for row in rows] for rows in steps if rows
     )
     views: Iterable[RenderableType]
-    if len(columns) > _WIDEST_TABLE:
+    columns = _plain(columns)
+    if len(columns) > _WIDEST_TABLE or "hard_word_share" in columns:
         views = (
-            view for records in steps_of_records for record in records for view in _listing(record)
+            view
+            for records in steps_of_records
+            for record in records
+            for view in _listing(record, columns)
         )
     elif "split_at_limit" in columns:
         views = _sentences(columns, steps_of_records)
@@ -62,12 +74,13 @@ def show_study(console: Console, study: Study) -> None:
     elif study.kind == "probe":
         best = {(r["encoder"], r["feature"]): r for r in sorted(records, key=itemgetter("r2"))}
         records = sorted(best.values(), key=itemgetter("r2"), reverse=True)[:_LONGEST_LIST]
-    else:
+    elif study.kind == "correlate":
         groups = groupby(records, itemgetter("label", "bin"))
         records = [
             r for (_, centre), rows in groups for r in islice(rows, 5 if centre else _LONGEST_LIST)
         ]
     del columns["id"]
+    columns = _plain(columns) if study.kind == "rank" else columns
     figures = [name for name, kind in columns.items() if kind is float]
     for record in records:
         record |= {n: f"{record[n]:.3g}" for n in figures if abs(record[n] or 100) < 100}
@@ -76,6 +89,12 @@ def show_study(console: Console, study: Study) -> None:
         console.print(
             f"the strongest {len(records)} of {len(study.rows):,} rows; -o writes all", style="dim"
         )
+
+
+def _plain(columns: Columns) -> Columns:
+    """Without intervals, which a screen has no room for."""
+    ends = {f"{name}_{end}" for name in columns for end in ("low", "high")}
+    return {name: kind for name, kind in columns.items() if name not in ends}
 
 
 def _cell(value: Any) -> str:
@@ -89,8 +108,8 @@ def _cell(value: Any) -> str:
 
 
 def _table(columns: Columns, records: list[Record]) -> Table:
-    rare = ("error", "out_of_domain")
-    shown = [name for name in columns if name not in rare or any(r[name] for r in records)]
+    idle = {name for name in ("error", "domain") if not any(r.get(name) for r in records)}
+    shown = [name for name in columns if name not in (*idle, "out_of_domain")]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in shown:
         numeric = columns[name] in (int, float)
@@ -132,8 +151,8 @@ def _marked(record: Record) -> Text:
         shown.append(one_line(text[position:start])).append(one_line(text[start:end]), _HARD)
         position = end
     shown.append(one_line(text[position:]))
-    if record.get("out_of_domain"):
-        shown.append(" (not English? Then its scores mean little)", "yellow")
+    if domain := record.get("domain"):
+        shown.append(f" ({_GUESSES[domain]})", "yellow" if domain == "not_english" else "dim")
     if record["split_at_limit"]:
         shown.append(" (part of a longer sentence)", "dim")
     if record["error"]:
@@ -141,17 +160,21 @@ def _marked(record: Record) -> Text:
     return shown
 
 
-def _listing(record: Record) -> Iterator[RenderableType]:
+def _listing(record: Record, columns: Columns) -> Iterator[RenderableType]:
     """One row of a table that is too wide for a screen, without its zeros."""
     yield Text.assemble((one_line(record["id"]), "bold cyan"), " ", _cell(record.get("text")))
     if record["error"]:
         yield Text(one_line(record["error"]), "red")
     skipped = ("id", "text", "error", *_UNSHOWN)
-    cells = [(name, _cell(value)) for name, value in record.items() if name not in skipped]
+    cells = [(name, _cell(record[name])) for name in columns if name not in skipped]
     pairs = [
         Text.assemble((one_line(name), "dim"), " ", cell)
         for name, cell in cells
         if cell not in ("", "0")
     ]
     yield Spread(pairs, padding=(0, 3), column_first=True)
+    if said := "; ".join(
+        filter(None, [record.get("reasons"), _GUESSES.get(record.get("domain", ""))])
+    ):
+        yield Text(one_line(said))
     yield ""

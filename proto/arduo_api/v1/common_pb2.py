@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rduo_api/v1/common.proto\x12\x0c\x61rduo_api.v1\",\n\tItemError\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\"\n\x04Span\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\"K\n\x06Tensor\x12$\n\x04type\x18\x01 \x01(\x0e\x32\x16.arduo_api.v1.DataType\x12\r\n\x05shape\x18\x02 \x03(\r\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"-\n\x08ModelRef\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\"r\n\x05Model\x12#\n\x03ref\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07\x62undled\x18\x03 \x01(\x08\x12\x13\n\x0b\x64\x65scription\x18\x04 \x01(\t\x12\x10\n\x08manifest\x18\x05 \x01(\t\"\x94\x01\n\x0bServiceInfo\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x02 \x01(\t\x12\x35\n\x06limits\x18\x03 \x03(\x0b\x32%.arduo_api.v1.ServiceInfo.LimitsEntry\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01*r\n\nOffsetUnit\x12\x1b\n\x17OFFSET_UNIT_UNSPECIFIED\x10\x00\x12\x1a\n\x16OFFSET_UNIT_CODE_POINT\x10\x01\x12\x14\n\x10OFFSET_UNIT_UTF8\x10\x02\x12\x15\n\x11OFFSET_UNIT_UTF16\x10\x03*V\n\x05Level\x12\x15\n\x11LEVEL_UNSPECIFIED\x10\x00\x12\x0e\n\nLEVEL_WORD\x10\x01\x12\x12\n\x0eLEVEL_SENTENCE\x10\x02\x12\x12\n\x0eLEVEL_DOCUMENT\x10\x03*S\n\x08\x44\x61taType\x12\x19\n\x15\x44\x41TA_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT32\x10\x01\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT64\x10\x02\x42\x33\n\x0c\x61rduo.api.v1B\x0b\x43ommonProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rduo_api/v1/common.proto\x12\x0c\x61rduo_api.v1\",\n\tItemError\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\"\n\x04Span\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\"K\n\x06Tensor\x12$\n\x04type\x18\x01 \x01(\x0e\x32\x16.arduo_api.v1.DataType\x12\r\n\x05shape\x18\x02 \x03(\r\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"-\n\x08ModelRef\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\"\x8e\x01\n\x05Model\x12#\n\x03ref\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07\x62undled\x18\x03 \x01(\x08\x12\x13\n\x0b\x64\x65scription\x18\x04 \x01(\t\x12\x10\n\x08manifest\x18\x05 \x01(\t\x12\x11\n\x04open\x18\x06 \x01(\x08H\x00\x88\x01\x01\x42\x07\n\x05_open\"\x94\x01\n\x0bServiceInfo\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x02 \x01(\t\x12\x35\n\x06limits\x18\x03 \x03(\x0b\x32%.arduo_api.v1.ServiceInfo.LimitsEntry\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01*r\n\nOffsetUnit\x12\x1b\n\x17OFFSET_UNIT_UNSPECIFIED\x10\x00\x12\x1a\n\x16OFFSET_UNIT_CODE_POINT\x10\x01\x12\x14\n\x10OFFSET_UNIT_UTF8\x10\x02\x12\x15\n\x11OFFSET_UNIT_UTF16\x10\x03*V\n\x05Level\x12\x15\n\x11LEVEL_UNSPECIFIED\x10\x00\x12\x0e\n\nLEVEL_WORD\x10\x01\x12\x12\n\x0eLEVEL_SENTENCE\x10\x02\x12\x12\n\x0eLEVEL_DOCUMENT\x10\x03*S\n\x08\x44\x61taType\x12\x19\n\x15\x44\x41TA_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT32\x10\x01\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT64\x10\x02\x42\x33\n\x0c\x61rduo.api.v1B\x0b\x43ommonProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,12 +34,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\014arduo.api.v1B\013CommonProtoP\001Z\024arduo/api/v1;arduov1'
   _globals['_SERVICEINFO_LIMITSENTRY']._loaded_options = None
   _globals['_SERVICEINFO_LIMITSENTRY']._serialized_options = b'8\001'
-  _globals['_OFFSETUNIT']._serialized_start=516
-  _globals['_OFFSETUNIT']._serialized_end=630
-  _globals['_LEVEL']._serialized_start=632
-  _globals['_LEVEL']._serialized_end=718
-  _globals['_DATATYPE']._serialized_start=720
-  _globals['_DATATYPE']._serialized_end=803
+  _globals['_OFFSETUNIT']._serialized_start=545
+  _globals['_OFFSETUNIT']._serialized_end=659
+  _globals['_LEVEL']._serialized_start=661
+  _globals['_LEVEL']._serialized_end=747
+  _globals['_DATATYPE']._serialized_start=749
+  _globals['_DATATYPE']._serialized_end=832
   _globals['_ITEMERROR']._serialized_start=43
   _globals['_ITEMERROR']._serialized_end=87
   _globals['_SPAN']._serialized_start=89
@@ -48,10 +48,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TENSOR']._serialized_end=200
   _globals['_MODELREF']._serialized_start=202
   _globals['_MODELREF']._serialized_end=247
-  _globals['_MODEL']._serialized_start=249
-  _globals['_MODEL']._serialized_end=363
-  _globals['_SERVICEINFO']._serialized_start=366
-  _globals['_SERVICEINFO']._serialized_end=514
-  _globals['_SERVICEINFO_LIMITSENTRY']._serialized_start=469
-  _globals['_SERVICEINFO_LIMITSENTRY']._serialized_end=514
+  _globals['_MODEL']._serialized_start=250
+  _globals['_MODEL']._serialized_end=392
+  _globals['_SERVICEINFO']._serialized_start=395
+  _globals['_SERVICEINFO']._serialized_end=543
+  _globals['_SERVICEINFO_LIMITSENTRY']._serialized_start=498
+  _globals['_SERVICEINFO_LIMITSENTRY']._serialized_end=543
 # @@protoc_insertion_point(module_scope)

@@ -234,6 +234,7 @@ class Model(_message.Message):
     BUNDLED_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     MANIFEST_FIELD_NUMBER: _builtins.int
+    OPEN_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     """"parser", "encoder" or "predictor"."""
     bundled: _builtins.bool
@@ -244,6 +245,8 @@ class Model(_message.Message):
     """A JSON object with its settings, its training data and their terms, and
     its metrics. May be empty.
     """
+    open: _builtins.bool
+    """All that it was made from has an open licence. Absent when nothing is known."""
     @_builtins.property
     def ref(self) -> Global___ModelRef:
         """Its name and fingerprint."""
@@ -256,12 +259,15 @@ class Model(_message.Message):
         bundled: _builtins.bool = ...,
         description: _builtins.str = ...,
         manifest: _builtins.str = ...,
+        open: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["ref", b"ref"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_open", b"_open", "open", b"open", "ref", b"ref"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundled", b"bundled", "description", b"description", "kind", b"kind", "manifest", b"manifest", "ref", b"ref"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_open", b"_open", "bundled", b"bundled", "description", b"description", "kind", b"kind", "manifest", b"manifest", "open", b"open", "ref", b"ref"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__open: _TypeAlias = _typing.Literal["open"]  # noqa: Y015
+    _WhichOneofArgType__open: _TypeAlias = _typing.Literal["_open", b"_open"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__open) -> _WhichOneofReturnType__open | None: ...
 
 Global___Model: _TypeAlias = Model  # noqa: Y015
 

@@ -22,6 +22,30 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Explanation:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ExplanationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Explanation.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    EXPLANATION_UNSPECIFIED: _Explanation.ValueType  # 0
+    """Nothing, which is the fastest."""
+    EXPLANATION_WORDS: _Explanation.ValueType  # 1
+    """`reasons`, and a sentence's `hard_words`."""
+    EXPLANATION_NUMBERS: _Explanation.ValueType  # 2
+    """Those, and each score's `contributions`."""
+
+class Explanation(_Explanation, metaclass=_ExplanationEnumTypeWrapper):
+    """How much to say of why a row scored as it did."""
+
+EXPLANATION_UNSPECIFIED: Explanation.ValueType  # 0
+"""Nothing, which is the fastest."""
+EXPLANATION_WORDS: Explanation.ValueType  # 1
+"""`reasons`, and a sentence's `hard_words`."""
+EXPLANATION_NUMBERS: Explanation.ValueType  # 2
+"""Those, and each score's `contributions`."""
+Global___Explanation: _TypeAlias = Explanation  # noqa: Y015
+
 class _Match:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -57,6 +81,66 @@ MATCH_LEMMA: Match.ValueType  # 4
 MATCH_SUBSTRING: Match.ValueType  # 5
 """As a part of a word."""
 Global___Match: _TypeAlias = Match  # noqa: Y015
+
+class _Domain:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DomainEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Domain.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DOMAIN_UNSPECIFIED: _Domain.ValueType  # 0
+    """It does not, or the row failed."""
+    DOMAIN_NOT_ENGLISH: _Domain.ValueType  # 1
+    """The predictors are English and the sentence does not look it."""
+    DOMAIN_TOO_SHORT: _Domain.ValueType  # 2
+    """It has under half the tokens of the shortest that a predictor learnt from."""
+    DOMAIN_TOO_LONG: _Domain.ValueType  # 3
+    """It has over half as many again as the longest."""
+    DOMAIN_UNKNOWN_WORD: _Domain.ValueType  # 4
+    """It is no name or number, and the frequency lists lack it."""
+
+class Domain(_Domain, metaclass=_DomainEnumTypeWrapper):
+    """Why a row lies outside what its predictors know."""
+
+DOMAIN_UNSPECIFIED: Domain.ValueType  # 0
+"""It does not, or the row failed."""
+DOMAIN_NOT_ENGLISH: Domain.ValueType  # 1
+"""The predictors are English and the sentence does not look it."""
+DOMAIN_TOO_SHORT: Domain.ValueType  # 2
+"""It has under half the tokens of the shortest that a predictor learnt from."""
+DOMAIN_TOO_LONG: Domain.ValueType  # 3
+"""It has over half as many again as the longest."""
+DOMAIN_UNKNOWN_WORD: Domain.ValueType  # 4
+"""It is no name or number, and the frequency lists lack it."""
+Global___Domain: _TypeAlias = Domain  # noqa: Y015
+
+class _MeasureKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _MeasureKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MeasureKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    MEASURE_KIND_UNSPECIFIED: _MeasureKind.ValueType  # 0
+    """Not valid."""
+    MEASURE_KIND_PER_WORD: _MeasureKind.ValueType  # 1
+    """A rate for each word. Neither deleting nor chopping lowers it by itself."""
+    MEASURE_KIND_PER_SENTENCE: _MeasureKind.ValueType  # 2
+    """It falls when sentences are chopped."""
+    MEASURE_KIND_TOTAL: _MeasureKind.ValueType  # 3
+    """It falls when text is deleted."""
+
+class MeasureKind(_MeasureKind, metaclass=_MeasureKindEnumTypeWrapper):
+    """What else than difficulty moves a measure."""
+
+MEASURE_KIND_UNSPECIFIED: MeasureKind.ValueType  # 0
+"""Not valid."""
+MEASURE_KIND_PER_WORD: MeasureKind.ValueType  # 1
+"""A rate for each word. Neither deleting nor chopping lowers it by itself."""
+MEASURE_KIND_PER_SENTENCE: MeasureKind.ValueType  # 2
+"""It falls when sentences are chopped."""
+MEASURE_KIND_TOTAL: MeasureKind.ValueType  # 3
+"""It falls when text is deleted."""
+Global___MeasureKind: _TypeAlias = MeasureKind  # noqa: Y015
 
 @_typing.final
 class RegressionServiceInfoRequest(_message.Message):
@@ -117,6 +201,8 @@ class ScoreRequest(_message.Message):
     LANGUAGE_FIELD_NUMBER: _builtins.int
     SPLITTING_FIELD_NUMBER: _builtins.int
     OFFSET_UNIT_FIELD_NUMBER: _builtins.int
+    EXPLANATION_FIELD_NUMBER: _builtins.int
+    OPEN_ONLY_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """The inputs' language. Empty means the parser's, or for given trees the
     predictors'. One that a predictor lacks fails with UNSUPPORTED_LANGUAGE.
@@ -125,6 +211,12 @@ class ScoreRequest(_message.Message):
     """How to find sentences in raw text."""
     offset_unit: _common_pb2.OffsetUnit.ValueType
     """What all offsets count, in the request and in the reply."""
+    explanation: Global___Explanation.ValueType
+    """How much to say of why."""
+    open_only: _builtins.bool
+    """Leave out the bundled predictors that are not open, and refuse to be given
+    one that is known not to be.
+    """
     @_builtins.property
     def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
         """One document each. With none, the reply is the header alone."""
@@ -151,10 +243,12 @@ class ScoreRequest(_message.Message):
         language: _builtins.str = ...,
         splitting: _tree_pb2.Splitting.ValueType = ...,
         offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
+        explanation: Global___Explanation.ValueType = ...,
+        open_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["inputs", b"inputs", "language", b"language", "levels", b"levels", "models", b"models", "offset_unit", b"offset_unit", "splitting", b"splitting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "inputs", b"inputs", "language", b"language", "levels", b"levels", "models", b"models", "offset_unit", b"offset_unit", "open_only", b"open_only", "splitting", b"splitting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -365,6 +459,10 @@ class Label(_message.Message):
     MINIMUM_FIELD_NUMBER: _builtins.int
     MAXIMUM_FIELD_NUMBER: _builtins.int
     HIGHER_IS_HARDER_FIELD_NUMBER: _builtins.int
+    HAS_INTERVAL_FIELD_NUMBER: _builtins.int
+    CAUSES_FIELD_NUMBER: _builtins.int
+    LETTERS_FIELD_NUMBER: _builtins.int
+    ADDITIVE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Such as "complexity" or "perceived"."""
     level: _common_pb2.Level.ValueType
@@ -377,6 +475,20 @@ class Label(_message.Message):
     """No score is higher."""
     higher_is_harder: _builtins.bool
     """False when a higher score means easier."""
+    has_interval: _builtins.bool
+    """Its scores have intervals."""
+    additive: _builtins.bool
+    """A document's score is the sum of its parts', and not their mean."""
+    @_builtins.property
+    def causes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What `contributions` stand for: "base", a typical score; groups of
+        features; and "embedding". Empty if the predictor gives none.
+        """
+
+    @_builtins.property
+    def letters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of its whole values, from the minimum up, such as "A1"."""
+
     def __init__(
         self,
         *,
@@ -386,10 +498,14 @@ class Label(_message.Message):
         minimum: _builtins.float | None = ...,
         maximum: _builtins.float | None = ...,
         higher_is_harder: _builtins.bool = ...,
+        has_interval: _builtins.bool = ...,
+        causes: _abc.Iterable[_builtins.str] | None = ...,
+        letters: _abc.Iterable[_builtins.str] | None = ...,
+        additive: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_maximum", b"_maximum", "_minimum", b"_minimum", "maximum", b"maximum", "minimum", b"minimum"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_maximum", b"_maximum", "_minimum", b"_minimum", "higher_is_harder", b"higher_is_harder", "level", b"level", "maximum", b"maximum", "meaning", b"meaning", "minimum", b"minimum", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_maximum", b"_maximum", "_minimum", b"_minimum", "additive", b"additive", "causes", b"causes", "has_interval", b"has_interval", "higher_is_harder", b"higher_is_harder", "letters", b"letters", "level", b"level", "maximum", b"maximum", "meaning", b"meaning", "minimum", b"minimum", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__maximum: _TypeAlias = _typing.Literal["maximum"]  # noqa: Y015
     _WhichOneofArgType__maximum: _TypeAlias = _typing.Literal["_maximum", b"_maximum"]  # noqa: Y015
@@ -410,22 +526,53 @@ class Score(_message.Message):
 
     LABEL_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    CONTRIBUTIONS_FIELD_NUMBER: _builtins.int
+    LETTER_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     """The name of its Label."""
     value: _builtins.float
     """Absent when the row failed."""
+    low: _builtins.float
+    """The low end of a 90% conformal interval. A document's ends are totalled as
+    its value is, which makes them wider than they need be.
+    """
+    high: _builtins.float
+    """The high end."""
+    letter: _builtins.str
+    """For a document: the nearest of the label's `letters`."""
+    @_builtins.property
+    def contributions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """One for each of the label's `causes`. They add up to `value`. Not for a
+        document.
+        """
+
     def __init__(
         self,
         *,
         label: _builtins.str = ...,
         value: _builtins.float | None = ...,
+        low: _builtins.float | None = ...,
+        high: _builtins.float | None = ...,
+        contributions: _abc.Iterable[_builtins.float] | None = ...,
+        letter: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_value", b"_value", "high", b"high", "low", b"low", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "label", b"label", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_value", b"_value", "contributions", b"contributions", "high", b"high", "label", b"label", "letter", b"letter", "low", b"low", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
+    _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
+    _WhichOneofReturnType__low: _TypeAlias = _typing.Literal["low"]  # noqa: Y015
+    _WhichOneofArgType__low: _TypeAlias = _typing.Literal["_low", b"_low"]  # noqa: Y015
     _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
     _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__high) -> _WhichOneofReturnType__high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__low) -> _WhichOneofReturnType__low | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
 
 Global___Score: _TypeAlias = Score  # noqa: Y015
@@ -446,6 +593,8 @@ class WordScore(_message.Message):
     MATCH_COUNT_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     OUT_OF_DOMAIN_FIELD_NUMBER: _builtins.int
+    DOMAIN_FIELD_NUMBER: _builtins.int
+    REASONS_FIELD_NUMBER: _builtins.int
     input: _builtins.int
     """The index of its input."""
     sentence_index: _builtins.int
@@ -461,7 +610,11 @@ class WordScore(_message.Message):
     match_count: _builtins.int
     """How many places matched in that way. Above 1, the target is ambiguous."""
     out_of_domain: _builtins.bool
-    """Its sentence is out of domain. Absent when the row failed."""
+    """Its scores are a guess. Absent when the row failed."""
+    domain: Global___Domain.ValueType
+    """Why."""
+    reasons: _builtins.str
+    """Its largest contributions, in plain words."""
     @_builtins.property
     def span(self) -> _common_pb2.Span:
         """Its place in the input."""
@@ -487,10 +640,12 @@ class WordScore(_message.Message):
         match_count: _builtins.int = ...,
         error: _common_pb2.ItemError | None = ...,
         out_of_domain: _builtins.bool | None = ...,
+        domain: Global___Domain.ValueType = ...,
+        reasons: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "error", b"error", "hard", b"hard", "out_of_domain", b"out_of_domain", "sentence_index", b"sentence_index", "span", b"span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "error", b"error", "hard", b"hard", "input", b"input", "match", b"match", "match_count", b"match_count", "out_of_domain", b"out_of_domain", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "domain", b"domain", "error", b"error", "hard", b"hard", "input", b"input", "match", b"match", "match_count", b"match_count", "out_of_domain", b"out_of_domain", "reasons", b"reasons", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__hard: _TypeAlias = _typing.Literal["hard"]  # noqa: Y015
     _WhichOneofArgType__hard: _TypeAlias = _typing.Literal["_hard", b"_hard"]  # noqa: Y015
@@ -521,6 +676,9 @@ class SentenceScore(_message.Message):
     SPLIT_AT_LIMIT_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     OUT_OF_DOMAIN_FIELD_NUMBER: _builtins.int
+    DOMAIN_FIELD_NUMBER: _builtins.int
+    REASONS_FIELD_NUMBER: _builtins.int
+    HARD_WORDS_FIELD_NUMBER: _builtins.int
     input: _builtins.int
     """The index of its input."""
     sentence_index: _builtins.int
@@ -530,9 +688,11 @@ class SentenceScore(_message.Message):
     split_at_limit: _builtins.bool
     """This is a part of a sentence longer than the parser's limit."""
     out_of_domain: _builtins.bool
-    """The predictors are English and the sentence does not look it, so its scores
-    mean little. Absent when the row failed.
-    """
+    """Its scores are a guess. Absent when the row failed."""
+    domain: Global___Domain.ValueType
+    """Why."""
+    reasons: _builtins.str
+    """Its hard words, and what raises its scores, in plain words."""
     @_builtins.property
     def span(self) -> _common_pb2.Span:
         """Its place in the input."""
@@ -545,6 +705,10 @@ class SentenceScore(_message.Message):
     def error(self) -> _common_pb2.ItemError:
         """Set when the row failed."""
 
+    @_builtins.property
+    def hard_words(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Span]:
+        """The places of those words in the input."""
+
     def __init__(
         self,
         *,
@@ -556,10 +720,13 @@ class SentenceScore(_message.Message):
         split_at_limit: _builtins.bool = ...,
         error: _common_pb2.ItemError | None = ...,
         out_of_domain: _builtins.bool | None = ...,
+        domain: Global___Domain.ValueType = ...,
+        reasons: _builtins.str = ...,
+        hard_words: _abc.Iterable[_common_pb2.Span] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "error", b"error", "out_of_domain", b"out_of_domain", "sentence_index", b"sentence_index", "span", b"span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "error", b"error", "input", b"input", "out_of_domain", b"out_of_domain", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "split_at_limit", b"split_at_limit", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "domain", b"domain", "error", b"error", "hard_words", b"hard_words", "input", b"input", "out_of_domain", b"out_of_domain", "reasons", b"reasons", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "split_at_limit", b"split_at_limit", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__out_of_domain: _TypeAlias = _typing.Literal["out_of_domain"]  # noqa: Y015
     _WhichOneofArgType__out_of_domain: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain"]  # noqa: Y015
@@ -587,6 +754,9 @@ class DocumentScore(_message.Message):
     SCORES_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     OUT_OF_DOMAIN_FIELD_NUMBER: _builtins.int
+    DOMAIN_FIELD_NUMBER: _builtins.int
+    REASONS_FIELD_NUMBER: _builtins.int
+    FLESCH_KINCAID_GRADE_FIELD_NUMBER: _builtins.int
     input: _builtins.int
     """The index of its input."""
     n_sentences: _builtins.int
@@ -597,6 +767,12 @@ class DocumentScore(_message.Message):
     """The share of those that are hard, from 0 to 1."""
     out_of_domain: _builtins.bool
     """Half of its words or more are in sentences that are out of domain."""
+    domain: Global___Domain.ValueType
+    """The cause that holds for most of those words."""
+    reasons: _builtins.str
+    """Its hardest words."""
+    flesch_kincaid_grade: _builtins.float
+    """The US school grade by that formula. English only."""
     @_builtins.property
     def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___Score]:
         """One for each label. Gaze measures are summed; the others are averaged,
@@ -617,11 +793,16 @@ class DocumentScore(_message.Message):
         scores: _abc.Iterable[Global___Score] | None = ...,
         error: _common_pb2.ItemError | None = ...,
         out_of_domain: _builtins.bool | None = ...,
+        domain: Global___Domain.ValueType = ...,
+        reasons: _builtins.str = ...,
+        flesch_kincaid_grade: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "error", b"error", "hard_word_share", b"hard_word_share", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade", "_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "error", b"error", "flesch_kincaid_grade", b"flesch_kincaid_grade", "hard_word_share", b"hard_word_share", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "error", b"error", "hard_word_share", b"hard_word_share", "input", b"input", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade", "_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "domain", b"domain", "error", b"error", "flesch_kincaid_grade", b"flesch_kincaid_grade", "hard_word_share", b"hard_word_share", "input", b"input", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain", "reasons", b"reasons", "scores", b"scores"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__flesch_kincaid_grade: _TypeAlias = _typing.Literal["flesch_kincaid_grade"]  # noqa: Y015
+    _WhichOneofArgType__flesch_kincaid_grade: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade"]  # noqa: Y015
     _WhichOneofReturnType__hard_word_share: _TypeAlias = _typing.Literal["hard_word_share"]  # noqa: Y015
     _WhichOneofArgType__hard_word_share: _TypeAlias = _typing.Literal["_hard_word_share", b"_hard_word_share"]  # noqa: Y015
     _WhichOneofReturnType__n_sentences: _TypeAlias = _typing.Literal["n_sentences"]  # noqa: Y015
@@ -630,6 +811,8 @@ class DocumentScore(_message.Message):
     _WhichOneofArgType__n_words: _TypeAlias = _typing.Literal["_n_words", b"_n_words"]  # noqa: Y015
     _WhichOneofReturnType__out_of_domain: _TypeAlias = _typing.Literal["out_of_domain"]  # noqa: Y015
     _WhichOneofArgType__out_of_domain: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__flesch_kincaid_grade) -> _WhichOneofReturnType__flesch_kincaid_grade | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__hard_word_share) -> _WhichOneofReturnType__hard_word_share | None: ...
     @_typing.overload
@@ -640,6 +823,204 @@ class DocumentScore(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__out_of_domain) -> _WhichOneofReturnType__out_of_domain | None: ...
 
 Global___DocumentScore: _TypeAlias = DocumentScore  # noqa: Y015
+
+@_typing.final
+class CompareRequest(_message.Message):
+    """Two versions of a text. Each may have several parts, which count as one
+    document. An empty part is passed over, and any other failure fails the call.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def before(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
+        """The original."""
+
+    @_builtins.property
+    def after(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
+        """The rewrite."""
+
+    @_builtins.property
+    def options(self) -> Global___ScoreRequest:
+        """Its `models`, `language`, `splitting` and `open_only` apply to both."""
+
+    def __init__(
+        self,
+        *,
+        before: _abc.Iterable[Global___ScoreInput] | None = ...,
+        after: _abc.Iterable[Global___ScoreInput] | None = ...,
+        options: Global___ScoreRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "options", b"options"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareRequest: _TypeAlias = CompareRequest  # noqa: Y015
+
+@_typing.final
+class Change(_message.Message):
+    """One measure of both versions."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MEASURE_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    HIGHER_IS_HARDER_FIELD_NUMBER: _builtins.int
+    measure: _builtins.str
+    """A label, a label with "_per_word", or a field of DocumentScore."""
+    kind: Global___MeasureKind.ValueType
+    """What else moves it."""
+    before: _builtins.float
+    """Of the original."""
+    after: _builtins.float
+    """Of the rewrite."""
+    higher_is_harder: _builtins.bool
+    """Absent for a count, which is neither."""
+    def __init__(
+        self,
+        *,
+        measure: _builtins.str = ...,
+        kind: Global___MeasureKind.ValueType = ...,
+        before: _builtins.float = ...,
+        after: _builtins.float = ...,
+        higher_is_harder: _builtins.bool | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_higher_is_harder", b"_higher_is_harder", "higher_is_harder", b"higher_is_harder"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_higher_is_harder", b"_higher_is_harder", "after", b"after", "before", b"before", "higher_is_harder", b"higher_is_harder", "kind", b"kind", "measure", b"measure"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__higher_is_harder: _TypeAlias = _typing.Literal["higher_is_harder"]  # noqa: Y015
+    _WhichOneofArgType__higher_is_harder: _TypeAlias = _typing.Literal["_higher_is_harder", b"_higher_is_harder"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__higher_is_harder) -> _WhichOneofReturnType__higher_is_harder | None: ...
+
+Global___Change: _TypeAlias = Change  # noqa: Y015
+
+@_typing.final
+class CompareResponse(_message.Message):
+    """What changed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANGES_FIELD_NUMBER: _builtins.int
+    HARD_WORDS_REMOVED_FIELD_NUMBER: _builtins.int
+    HARD_WORDS_ADDED_FIELD_NUMBER: _builtins.int
+    OUT_OF_DOMAIN_FIELD_NUMBER: _builtins.int
+    out_of_domain: _builtins.bool
+    """A version is out of domain."""
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Change]:
+        """The rates for each word come first."""
+
+    @_builtins.property
+    def hard_words_removed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 100 hard words that only the original has, the hardest first."""
+
+    @_builtins.property
+    def hard_words_added(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that only the rewrite has."""
+
+    def __init__(
+        self,
+        *,
+        changes: _abc.Iterable[Global___Change] | None = ...,
+        hard_words_removed: _abc.Iterable[_builtins.str] | None = ...,
+        hard_words_added: _abc.Iterable[_builtins.str] | None = ...,
+        out_of_domain: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "hard_words_added", b"hard_words_added", "hard_words_removed", b"hard_words_removed", "out_of_domain", b"out_of_domain"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareResponse: _TypeAlias = CompareResponse  # noqa: Y015
+
+@_typing.final
+class RankRequest(_message.Message):
+    """A word or phrase in its text, and what might take its place."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    CANDIDATES_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """Raw text."""
+    @_builtins.property
+    def target(self) -> Global___Target:
+        """The call fails if it is not found."""
+
+    @_builtins.property
+    def candidates(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 1,000, each inflected as it would be written there."""
+
+    @_builtins.property
+    def options(self) -> Global___ScoreRequest:
+        """Its `models`, `language`, `splitting`, `offset_unit`, `explanation` and
+        `open_only` apply. The first word label decides the order.
+        """
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        target: Global___Target | None = ...,
+        candidates: _abc.Iterable[_builtins.str] | None = ...,
+        options: Global___ScoreRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "target", b"target"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "options", b"options", "target", b"target", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RankRequest: _TypeAlias = RankRequest  # noqa: Y015
+
+@_typing.final
+class RankResponse(_message.Message):
+    """The candidates, from the easiest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HEADER_FIELD_NUMBER: _builtins.int
+    ORIGINAL_FIELD_NUMBER: _builtins.int
+    CANDIDATES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def header(self) -> Global___ScoreHeader:
+        """The labels and the models."""
+
+    @_builtins.property
+    def original(self) -> Global___WordScore:
+        """The target as it stands."""
+
+    @_builtins.property
+    def candidates(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordScore]:
+        """One for each candidate, with its index as `input`, and no place. Those that
+        failed come last.
+        """
+
+    def __init__(
+        self,
+        *,
+        header: Global___ScoreHeader | None = ...,
+        original: Global___WordScore | None = ...,
+        candidates: _abc.Iterable[Global___WordScore] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["header", b"header", "original", b"original"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "header", b"header", "original", b"original"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RankResponse: _TypeAlias = RankResponse  # noqa: Y015
 
 @_typing.final
 class LocateRequest(_message.Message):
@@ -843,12 +1224,17 @@ class Method(_message.Message):
     FINE_TUNE_FIELD_NUMBER: _builtins.int
     TUNING_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    BASE_FIELD_NUMBER: _builtins.int
     precision: _embedding_pb2.Precision.ValueType
     """The encoders' arithmetic."""
     fine_tune: _builtins.bool
     """Fine-tune those encoders on the training examples first."""
     seed: _builtins.int
     """Decides the folds, and whatever else is drawn at random."""
+    base: _builtins.str
+    """A stored predictor to adapt: its scores are one more input. The result holds
+    a copy of it.
+    """
     @_builtins.property
     def feature_sets(self) -> _containers.RepeatedCompositeFieldContainer[Global___FeatureSet]:
         """If empty, the level's default set."""
@@ -879,10 +1265,11 @@ class Method(_message.Message):
         fine_tune: _builtins.bool = ...,
         tuning: _embedding_pb2.TuningOptions | None = ...,
         seed: _builtins.int = ...,
+        base: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["tuning", b"tuning"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoders", b"encoders", "feature_sets", b"feature_sets", "fine_tune", b"fine_tune", "precision", b"precision", "regressors", b"regressors", "seed", b"seed", "tuning", b"tuning"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["base", b"base", "encoders", b"encoders", "feature_sets", b"feature_sets", "fine_tune", b"fine_tune", "precision", b"precision", "regressors", b"regressors", "seed", b"seed", "tuning", b"tuning"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -46,6 +46,16 @@ class RegressionServiceStub:
                 request_serializer=arduo__api_dot_v1_dot_regression__pb2.ScoreRequest.SerializeToString,
                 response_deserializer=arduo__api_dot_v1_dot_regression__pb2.ScoreResponse.FromString,
                 _registered_method=True)
+        self.Compare = channel.unary_unary(
+                '/arduo_api.v1.RegressionService/Compare',
+                request_serializer=arduo__api_dot_v1_dot_regression__pb2.CompareRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_regression__pb2.CompareResponse.FromString,
+                _registered_method=True)
+        self.Rank = channel.unary_unary(
+                '/arduo_api.v1.RegressionService/Rank',
+                request_serializer=arduo__api_dot_v1_dot_regression__pb2.RankRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_regression__pb2.RankResponse.FromString,
+                _registered_method=True)
         self.Locate = channel.unary_stream(
                 '/arduo_api.v1.RegressionService/Locate',
                 request_serializer=arduo__api_dot_v1_dot_regression__pb2.LocateRequest.SerializeToString,
@@ -92,6 +102,20 @@ class RegressionServiceServicer:
 
     def Score(self, request, context):
         """Scores raw text or given trees.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Compare(self, request, context):
+        """Says what a rewrite changed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Rank(self, request, context):
+        """Orders substitutes for a word or phrase by how hard each is in its place.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -156,6 +180,16 @@ def add_RegressionServiceServicer_to_server(servicer, server):
                     servicer.Score,
                     request_deserializer=arduo__api_dot_v1_dot_regression__pb2.ScoreRequest.FromString,
                     response_serializer=arduo__api_dot_v1_dot_regression__pb2.ScoreResponse.SerializeToString,
+            ),
+            'Compare': grpc.unary_unary_rpc_method_handler(
+                    servicer.Compare,
+                    request_deserializer=arduo__api_dot_v1_dot_regression__pb2.CompareRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_regression__pb2.CompareResponse.SerializeToString,
+            ),
+            'Rank': grpc.unary_unary_rpc_method_handler(
+                    servicer.Rank,
+                    request_deserializer=arduo__api_dot_v1_dot_regression__pb2.RankRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_regression__pb2.RankResponse.SerializeToString,
             ),
             'Locate': grpc.unary_stream_rpc_method_handler(
                     servicer.Locate,
@@ -244,6 +278,60 @@ class RegressionService:
             '/arduo_api.v1.RegressionService/Score',
             arduo__api_dot_v1_dot_regression__pb2.ScoreRequest.SerializeToString,
             arduo__api_dot_v1_dot_regression__pb2.ScoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Compare(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arduo_api.v1.RegressionService/Compare',
+            arduo__api_dot_v1_dot_regression__pb2.CompareRequest.SerializeToString,
+            arduo__api_dot_v1_dot_regression__pb2.CompareResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rank(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arduo_api.v1.RegressionService/Rank',
+            arduo__api_dot_v1_dot_regression__pb2.RankRequest.SerializeToString,
+            arduo__api_dot_v1_dot_regression__pb2.RankResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_services.runtime.extras import needs_extra
+from arduo_api.extras import needs_extra
 from arduo_services.runtime.models import StoredModel
 from arduo_services.runtime.store import EXPORTS, Store
 from arduo_services.training.source import Source

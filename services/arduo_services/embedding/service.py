@@ -7,6 +7,7 @@ import numpy as np
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
+from arduo_api.extras import needs_extra
 from arduo_api.limits import PIECE_BYTES, filled
 from arduo_api.tensors import PRECISION_NAMES, PRECISIONS, to_tensor
 from arduo_api.v1 import embedding_pb2 as pb
@@ -14,7 +15,6 @@ from arduo_services.embedding.encoder import Encoder, Vectors
 from arduo_services.embedding.pooling import MAX_CHARACTERS, MAX_SPANS, plan, row_count
 from arduo_services.embedding.registry import Registry
 from arduo_services.inference.batching import overlapped
-from arduo_services.runtime.extras import needs_extra
 from arduo_services.runtime.labels import check_labels
 from arduo_services.runtime.requests import check_request, check_writable, service_info
 from arduo_services.runtime.seen import seen_by

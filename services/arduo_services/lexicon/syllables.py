@@ -37,6 +37,11 @@ def syllables(word: str) -> int:
     return _syllables(word[:LONGEST_WORD])
 
 
+def flesch_kincaid_grade(sentence_length: float, word_length: float) -> float:
+    """From the words in a sentence and the syllables in a word."""
+    return 0.39 * sentence_length + 11.8 * word_length - 15.59
+
+
 @lru_cache(100_000)
 def _syllables(word: str) -> int:
     spelled = unicodedata.normalize("NFD", plain(word).lower().replace("é", "ay"))

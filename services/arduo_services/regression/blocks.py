@@ -46,8 +46,6 @@ class Design(NamedTuple):
     """Some examples' inputs, side by side, and where they came from."""
 
     inputs: Inputs
-    widths: dict[str, int]
-    """Of each of the graph's inputs, in the matrix's order."""
     matrix: Matrix
     layout: Layout
 
@@ -147,5 +145,4 @@ def design(
             parts[name] = data.whole(data.evidence.vectors(level, *vector))[rows]
         kinds += [name] * parts[name].shape[1]
     layout = Layout(np.array(kinds), len(features), _BIN_WIDTHS[level])
-    widths = {name: part.shape[1] for name, part in parts.items()}
-    return Design(inputs, widths, np.hstack(list(parts.values())), layout)
+    return Design(inputs, np.hstack(list(parts.values())), layout)

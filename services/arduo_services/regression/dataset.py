@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from arduo_api.v1.tree_pb2 import SPLITTING_AUTOMATIC, SPLITTING_NONE, Sentence,
 from arduo_services.regression.evidence import Evidence, Rows, Upstream
 from arduo_services.regression.learning.layout import Indices
 from arduo_services.regression.learning.measures import group_numbers
-from arduo_services.regression.predictor import LEVELS
+from arduo_services.regression.predictor import LEVELS, Predictor
 from arduo_services.regression.reading import Mention, Reading
 from arduo_services.regression.targets import TargetFinder
 from arduo_services.regression.units import EndUnit, SentenceUnit, checked, target_unit, units
@@ -90,11 +90,31 @@ class Dataset:
     def refusal(self, row: int, error: ItemError) -> ArduoError:
         return _refusal(self.examples[row].id, ArduoError.of(error))
 
-    def whole(self, rows: Rows, examples: Indices | None = None) -> NDArray[np.float32]:
+    def whole(self, rows: Rows, examples: Indices | None = None) -> NDArray[Any]:
         """The values, unless a row has none. The rows are those of `examples`, or of all."""
         for row, error in rows.errors.items():
             raise self.refusal(row if examples is None else examples[row], error)
         return rows.values
+
+    def scores(self, predictor: Predictor) -> NDArray[np.float64]:
+        """[examples, its labels]."""
+        name, language = predictor.stored.name, self.evidence.language
+        if predictor.language != language:
+            cause = f"the model {name!r} scores {predictor.language!r}, not {language!r}"
+            raise ArduoError(Reason.UNSUPPORTED_LANGUAGE, cause)
+        if predictor.level != self.level:
+            cause = (
+                f"the model {name!r} scores {predictor.level}s, and the examples are {self.level}s"
+            )
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        scores, errors, *_ = predictor.predict(self.evidence)
+        return self.whole(Rows(scores[:, :, 0], errors))
+
+    @property
+    def token_range(self) -> tuple[int, int]:
+        counts = [len(mention.words) for mention in self.evidence.mentions]
+        counts += [len(reading.written) for reading in self.evidence.readings]
+        return min(counts), max(counts)
 
     def bins(self, asked: pb.Bins | None) -> list[Bin]:
         """All the data, then each bin."""

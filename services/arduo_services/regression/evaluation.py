@@ -42,6 +42,7 @@ class _Outcome(NamedTuple):
 def evaluate(
     request: pb.EvaluateRequest,
     stored: Predictor | None,
+    base: Predictor | None,
     upstream: Upstream,
     read_only: bool,
     call: Call,
@@ -54,7 +55,7 @@ def evaluate(
         request.data.level = LEVEL_DOCUMENT
     reading = read_dataset(request.data, upstream, call)
     data = yield from relayed(reading, pb.EvaluateResponse)
-    job = _Evaluation(data, request, stored)
+    job = _Evaluation(data, request, stored, base)
     if job.trainer.to_tune:
         check_writable(read_only)
     outcomes = yield from relayed(job.outcomes(), pb.EvaluateResponse)
@@ -65,12 +66,19 @@ def evaluate(
 
 class _Evaluation:
     def __init__(
-        self, data: Dataset, request: pb.EvaluateRequest, stored: Predictor | None
+        self,
+        data: Dataset,
+        request: pb.EvaluateRequest,
+        stored: Predictor | None,
+        base: Predictor | None,
     ) -> None:
         self._data, self._request, self._stored = data, request, stored
         self._upstream, self._call = data.evidence.upstream, data.evidence.call
         self._seed = request.method.seed
-        self.trainer = Trainer(data, pb.Method(regressors=BASELINES) if stored else request.method)
+        self.trainer = Trainer(
+            data, pb.Method(regressors=BASELINES) if stored else request.method, base
+        )
+        self._trained = stored or base
         self._candidates = [*dict.fromkeys([*map(Candidate, BASELINES), *self.trainer.candidates])]
         self._held_out = np.array([example.held_out for example in data.examples])
 
@@ -128,17 +136,18 @@ class _Evaluation:
                 Reason.BAD_REQUEST, "a stored model is tested on all the data; drop --test"
             )
         tested = np.flatnonzero(held if held.any() else ~held)
-        encoders = stored.inputs.encoders if stored else self.trainer.encoders.values()
+        trained = self._trained
+        encoders = [*self.trainer.encoders.values(), *(trained.inputs.encoders if trained else ())]
         self._check_unseen(encoders, tested)
         keys = digests(data.as_read)
-        seen: Mask = held & np.isin(keys, keys[~held])
-        if stored and not self._request.allow_seen:
-            seen = seen_by(stored.stored, data.as_read)
+        seen: Mask = np.isin(keys, keys[~held]) & held
+        if trained and not self._request.allow_seen:
+            seen[tested] |= seen_by(trained.stored, data.as_read)[tested]
         if seen.any():
             first = quoted(data.examples[seen.argmax()].id)
             what = f"{seen.sum():,} row(s) that the model was trained on, such as {first}"
             if len(tested) - seen.sum() < MIN_EXAMPLES:
-                remedy = "; use --folds, other rows, or --allow-seen" if stored else ""
+                remedy = "; use other rows, or --allow-seen" if trained else ""
                 raise ArduoError(
                     Reason.SEEN_IN_TRAINING, f"the test has {what}, and few others{remedy}"
                 )
@@ -202,17 +211,10 @@ class _Evaluation:
 
     def _scores(self, predictor: Predictor) -> Values:
         """[examples, the data's labels]. A text's score from a finer model is its total, as in `Score`."""
-        data, name = self._data, predictor.stored.name
-        if predictor.language != data.evidence.language:
-            cause = (
-                f"the model {name!r} scores {predictor.language!r}, not {data.evidence.language!r}"
-            )
-            raise ArduoError(Reason.UNSUPPORTED_LANGUAGE, cause)
+        data = self._data
         columns = [_column(label, predictor) for label in data.labels]
-        if predictor.level == data.level:
-            return data.whole(predictor.predict(data.evidence))[:, columns].astype(np.float64)
-        if data.level == "word":
-            raise ArduoError(Reason.BAD_REQUEST, f"the model {name!r} scores no words or targets")
+        if data.level in (predictor.level, "word") or predictor.language != data.evidence.language:
+            return data.scores(predictor)[:, columns]
         texts = [
             pb.ScoreInput(trees=pb.Trees(sentences=r.sentences)) for r in data.evidence.readings
         ]

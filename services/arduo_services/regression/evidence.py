@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,13 +40,8 @@ class EncoderRef(NamedTuple):
 class Rows(NamedTuple):
     """A matrix, and the errors of the rows that it has no values for."""
 
-    values: Matrix
+    values: NDArray[Any]
     errors: dict[int, ItemError]
-
-    def cut(self, rows: slice) -> "Rows":
-        if self.errors:
-            return self.at(range(rows.start, rows.stop))
-        return Rows(self.values[rows], self.errors)
 
     def at(self, rows: Sequence[int]) -> "Rows":
         failed = self.errors and {n: self.errors[r] for n, r in enumerate(rows) if r in self.errors}

@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, ItemError
 from arduo_services.inference.session import Session
 from arduo_services.regression.evidence import EncoderRef, Evidence, Rows
+from arduo_services.regression.word_features import word_keys
 from arduo_services.runtime.models import StoredModel
 
 GRAPH_FILE = "predictor.onnx"
@@ -30,11 +32,33 @@ class Label:
     """For a word label, the score from which a word is worth simplifying."""
     margin: Sequence[float] | None = None
     """(floor, constant, slope): the 90% interval is ± max(floor, constant + slope * score)."""
+    letters: Sequence[str] = ()
+
+
+class Cause(NamedTuple):
+    """A group of features whose contribution a graph gives, and what to call it."""
+
+    name: str
+    feature: str
+    pivot: float
+    above: str
+    """Its wording when `feature` is above `pivot`."""
+    below: str
+
+
+class Prediction(NamedTuple):
+    scores: NDArray[np.float64]
+    """[rows, labels, 3]: the value and its interval, which is NaN if the label has none."""
+    errors: dict[int, ItemError]
+    parts: NDArray[np.float64] | None = None
+    """[rows, labels, 1 + causes + 1]: the base, each cause's share, and the embedding's."""
+    above: NDArray[np.bool_] | None = None
+    """[rows, causes]."""
 
 
 class Vector(NamedTuple):
     of: str
-    """"target", "sentence" or "cls"."""
+    """One of "target", "sentence" and "cls"."""
     encoder: EncoderRef
 
 
@@ -44,6 +68,13 @@ class Inputs:
 
     features: Sequence[str] = ()
     vectors: Sequence[Vector] = ()
+    words: bool = False
+    """It reads "words" too: `word_keys`."""
+
+    def __or__(self, other: "Inputs") -> "Inputs":
+        features = dict.fromkeys([*self.features, *other.features])
+        vectors = dict.fromkeys([*self.vectors, *other.vectors])
+        return Inputs(list(features), list(vectors), self.words or other.words)
 
     @property
     def encoders(self) -> list[EncoderRef]:
@@ -51,7 +82,7 @@ class Inputs:
 
     @property
     def names(self) -> list[str]:
-        """ "target" is from the first encoder, "target.1" from the second."""
+        """The first encoder's target is "target", and the second's "target.1"."""
         places = [self.encoders.index(vector.encoder) for vector in self.vectors]
         return [v.of + (f".{n}" if n else "") for v, n in zip(self.vectors, places, strict=True)]
 
@@ -60,18 +91,30 @@ class Inputs:
         encoders = [EncoderRef(**encoder) for encoder in stored.encoders]
         parts = (name.partition(".") for name in stored.settings["vectors"])
         vectors = [Vector(of, encoders[int(place or 0)]) for of, _, place in parts]
-        return cls(stored.settings["features"], vectors)
+        return cls(stored.settings["features"], vectors, stored.settings.get("words", False))
 
     def gathered(self, level: str, evidence: Evidence) -> dict[str, Rows]:
         found = {"features": evidence.features(level, self.features)} if self.features else {}
+        if self.words:
+            found["words"] = Rows(word_keys(evidence.mentions, evidence.language), {})
         vectors = (evidence.vectors(level, *vector) for vector in self.vectors)
         return found | dict(zip(self.names, vectors, strict=True))
 
 
 def predictor_settings(
-    level: str, language: str, parser: str, labels: Sequence[Label], inputs: Inputs
+    level: str,
+    language: str,
+    parser: str,
+    labels: Sequence[Label],
+    inputs: Inputs,
+    lengths: tuple[int, int],
+    causes: Sequence[Cause] = (),
 ) -> dict[str, Any]:
-    """For a manifest. `parser` is a fingerprint, or empty for given trees."""
+    """For a manifest. `parser` is a fingerprint, or empty for given trees.
+
+    `lengths` are the fewest and most tokens of a training row. With `causes`, the graph's second
+    output is `Prediction.parts`.
+    """
     return {
         "level": level,
         "language": language,
@@ -79,7 +122,10 @@ def predictor_settings(
         "features": list(inputs.features),
         "vectors": inputs.names,
         "encoders": [encoder._asdict() for encoder in inputs.encoders],
+        "words": inputs.words,
         "parser": parser,
+        "lengths": list(lengths),
+        "causes": [cause._asdict() for cause in causes],
     }
 
 
@@ -93,6 +139,9 @@ class Predictor:
             self.labels = [Label(**label) for label in settings["labels"]]
             self.parser: str = settings["parser"]
             self.inputs = Inputs.of(stored)
+            self.lengths: Sequence[float] = settings.get("lengths", (0, np.inf))
+            self.causes = [Cause(**cause) for cause in settings.get("causes", ())]
+            self._indicators = [self.inputs.features.index(c.feature) for c in self.causes]
         except (LookupError, TypeError, ValueError) as error:
             message = f"the manifest of {stored.name!r} has bad settings: {error}"
             raise ArduoError(Reason.BAD_MODEL, message) from None
@@ -106,29 +155,42 @@ class Predictor:
                 minimum=label.minimum,
                 maximum=label.maximum,
                 higher_is_harder=label.higher_is_harder,
+                has_interval=bool(label.margin),
+                causes=["base", *(c.name for c in self.causes), "embedding"] if self.causes else (),
+                letters=label.letters,
+                additive=label.document == "sum",
             )
             for label in self.labels
         ]
+
+    @property
+    def bounds(self) -> tuple[list[float], list[float]]:
+        return (
+            [-np.inf if label.minimum is None else float(label.minimum) for label in self.labels],
+            [np.inf if label.maximum is None else float(label.maximum) for label in self.labels],
+        )
 
     @cached_property
     def _session(self) -> Session:
         return Session(self.stored.file(GRAPH_FILE))
 
-    def predict(self, evidence: Evidence) -> Rows:
-        """[the evidence's rows of this level, labels], each within its label's range."""
+    def predict(self, evidence: Evidence) -> Prediction:
+        """For the evidence's rows of this level. Each score is within its label's range."""
         inputs = self.inputs.gathered(self.level, evidence)
-        (scores,) = self._session.run(**{name: rows.values for name, rows in inputs.items()})
+        raw, *parts = self._session.run(**{name: rows.values for name, rows in inputs.items()})
         fault = ArduoError(Reason.NON_FINITE, f"{self.stored.name!r} gave NaN or infinity").item()
-        errors = dict.fromkeys(np.flatnonzero(~np.isfinite(scores).all(axis=1)).tolist(), fault)
+        errors = dict.fromkeys(np.flatnonzero(~np.isfinite(raw).all(axis=1)).tolist(), fault)
         for rows in inputs.values():
             errors.update(rows.errors)
-        lows = [-np.inf if label.minimum is None else label.minimum for label in self.labels]
-        highs = [np.inf if label.maximum is None else label.maximum for label in self.labels]
-        return Rows(np.clip(scores, lows, highs), errors)
 
-
-def predict_all(predictors: Sequence[Predictor], evidence: Evidence, rows: int) -> Rows:
-    """The labels of predictors of one level, side by side."""
-    parts = [predictor.predict(evidence) for predictor in predictors] if rows else []
-    errors = {row: error for part in parts for row, error in part.errors.items()}
-    return Rows(np.hstack([np.zeros((rows, 0), np.float32), *(p.values for p in parts)]), errors)
+        lows, highs = self.bounds
+        floor, constant, slope = np.array([x.margin or [np.nan] * 3 for x in self.labels]).T
+        values = raw.astype(np.float64).clip(lows, highs)
+        margins = np.maximum(floor, constant + slope * values)
+        scores = np.stack([values, values - margins, values + margins]).clip(lows, highs)
+        found = Prediction(np.moveaxis(scores, 0, 2), errors)
+        if not self.causes:
+            return found
+        pivots = [cause.pivot for cause in self.causes]
+        above = inputs["features"].values[:, self._indicators] > pivots
+        return found._replace(parts=parts[0].astype(np.float64), above=above)

@@ -8,6 +8,8 @@ from arduo_api.trees import tokens
 from arduo_api.v1.tree_pb2 import Sentence
 from arduo_services.lexicon.spelling import is_word, plain
 
+NAMES_AND_NUMBERS = frozenset({"PROPN", "NUM"})
+
 
 class Word(NamedTuple):
     form: str

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
@@ -19,6 +19,7 @@ from arduo_api.v1.embedding_pb2 import DeleteEncoderRequest, EmbeddingServiceInf
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 from arduo_services.regression.evidence import Upstream
 from arduo_services.regression.predictor import LEVELS, Predictor
+from arduo_services.regression.rewriting import MAX_CANDIDATES, Prepared, compare, rank
 from arduo_services.regression.scoring import Scorer
 from arduo_services.regression.units import TargetUnit, units
 from arduo_services.runtime.models import StoredModel
@@ -30,7 +31,7 @@ from arduo_services.runtime.requests import (
 )
 from arduo_services.runtime.store import Store
 
-_BUNDLED = ("complexity", "perceived", "gaze")
+_BUNDLED = ("complexity", "perceived", "gaze", "cefr")
 
 
 class RegressionHandler:
@@ -43,6 +44,7 @@ class RegressionHandler:
     ) -> pb.RegressionServiceInfoResponse:
         service = service_info(
             max_target_characters=MAX_TARGET_CHARACTERS,
+            max_candidates=MAX_CANDIDATES,
             max_tree_words=MAX_TREE_WORDS,
             max_tree_bytes=MAX_TREE_BYTES,
         )
@@ -79,13 +81,15 @@ class RegressionHandler:
         from arduo_services.regression.training import train
 
         check_writable(self._read_only)
-        yield from train(request, self._store, self._upstream, call)
+        yield from train(
+            request, self._named(request.method.base), self._store, self._upstream, call
+        )
 
     def evaluate(self, request: pb.EvaluateRequest, call: Call) -> Iterator[pb.EvaluateResponse]:
         from arduo_services.regression.evaluation import evaluate
 
-        stored = self._predictor(self._find(request.model)) if request.model else None
-        yield from evaluate(request, stored, self._upstream, self._read_only, call)
+        stored, base = self._named(request.model), self._named(request.method.base)
+        yield from evaluate(request, stored, base, self._upstream, self._read_only, call)
 
     def locate(self, request: pb.LocateRequest, call: Call) -> Iterator[pb.LocateResponse]:
         scored = pb.ScoreRequest(inputs=request.inputs, offset_unit=request.offset_unit)
@@ -98,45 +102,58 @@ class RegressionHandler:
         for words in filled(rows, PIECE_BYTES, pb.WordScore.ByteSize):
             yield pb.LocateResponse(words=words)
 
+    def compare(self, request: pb.CompareRequest, call: Call) -> pb.CompareResponse:
+        return compare(request, partial(self._prepared, call=call))
+
+    def rank(self, request: pb.RankRequest, call: Call) -> pb.RankResponse:
+        return rank(request, partial(self.score, call=call))
+
     def score(self, request: pb.ScoreRequest, call: Call) -> Iterator[pb.ScoreResponse]:
-        _check_inputs(request)
-        chosen = list(dict.fromkeys(map(self._find, request.models))) or self._defaults()
-        levels = _levels(request, [self._predictor(model) for model in chosen])
-        wanted = [
-            (model, predictor)
-            for level in LEVELS  # word labels come first
-            for model in chosen
-            if (predictor := self._predictor(model)).level == level
-            and (LEVELS[level] in levels or LEVEL_DOCUMENT in levels)
-        ]
-        predictors = [predictor for _, predictor in wanted]
-        header = pb.ScoreHeader(levels=levels, predictors=[model.ref() for model, _ in wanted])
-        header.labels.extend(label for p in predictors for label in p.label_messages())
-        if repeated := [
-            name for name, n in Counter(x.name for x in header.labels).items() if n > 1
-        ]:
-            raise ArduoError(
-                Reason.BAD_REQUEST, f"two of the models give {repeated[0]!r}; choose one"
-            )
-
-        _check_language(request.language, wanted, "the text is in")
-        if not all(given.HasField("trees") for given in request.inputs):
-            parser = self._upstream.parser.info(ParserServiceInfoRequest(), call)
-            _check_language(parser.language, wanted, "the parser reads")
-            header.parser.CopyFrom(parser.parser.ref)
-            header.other_parser = any(
-                p.parser not in ("", header.parser.fingerprint) for p in predictors
-            )
-
-        found = units(request, self._upstream.parser, LEVEL_WORD in levels, call)
-        responses = Scorer(self._upstream, predictors, levels, call).responses(found)
+        header, scorer, found = self._prepared(request, call)
+        responses = scorer.responses(found)
         first = next(responses, pb.ScoreResponse())
         first.header.CopyFrom(header)
         yield first
         yield from responses
 
+    def _prepared(self, request: pb.ScoreRequest, call: Call) -> Prepared:
+        _check_inputs(request)
+        chosen = list(map(self._predictor, self._chosen(request)))
+        levels = _levels(request, chosen)
+        ordered = [p for level in LEVELS for p in chosen if p.level == level]  # words come first
+        shown = [p for p in ordered if LEVELS[p.level] in levels or LEVEL_DOCUMENT in levels]
+        header = pb.ScoreHeader(levels=levels)
+        header.labels.extend(label for p in shown for label in p.label_messages())
+        names = Counter(label.name for label in header.labels)
+        if repeated := [name for name, count in names.items() if count > 1]:
+            cause = f"two of the models give {repeated[0]!r}; choose one"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+
+        # A sentence's reasons name its hard words.
+        used = [p for p in ordered if p in shown or (p.level == "word" and request.explanation)]
+        header.predictors.extend(predictor.stored.ref() for predictor in used)
+        _check_language(request.language, used, "the text is in")
+        if not all(given.HasField("trees") for given in request.inputs):
+            parser = self._upstream.parser.info(ParserServiceInfoRequest(), call)
+            _check_language(parser.language, used, "the parser reads")
+            header.parser.CopyFrom(parser.parser.ref)
+            header.other_parser = any(p.parser not in ("", header.parser.fingerprint) for p in used)
+        scorer = Scorer(self._upstream, used, levels, call, request.explanation)
+        return header, scorer, units(request, self._upstream.parser, LEVEL_WORD in levels, call)
+
+    def _chosen(self, request: pb.ScoreRequest) -> list[StoredModel]:
+        chosen = list(dict.fromkeys(map(self._find, request.models))) or self._defaults()
+        closed = [m for m in chosen if request.open_only and m.manifest.get("open") is False]
+        if closed and request.models:
+            cause = f"the model {closed[0].name!r} was made from data with no open licence"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        return [model for model in chosen if model not in closed]
+
     def _defaults(self) -> list[StoredModel]:
         return [model for name in _BUNDLED for model in self._store.bundled if model.name == name]
+
+    def _named(self, key: str) -> Predictor | None:
+        return self._predictor(self._find(key)) if key else None
 
     def _find(self, key: str) -> StoredModel:
         try:
@@ -169,13 +186,11 @@ def _levels(request: pb.ScoreRequest, predictors: Sequence[Predictor]) -> list[L
     return levels
 
 
-def _check_language(
-    language: str, wanted: Sequence[tuple[StoredModel, Predictor]], subject: str
-) -> None:
-    for model, predictor in wanted:
+def _check_language(language: str, predictors: Sequence[Predictor], subject: str) -> None:
+    for predictor in predictors:
         if language_code(language) not in ("", predictor.language):
             raise ArduoError(
                 Reason.UNSUPPORTED_LANGUAGE,
-                f"{subject} {quoted(language)}, but the model {model.name!r} scores "
+                f"{subject} {quoted(language)}, but the model {predictor.stored.name!r} scores "
                 f"{predictor.language!r} only; no model for {quoted(language)} was chosen",
             )

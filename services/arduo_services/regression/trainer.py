@@ -20,8 +20,9 @@ from arduo_services.regression.blocks import (
 )
 from arduo_services.regression.dataset import Dataset
 from arduo_services.regression.evidence import EncoderRef, Evidence, Matrix
-from arduo_services.regression.learning.layout import Fitted, Indices, Values
+from arduo_services.regression.learning.layout import Fitted, Indices, Layout, Values
 from arduo_services.regression.learning.regressors import BASELINES, REGRESSORS, Linear
+from arduo_services.regression.predictor import Predictor
 from arduo_services.runtime.requests import check_request
 
 HEAD = "head"
@@ -31,9 +32,11 @@ MAX_CANDIDATES = 1000
 class Candidate(NamedTuple):
     regressor: str
     blocks: tuple[Block, ...] = (Block("length"),)
+    base: str = ""
+    """The name of a predictor whose scores stand before the blocks."""
 
     def __str__(self) -> str:
-        blocks = "+".join(map(str, self.blocks))
+        blocks = "+".join(filter(None, [self.base, *map(str, self.blocks)]))
         return self.regressor if self.regressor in BASELINES else f"{self.regressor}({blocks})"
 
 
@@ -79,8 +82,9 @@ def check_method(method: pb.Method) -> None:
 
 
 class Trainer:
-    def __init__(self, data: Dataset, method: pb.Method) -> None:
-        self._data, self._method = data, method
+    def __init__(self, data: Dataset, method: pb.Method, base: Predictor | None = None) -> None:
+        self._data, self._method, self._base = data, method, base
+        self._base_scores = data.scores(base).astype(np.float32) if base else None
         self._embedding, self._call = data.evidence.upstream.embedding, data.evidence.call
         self.candidates = self._candidates()
         vectors = [b for c in self.candidates for b in c.blocks if b.kind in VECTORS]
@@ -117,7 +121,14 @@ class Trainer:
             encoders[name, True] = EncoderRef(
                 found.encoder.name, found.encoder.fingerprint, precision
             )
-        return design(self._data, candidate.blocks, encoders, tuned.rows, tuned.evidence)
+        found = design(self._data, candidate.blocks, encoders, tuned.rows, tuned.evidence)
+        if not candidate.base or self._base_scores is None:
+            return found
+        scores, (blocks, features, width) = self._base_scores[tuned.rows], found.layout
+        layout = Layout(
+            np.array([*["base"] * scores.shape[1], *blocks]), features + scores.shape[1], width
+        )
+        return Design(found.inputs, np.hstack([scores, found.matrix]), layout)
 
     def fit(self, candidate: Candidate, inputs: Design, tuned: Tuned, train: Indices) -> Model:
         """`train` indexes the design's rows."""
@@ -138,8 +149,10 @@ class Trainer:
     def _candidates(self) -> list[Candidate]:
         method, level = self._method, self._data.level
         named = [each.blocks[:] for each in method.feature_sets if each.blocks]
+        base = self._base.stored.name if self._base else ""
+        usual = HEAD if method.fine_tune and not (named or base) else "auto"
         found: list[Candidate] = []
-        for regressor in method.regressors or [HEAD if method.fine_tune and not named else "auto"]:
+        for regressor in method.regressors or [usual]:
             if regressor in BASELINES:
                 found.append(Candidate(regressor))
             elif regressor == HEAD:
@@ -149,7 +162,9 @@ class Trainer:
                 found += [Candidate(HEAD, (block,)) for block in pooled]
             else:
                 found += [
-                    Candidate(regressor, blocks_of(names, level, method.encoders, method.fine_tune))
+                    Candidate(
+                        regressor, blocks_of(names, level, method.encoders, method.fine_tune), base
+                    )
                     for names in named or [list(default_blocks(level))]
                 ]
         return list(dict.fromkeys(found))

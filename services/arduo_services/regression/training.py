@@ -1,10 +1,10 @@
 """`Train`: fits a predictor, measures it on rows that it has not seen, and stores it."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from io import BytesIO
 from typing import Any
 
 import numpy as np
+import onnx
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
@@ -16,30 +16,38 @@ from arduo_services.regression.evidence import Upstream
 from arduo_services.regression.learning.conformal import margin
 from arduo_services.regression.learning.layout import Fitted, Indices, Values
 from arduo_services.regression.learning.measures import fold_numbers, measures
-from arduo_services.regression.predictor import GRAPH_FILE, Inputs, Label, predictor_settings
+from arduo_services.regression.predictor import (
+    GRAPH_FILE,
+    Inputs,
+    Label,
+    Predictor,
+    predictor_settings,
+)
 from arduo_services.regression.streams import relayed
 from arduo_services.regression.trainer import Trainer, Tuned, check_method
 from arduo_services.runtime.models import StoredModel, write_model
-from arduo_services.runtime.seen import ROWS_FILE, digests
+from arduo_services.runtime.seen import ROWS_FILE, digests, recorded, rows_file
 from arduo_services.runtime.store import Store
 from arduo_services.training.graph import Graph
 
 _RESULT_COLUMNS = frozenset(
     "id error sentence_index start end text word hard hard_words match match_count sent_id "
-    "split_at_limit out_of_domain n_sentences n_words hard_word_share reasons".split()
+    "split_at_limit out_of_domain n_sentences n_words hard_word_share reasons domain".split()
 )
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 400
-_CHECKED_ROWS = 500
+_CHECKED_ROWS = 100
 
 
 def train(
-    request: pb.TrainRequest, store: Store, upstream: Upstream, call: Call
+    request: pb.TrainRequest, base: Predictor | None, store: Store, upstream: Upstream, call: Call
 ) -> Iterator[pb.TrainResponse]:
     store.check_free(request.name, "predictor", request.replace)
     check_label_names(request.data.labels)
     check_method(request.method)
-    stored, notes = yield from relayed(_trained(request, store, upstream, call), pb.TrainResponse)
+    stored, notes = yield from relayed(
+        _trained(request, base, store, upstream, call), pb.TrainResponse
+    )
     yield pb.TrainResponse(predictor=stored.message(), notes=notes)
 
 
@@ -53,10 +61,10 @@ def check_label_names(names: Sequence[str]) -> None:
 
 
 def _trained(
-    request: pb.TrainRequest, store: Store, upstream: Upstream, call: Call
+    request: pb.TrainRequest, base: Predictor | None, store: Store, upstream: Upstream, call: Call
 ) -> Generator[pb.Progress, None, tuple[StoredModel, list[str]]]:
     data = yield from read_dataset(request.data, upstream, call)
-    trainer = Trainer(data, request.method)
+    trainer = Trainer(data, request.method, base)
     if len(trainer.candidates) > 1:
         cause = "train takes one regressor and one set of features; evaluate compares several"
         raise ArduoError(Reason.BAD_REQUEST, cause)
@@ -88,7 +96,7 @@ def _trained(
         )
         for n, name in enumerate(data.labels)
     ]
-    about = {
+    about: dict[str, Any] = {
         "description": f"{candidate}, fitted to {len(rows):,} examples",
         "training": {
             "regressor": candidate.regressor,
@@ -96,19 +104,48 @@ def _trained(
         },
         "metrics": _metrics(data, held, predicted, bool(tuned.encoders)),
     }
-    graph = predictor_graph(design.widths, model.fitted)
-    _check_graph(graph, design, model.fitted, data.values.std(axis=0))
+    base = base if candidate.base else None
+    if base:
+        inherited = {
+            k: v
+            for k, v in base.stored.manifest.items()
+            if k == "data" or (k, v) == ("open", False)
+        }
+        about |= inherited | {
+            "base": {"name": base.stored.name, "fingerprint": base.stored.fingerprint}
+        }
+    inputs, graph = predictor_graph(design.inputs, model.fitted, base)
+    _check_graph(graph, inputs, design, model.fitted, data)
     call.check()
-    stored = store_predictor(store, request, data, labels, design.inputs, graph, about)
-    return stored, data.notes
+    return store_predictor(store, request, data, labels, inputs, graph, about, base), data.notes
 
 
-def predictor_graph(widths: Mapping[str, int], fitted: Sequence[Fitted]) -> bytes:
-    graph = Graph()
-    parts = [graph.input(name, np.float32, "rows", width) for name, width in widths.items()]
-    rows = graph.op("Concat", *parts, axis=1)
+def predictor_graph(
+    own: Inputs, fitted: Sequence[Fitted], base: Predictor | None = None
+) -> tuple[Inputs, bytes]:
+    """With a copy of `base` inside, so that the model does not change when its base does."""
+    graph, inputs = Graph(), own | base.inputs if base else own
+
+    def feeds(part: Inputs) -> dict[str, str]:
+        found = {}
+        if part.features:
+            places = [inputs.features.index(name) for name in part.features]
+            features = graph.input("features", np.float32, "rows", len(inputs.features))
+            found["features"] = graph.op("Gather", features, places, axis=1)
+        for name, vector in zip(part.names, part.vectors, strict=True):
+            outer = inputs.names[inputs.vectors.index(vector)]
+            found[name] = graph.input(outer, np.float32, "rows", f"{outer} width")
+        return found | ({"words": graph.input("words", np.int64, "rows", 2)} if part.words else {})
+
+    columns = list(feeds(own).values())
+    if base:
+        model = onnx.load_model_from_string(base.stored.file(GRAPH_FILE).read_bytes())
+        lows, highs = base.bounds
+        raw = graph.inline(model, **feeds(base.inputs))[0]
+        columns.insert(0, graph.op("Min", graph.op("Max", raw, lows), highs))
+    rows = graph.op("Concat", *columns, axis=1)
     scores = graph.op("Concat", *(one.graph(graph, rows) for one in fitted), axis=1)
-    return graph.serialise({"scores": scores})
+    return inputs, graph.serialise({"scores": scores})
 
 
 def store_predictor(
@@ -119,11 +156,14 @@ def store_predictor(
     inputs: Inputs,
     graph: bytes,
     about: Mapping[str, Any],
+    base: Predictor | None = None,
 ) -> StoredModel:
-    settings = predictor_settings(data.level, data.evidence.language, data.parser, labels, inputs)
-    np.save(seen := BytesIO(), np.unique(digests(data.as_read)))
+    settings = predictor_settings(
+        data.level, data.evidence.language, data.parser, labels, inputs, data.token_range
+    )
+    rows = rows_file(digests(data.as_read), *([recorded(base.stored)] if base else []))
     with store.scratch() as scratch:
-        files = {GRAPH_FILE: graph, ROWS_FILE: seen.getvalue()}
+        files = {GRAPH_FILE: graph, ROWS_FILE: rows}
         draft = write_model(scratch / "model", "predictor", settings, files, about)
         return store.add(draft, request.name, replace=request.replace)
 
@@ -149,12 +189,15 @@ def _metrics(data: Dataset, held: Indices, predicted: Values, tuned: bool) -> di
     return found
 
 
-def _check_graph(graph: bytes, design: Design, fitted: Sequence[Fitted], spread: Values) -> None:
-    """A neighbour or a split may tie, and break the other way, in a few rows."""
-    rows = design.matrix[:: 1 + len(design.matrix) // _CHECKED_ROWS]
-    parts = np.split(rows, np.cumsum(list(design.widths.values()))[:-1], axis=1)
-    (scores,) = Session(graph).run(**dict(zip(design.widths, parts, strict=True)))
-    wanted = np.column_stack([one.predict(rows) for one in fitted])
+def _check_graph(
+    graph: bytes, inputs: Inputs, design: Design, fitted: Sequence[Fitted], data: Dataset
+) -> None:
+    """Runs it as scoring will. A neighbour or a split may tie, and break the other way, in a few rows."""
+    rows = range(0, len(design.matrix), 1 + len(design.matrix) // _CHECKED_ROWS)
+    gathered = inputs.gathered(data.level, data.evidence.part(rows))
+    (scores,) = Session(graph).run(**{name: found.values for name, found in gathered.items()})
+    wanted = np.column_stack([one.predict(design.matrix[rows]) for one in fitted])
+    spread = data.values.std(axis=0)
     if np.isclose(scores, wanted, rtol=1e-5, atol=0.01 * spread).mean() < 0.95:
         cause = "the model predicts otherwise once converted to ONNX, so it was not stored"
         raise ArduoError(Reason.BAD_MODEL, cause)

@@ -60,6 +60,6 @@ def fine_tune(
             **{n: {"rmse": rmse} for n, rmse in zip(data.labels, tuned.dev_rmse, strict=True)},
         },
     }
-    graph = predictor_graph({vector.of: vectors.shape[1]}, head)
-    stored = store_predictor(store, request, data, labels, Inputs([], [vector]), graph, about)
+    inputs, graph = predictor_graph(Inputs([], [vector]), head)
+    stored = store_predictor(store, request, data, labels, inputs, graph, about)
     yield pb.FineTuneResponse(predictor=stored.message())

@@ -5,8 +5,9 @@ Stored predictors pick these by name, so a feature whose definition changes must
 
 from array import array
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import log, log1p
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +54,22 @@ def word_features(mentions: Sequence[Mention], language: str) -> NDArray[np.floa
     around = [(*contexts[m.reading], m.position / len(m.reading.written)) for m in mentions]
     lexical = np.frombuffer(own, np.float32).reshape(len(mentions), -1)
     return np.hstack([lexical, np.array(around, np.float32)])
+
+
+def word_keys(mentions: Sequence[Mention], language: str) -> NDArray[np.int64]:
+    """[mentions, 2]: a number for the rarest word and for the commonest, for a model's own table."""
+    keys = []
+    for _, _, words, _ in mentions:
+        if len(words) == 1:
+            keys += [word_key(words[0].form)] * 2
+        else:
+            ordered = sorted((word.form for word in words), key=partial(zipf, language=language))
+            keys += word_key(ordered[0]), word_key(ordered[-1])
+    return np.array(keys, np.int64).reshape(-1, 2)
+
+
+def word_key(form: str) -> int:
+    return crc32(form.lower().encode())
 
 
 def _own(words: tuple[Word, ...], language: str) -> bytes:

@@ -96,6 +96,7 @@ class StoredModel:
             bundled=self.bundled,
             description=self.manifest.get("description", ""),
             manifest=json.dumps(self.manifest),
+            open=self.manifest.get("open"),
         )
 
 

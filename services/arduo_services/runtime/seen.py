@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from io import BytesIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,11 @@ ROWS_FILE = "rows.npy"
 def digests(examples: Iterable[TuningExample]) -> NDArray[np.uint64]:
     contents = (f"{e.span.start} {e.span.end} {e.text}".encode() for e in examples)
     return np.array([int.from_bytes(hashlib.sha256(c).digest()[:8]) for c in contents], np.uint64)
+
+
+def rows_file(*parts: NDArray[np.uint64]) -> bytes:
+    np.save(content := BytesIO(), np.unique(np.concatenate(parts)))
+    return content.getvalue()
 
 
 def recorded(model: StoredModel) -> NDArray[np.uint64]:

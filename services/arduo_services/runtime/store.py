@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -98,6 +98,20 @@ class Store:
             draft.replace(aliases / name)
             self._release(released)
         return self._stored(aliases / name)
+
+    def portable(self, fingerprints: Iterable[str]) -> dict[str, Path]:
+        """The files of these models and of their encoders, by their paths under the root."""
+        wanted = set(fingerprints)
+        for fingerprint in list(wanted):
+            if predictor := self.get(fingerprint, "predictor"):
+                wanted |= _encoders_of(predictor)
+        wanted -= {model.fingerprint for model in self.bundled}
+        folders = [
+            parent / name for name in wanted for parent in (self._models, self.root / EXPORTS)
+        ]
+        folders += [self.root / EXPORTS / "sources"] * bool(wanted)
+        paths = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+        return {path.relative_to(self.root).as_posix(): path for path in paths}
 
     def remove(self, name: str, kind: str) -> None:
         if not self.has_name(name, kind):

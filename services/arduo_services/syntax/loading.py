@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_services.runtime.extras import needs_extra
+from arduo_api.extras import needs_extra
 from arduo_services.runtime.models import BUNDLED, MANIFEST, StoredModel
 from arduo_services.runtime.requests import language_code
 from arduo_services.syntax.backend import Parser

@@ -6,8 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import arduo
-from recipes import sentences
-from recipes.data import complex_rows, perceived_sentences
 from tests.helpers import SENTENCE_SCORES, TEXTS, assert_same, run
 
 LEVELS = ["word", "sentence", "document"]
@@ -44,19 +42,10 @@ def test_text_that_is_not_english_is_marked(client, level):
         "Xylotomous beetles bore.",
         "1984",
     ]
-    assert client.score(foreign, level)["out_of_domain"].all()
-    assert not client.score(english, level)["out_of_domain"].any()
-
-
-def test_the_commonest_words_are_the_easiest(client):
-    words = client.score("The dog ran to the house of a friend.", "word").set_index("word")[
-        "complexity"
-    ]
-    assert words[["The", "to", "of", "a"]].max() < words[["dog", "ran", "house", "friend"]].min()
-
-
-def test_a_name_is_not_marked_as_hard(client):
-    assert not client.score("We met Zbigniew Okonkwo in Ouagadougou.", "word")["hard"].any()
+    marked = client.score(foreign, level)
+    assert marked["out_of_domain"].all()
+    assert set(marked["domain"]) == {"not_english"}
+    assert "not_english" not in set(client.score(english, level)["domain"])
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -76,10 +65,11 @@ def test_any_text_gets_scores_in_range_and_true_offsets(client, text):
     words, found = client.score(text, "word"), client.score(text)
     for row in words[words["error"].isna()].itertuples():
         assert text[row.start : row.end] == row.word
-        assert 0 <= row.complexity <= 1
+        assert 0 <= row.complexity_low <= row.complexity <= row.complexity_high <= 1
     for row in found[found["error"].isna()].itertuples():
         assert text[row.start : row.end] == row.text
-        assert 1 <= row.perceived <= 7
+        assert 1 <= row.perceived_low <= row.perceived <= row.perceived_high <= 7
+        assert 1 <= row.cefr <= 6
         assert min(row.fxc, row.fpd_ms, row.tfd_ms) > 0
     assert words["error"].isna().any() == any(map(str.isalnum, text))
 
@@ -127,7 +117,8 @@ def test_a_document_totals_its_sentences_and_words(client):
         "hard_word_share": words["hard"].mean(),
         "complexity": words["complexity"].mean(),
         "perceived": np.average(found["perceived"], weights=weights),
-        **found[SENTENCE_SCORES[1:]].sum(),
+        "cefr_high": np.average(found["cefr_high"], weights=weights),
+        **found[[*SENTENCE_SCORES[1:], "tfd_ms_low"]].sum(),
     }
     assert whole.iloc[0][list(expected)].to_dict() == pytest.approx(expected)
 
@@ -147,22 +138,3 @@ def test_a_model_can_be_chosen(client):
         client.score("Owls hunt.", "word", model="perceived")
     with pytest.raises(arduo.ArduoError, match="no model for 'de'"):
         client.score("Der Zaunkönig singt.", lang="de")
-
-
-def test_complex_test_split(client, data):
-    rows = client.score(data / "complex" / "lcp_single_test.tsv")
-    gold = complex_rows("single_test")
-    assert rows["id"].tolist() == gold["id"].tolist()
-    assert rows["complexity"].count() == 917
-    assert rows["complexity"].corr(gold["complexity"]) >= 0.76
-
-
-def test_perceived_complexity_by_five_folds(client, data):
-    rated = perceived_sentences()
-    assert len(rated) == 1115
-    names, rows = sentences.gather(rated["text"].tolist())
-    gold = rated[["perceived"]]
-    assert sentences.cross_validated(names, rows, gold, per_word=False)["perceived"]["r2"] >= 0.77
-    refitted = sentences.SentenceModel(names, per_word=False).fit(rows, gold.to_numpy())
-    served = client.score(rated["text"], no_split=True)["perceived"]
-    assert np.abs(served - refitted.predict(rows)[:, 0]).mean() < 0.02

@@ -152,3 +152,29 @@ def test_a_store_of_format_1_opens_whole(own, tmp_path):
     shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "home")
     text = "Although the committee had postponed its decision, the subsidiary proceeded regardless."
     assert own.score(text, model="old")["perceived"][0] == pytest.approx(2.18, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("base", "target"), [("complexity", {"target_column": "noun"}), ("gaze", {})]
+)
+def test_an_adapted_model_holds_its_base(own, base, target):
+    def audience(rows):
+        scores = own.score(rows, model=base, **target).select_dtypes("float").iloc[:, 0]
+        return rows.assign(y=100 - 40 * scores / scores.max())
+
+    rows = audience(judged(70))
+    known, new, options = rows[:30], rows[30:], {"features": "length", **target}
+    own.train(known, "y", "first", base=base, **options)
+    manifest = own.train(known, "y", "second", base="first", **options)
+    assert manifest.get("open") == {"gaze": False}.get(base)
+    own.remove_model("first")
+    adapted = own.evaluate(new, "y", model="second", **target)["mae"].iloc[-1]
+    assert adapted < 0.5 * own.evaluate(known, "y", test=new, **options)["mae"].iloc[-1]
+
+
+def test_a_trained_models_intervals_cover_new_rows(own):
+    rows = judged(700)
+    own.train(rows[:400], "effort", "mine", features=["length", "surface"], regressor="ridge")
+    new = rows[400:].reset_index()
+    scores = own.score(new, model="mine")
+    assert 0.84 < new["effort"].between(scores["effort_low"], scores["effort_high"]).mean() < 0.96

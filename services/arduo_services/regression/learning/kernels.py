@@ -93,8 +93,9 @@ def _most_likely(
     count, size = len(parts), len(values)
     grams = np.stack([part @ part.T for part in parts]).astype(np.float32).reshape(count, -1)
     squares = grams[:, :: size + 1]
-    expected = np.where(names == "base", 0.7, 0.3 / count)
-    prior = np.log([*expected, *[0.25 / count] * count, 0.3, 0.3])
+    rest = 0.3 if "base" in names else 1  # a model that is adapted explains the most
+    expected = np.where(names == "base", 0.7, 0.3 * rest / count)
+    prior = np.log([*expected, *[0.25 / count] * count, 0.3 * rest, 0.3])
     spread = 1.5
 
     def cost(logs: Values) -> tuple[float, Values]:

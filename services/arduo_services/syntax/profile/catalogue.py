@@ -10,6 +10,7 @@ from math import nan
 from typing import Any
 
 from arduo_services.lexicon.diversity import MATTR_WINDOW, MTLD_THRESHOLD, mattr, mtld
+from arduo_services.lexicon.syllables import flesch_kincaid_grade
 from arduo_services.syntax.profile.reading import ReadingTally
 from arduo_services.syntax.profile.tally import LEXICAL, Tally
 
@@ -315,14 +316,9 @@ PROFILING_UD = [
 ]
 
 
-def _formula(
-    constant: float, per_word: float, per_syllable: float
-) -> Callable[[ReadingTally], float]:
-    return lambda t: (
-        constant
-        + per_word * _mean(len(t.written), t.sentences)
-        + per_syllable * _mean(t.syllables, len(t.written))
-    )
+def _formula(of: Callable[[float, float], float]) -> Callable[[ReadingTally], float]:
+    """`of` takes the words in a sentence and the syllables in a word."""
+    return lambda t: of(_mean(len(t.written), t.sentences), _mean(t.syllables, len(t.written)))
 
 
 def _below(name: str, bound: int, how_often: str) -> Feature:
@@ -415,7 +411,7 @@ READABILITY = [
         "higher is easier",
         "Flesch reading ease",
         "206.835 - 1.015 (written words / sentences) - 84.6 (syllables / written words).",
-        _formula(206.835, -1.015, -84.6),
+        _formula(lambda words, syllables: 206.835 - 1.015 * words - 84.6 * syllables),
         needs="syllables",
     ),
     Feature(
@@ -423,7 +419,7 @@ READABILITY = [
         "US grade",
         "Flesch-Kincaid grade",
         "0.39 (written words / sentences) + 11.8 (syllables / written words) - 15.59.",
-        _formula(-15.59, 0.39, 11.8),
+        _formula(flesch_kincaid_grade),
         needs="syllables",
     ),
     Feature(

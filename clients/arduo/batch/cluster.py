@@ -1,0 +1,106 @@
+"""Starts a Ray that nobody else can reach and that reaches nobody, or joins one."""
+
+import logging
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.extras import needs_extra
+
+_SILENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": ""}
+_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
+_OBJECT_STORE_BYTES = 1 << 30
+
+
+def imported_ray() -> Any:
+    with needs_extra("cluster", "a batch job"):
+        import ray
+    return ray
+
+
+def private_environment(home: Path) -> dict[str, str]:
+    """For Ray's daemons. Without the file, each start asks the cloud's metadata service where it is."""
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    (token := home / "token").touch(0o600)
+    token.write_text(secrets.token_hex(32))
+    return _SILENT | {
+        "HOME": str(home),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to loopback
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN_PATH": str(token),
+    }
+
+
+@contextmanager
+def private_ray(cpus: int | None = None) -> Iterator[None]:
+    """Ray on this machine's loopback alone, until the block ends."""
+    from arduo.wiring import store_root
+
+    ray = imported_ray()
+    constants, tokens = ray._private.ray_constants, ray._raylet.AuthenticationTokenLoader.instance()
+    user = {"ARDUO_HOME": str(store_root()), "HOME": str(Path.home())}
+    with tempfile.TemporaryDirectory(prefix="arduo-", ignore_cleanup_errors=True) as folder:
+        private = private_environment(Path(folder))
+        routable, constants.ENABLE_RAY_CLUSTER = (
+            constants.ENABLE_RAY_CLUSTER,
+            False,
+        )  # read at import
+        with _environment(private | {"ARDUO_HOME": user["ARDUO_HOME"]}):
+            tokens.reset_cache()
+            try:
+                ray.init(
+                    address="local",
+                    num_cpus=cpus,
+                    include_dashboard=False,
+                    object_store_memory=_OBJECT_STORE_BYTES,
+                    runtime_env={"env_vars": user},
+                    _temp_dir=folder,
+                    **_QUIET,
+                )
+                os.environ["HOME"] = user["HOME"]
+                yield
+            finally:
+                ray.shutdown()
+                tokens.reset_cache()
+                constants.ENABLE_RAY_CLUSTER = routable
+
+
+@contextmanager
+def joined(address: str | None, cpus: int | None) -> Iterator[bool]:
+    """The caller's own Ray if it has one, else the cluster, else a private one. Says if it is that."""
+    ray = imported_ray()
+    if ray.is_initialized():
+        yield False
+    elif not address:
+        with private_ray(cpus):
+            yield True
+    else:
+        with _environment(_SILENT):
+            try:
+                ray.init(address=address, **_QUIET)
+            except Exception as error:  # Ray has no one kind for this
+                cause = (
+                    f"cannot join Ray at {quoted(address)}: {' '.join(str(error).split())[:300]}"
+                )
+                raise ArduoError(Reason.UNAVAILABLE, cause) from None
+            try:
+                yield False
+            finally:
+                ray.shutdown()
+
+
+@contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)

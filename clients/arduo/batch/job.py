@@ -1,0 +1,174 @@
+"""What a job does to some items, the same in the driver and in every worker."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from arduo.jobs.embed import EmbedOptions, embed
+from arduo.jobs.profile import profile
+from arduo.jobs.results import Results
+from arduo.jobs.score import ScoreOptions, header_of, score
+from arduo.jobs.settings import TextOptions, choice
+from arduo.readers.items import Inputs, Item, ReadOptions
+from arduo.report.arrow import TYPES, to_arrow
+from arduo.wiring import Services, Setup
+from arduo_api.call import Call
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
+from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """The command line's options of the same names."""
+
+    job: str = "score"
+    level: str | None = None
+    features: str = "all"
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    kind: JobKind
+    setup: Setup = field(default_factory=Setup)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    text: TextOptions = field(default_factory=TextOptions)
+    scoring: ScoreOptions = field(default_factory=ScoreOptions)
+    embedding: EmbedOptions = field(default_factory=EmbedOptions)
+
+    def __post_init__(self) -> None:
+        given = {
+            "score": replace(self.scoring, level=None, model=tuple(self.scoring.model))
+            != ScoreOptions(),
+            "profile": self.kind.features != "all",
+            "embed": self.embedding != EmbedOptions(),
+        }
+        choice("job", self.kind.job, given)
+        if others := [
+            job for job, any_given in given.items() if any_given and job != self.kind.job
+        ]:
+            raise ArduoError(
+                Reason.BAD_REQUEST,
+                f"an option is for --job {others[0]}, and the job is {self.kind.job}",
+            )
+
+    @property
+    def targets(self) -> bool:
+        """Whether a table's targets count."""
+        if self.kind.job == "embed":
+            return self.embedding.pooling == "target"
+        return self.kind.job == "score" and self.kind.level in (None, "word")
+
+
+class Job:
+    """Its models are pinned by fingerprint, and its columns are fixed. It travels to the workers."""
+
+    def __init__(
+        self,
+        options: JobOptions,
+        services: Services,
+        sample: Inputs,
+        kept_types: Sequence[pa.DataType],
+    ) -> None:
+        """`sample` has an item of each kind that the job will meet."""
+        targeted = any(item.target is not None for item in sample.items)
+        level = options.kind.level or ("word" if targeted else "document")
+        self.options = replace(options, kind=replace(options.kind, level=level))
+        self._sample = replace(sample, notes=[])
+        self.models = self._models(services)
+        """Their names, by their fingerprints."""
+        self._pin()
+        if options.kind.job == "profile" and any(item.text for item in sample.items):
+            parser = services.parser.info(ParserServiceInfoRequest(), Call())
+            self._sample.labels.MergeFrom(parser.labels)
+            self.options = replace(
+                self.options, text=replace(options.text, lang=options.text.lang or parser.language)
+            )
+
+        results = self._results(services, sample.items)
+        kept, vector = iter(kept_types), pa.float32()
+        for _ in results.vector_shape:
+            vector = pa.large_list(vector)
+        types = TYPES | {np.ndarray: vector}
+        self.schema = pa.schema(
+            {n: types.get(kind) or next(kept) for n, kind in results.columns.items()}
+        )
+
+    def settings(self) -> dict[str, Any]:
+        """The options that change a result."""
+        options = self.options
+        parts = [options.reading, options.text, options.embedding, options.scoring, options.kind]
+        found = {name: value for part in parts for name, value in asdict(part).items()}
+        return {
+            name: value
+            for name, value in found.items()
+            if value and name not in ("model", "encoder")
+        }
+
+    def check(self, services: Services) -> None:
+        """A server's models may be changed under a running job, and a worker's may be other ones."""
+        if changed := self._models(services).keys() ^ self.models.keys():
+            names = ", ".join(
+                self.models.get(fingerprint, fingerprint) for fingerprint in sorted(changed)
+            )
+            raise ArduoError(Reason.JOB_CHANGED, f"a worker's models are not the job's: {names}")
+
+    def table(self, services: Services, items: Sequence[Item]) -> pa.Table:
+        results = self._results(services, items)
+        rows = [row for step in results for row in step.rows]
+        return self._conformed(results.columns, rows)
+
+    def failure(self, item: Item, error: str) -> pa.Table:
+        kept = self.schema.names[-len(item.kept) :]
+        columns = {"id": str, "error": str} | dict.fromkeys(kept, object)
+        return self._conformed(columns, [(item.id, error, *item.kept)])
+
+    def _conformed(self, columns: dict[str, type], rows: list[tuple[Any, ...]]) -> pa.Table:
+        """A shard's own rows may lack a column that another's have."""
+        found = to_arrow(columns, [rows], self.schema)
+        arrays = [
+            found[field.name] if field.name in columns else pa.nulls(len(rows), field.type)
+            for field in self.schema
+        ]
+        return pa.table(arrays, schema=self.schema)
+
+    def _results(self, services: Services, items: Sequence[Item]) -> Results:
+        options, inputs = self.options, replace(self._sample, items=list(items), notes=[])
+        if options.kind.job == "embed":
+            return embed(services, inputs, options.embedding)
+        if options.kind.job == "profile":
+            return profile(
+                services, inputs, options.text, options.kind.level or "", options.kind.features
+            )
+        return score(
+            services, inputs, options.text, replace(options.scoring, level=options.kind.level)
+        )
+
+    def _models(self, services: Services) -> dict[str, str]:
+        options, refs = self.options, []
+        if options.kind.job == "score":
+            request = options.scoring.request(options.text, self._sample)
+            request.levels.append(LEVEL_DOCUMENT)
+            refs += header_of(services, request).predictors
+        elif options.kind.job == "embed":
+            (empty,) = services.embedding.embed(options.embedding.request(), Call())
+            refs.append(empty.encoder)
+        if (options.kind.job != "embed" or options.targets) and any(
+            i.text for i in self._sample.items
+        ):
+            refs.append(services.parser.info(ParserServiceInfoRequest(), Call()).parser.ref)
+        return {ref.fingerprint: ref.name for ref in refs}
+
+    def _pin(self) -> None:
+        options, fingerprints = self.options, list(self.models)
+        if options.kind.job == "embed":
+            self.options = replace(
+                options, embedding=replace(options.embedding, encoder=fingerprints[0])
+            )
+        elif options.scoring.model:
+            parsed = any(item.text for item in self._sample.items)
+            chosen = fingerprints[: len(fingerprints) - parsed]
+            self.options = replace(options, scoring=replace(options.scoring, model=chosen))

@@ -1,0 +1,73 @@
+"""The scorer as a stage of the user's own Ray Data pipeline."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+import pyarrow as pa
+
+from arduo.batch.cluster import imported_ray
+from arduo.batch.job import Job, JobKind, JobOptions
+from arduo.batch.worker import Worker, shipment
+from arduo.jobs.score import ScoreOptions
+from arduo.jobs.settings import TextOptions
+from arduo.options import names, pick
+from arduo.readers.items import Inputs, Item, text_item
+from arduo.wiring import Services, Setup
+from arduo_api.errors import ArduoError, Reason, quoted
+
+_ROW = "row in the batch"
+
+
+def scorer(
+    text_column: str = "text",
+    level: str = "document",
+    model: str | Sequence[str] = (),
+    **options: Any,
+) -> type:
+    """A class for `Dataset.map_batches`. Each row of results has its input's columns, then its own.
+
+    Call it once Ray has started. The options are those of `Client` and of `Client.score`. An input
+    column whose name the results take gets `input_` before it.
+    """
+    if unknown := sorted(options.keys() - names(Setup, TextOptions, ScoreOptions)):
+        raise TypeError(f"unknown option {unknown[0]!r}")
+    if not imported_ray().is_initialized():
+        raise ArduoError(
+            Reason.BAD_REQUEST, "start Ray first, as in `with arduo.batch.private_ray():`"
+        )
+    scoring = pick(ScoreOptions, options | {"model": [model] if isinstance(model, str) else model})
+    chosen = JobOptions(
+        JobKind(level=level), pick(Setup, options), text=pick(TextOptions, options), scoring=scoring
+    )
+    with closing(Services(chosen.setup)) as services:
+        job = Job(chosen, services, Inputs([Item("", "a")], keep=[_ROW]), [pa.int64()])
+    files = shipment(job)
+
+    class Scorer:
+        def __init__(self) -> None:
+            given = imported_ray().get_runtime_context().get_assigned_resources()
+            self._worker = Worker(job, files, max(1, int(given.get("CPU", 1))), given.get("GPU", 0))
+
+        def __call__(self, batch: Any) -> pa.Table:
+            from ray.data.block import BlockAccessor
+
+            table = BlockAccessor.for_block(BlockAccessor.batch_to_block(batch)).to_arrow()
+            if text_column not in table.column_names:
+                raise ArduoError(
+                    Reason.BAD_INPUT, f"the data set has no column {quoted(text_column)}"
+                )
+            texts = enumerate(table[text_column].to_pylist())
+            scores = self._worker.run([text_item("", text, (row,)) for row, text in texts])
+            if isinstance(scores, ArduoError):
+                raise scores
+            joined, scores = table.take(scores[_ROW]), scores.drop_columns(["id", _ROW])
+            taken = set(scores.column_names)
+            joined = joined.rename_columns(
+                ["input_" * (n in taken) + n for n in joined.column_names]
+            )
+            for name in scores.column_names:
+                joined = joined.append_column(name, scores[name])
+            return joined
+
+    return Scorer

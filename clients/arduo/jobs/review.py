@@ -1,0 +1,52 @@
+"""Every level of each item's scores together, for a report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from arduo.jobs.score import ScoreOptions, header_of, score_input, scored
+from arduo.jobs.settings import TextOptions, requests_of
+from arduo.readers.items import Inputs, Item
+from arduo.wiring import Services
+from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
+
+
+@dataclass
+class Document:
+    item: Item
+    totals: pb.DocumentScore = field(default_factory=pb.DocumentScore)
+    sentences: list[pb.SentenceScore] = field(default_factory=list)
+    words: list[pb.WordScore] = field(default_factory=list)
+
+
+@dataclass
+class Review:
+    header: pb.ScoreHeader
+    documents: list[Document]
+    inputs: Inputs
+
+
+def review(
+    services: Services,
+    inputs: Inputs,
+    text: TextOptions,
+    options: ScoreOptions,
+    advance: Callable[[int], object] = lambda _: None,
+) -> Review:
+    request = options.request(text, inputs)
+    request.levels.append(LEVEL_DOCUMENT)
+    header = header_of(services, request)
+    request.levels.extend(label.level for label in header.labels)
+    documents, done = [], 0
+    for items in requests_of(inputs.items):
+        documents += (own := list(map(Document, items)))
+        for response in scored(services, request, map(score_input, items), inputs.notes):
+            for word in response.words:
+                own[word.input].words.append(word)
+            for sentence in response.sentences:
+                own[sentence.input].sentences.append(sentence)
+            for totals in response.documents:
+                own[totals.input].totals = totals
+                done += items[totals.input].size
+            advance(done + response.finished_offset)
+    return Review(header, documents, inputs)

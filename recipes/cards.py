@@ -1,0 +1,101 @@
+"""What each bundled model's manifest says of it. As a command, it writes docs/model-cards.md."""
+
+from typing import Any
+
+from arduo_services.runtime.models import BUNDLED, StoredModel
+from recipes.data import CREDITS
+
+_NO_LICENCE = "none stated"
+
+_CARDS = {
+    "complexity": (
+        "How hard a word or phrase is in its sentence",
+        "complex lexicon glasgow cefrj tubelex wordnet ewt cefr-sp mpnet roberta subwords",
+        "Crowd workers in English-speaking countries, who rated words from the Bible, Europarl and "
+        "biomedical papers.",
+        "The ratings are nearly all of nouns. The scores of the commonest words, of numbers, and of "
+        "names in everyday text follow rules that no ratings test. A name in Bible-like text scores "
+        "high, as CompLex rates it, though no name is marked hard. A misspelling counts as a rare "
+        "word. Context moves a score little, so a rare sense of a common word is missed.",
+    ),
+    "perceived": (
+        "How complex readers find a sentence",
+        "perceived",
+        "Twenty crowd workers for each sentence, rating financial news of 10 to 35 tokens.",
+        "Length explains most of the ratings, so chopping a sentence lowers its score. Numbers raise "
+        "it more than readers of other genres might. Beyond those lengths the scores keep their "
+        "order, but the intervals were not measured.",
+    ),
+    "gaze": (
+        "How long the eyes stay on a sentence: fxc, fpd_ms, tfd_ms",
+        "geco",
+        "Means over 7 or 8 of 14 adults who read one novel in their first language.",
+        "The interval is for such a mean; one reader varies far more. Technical text is read more "
+        "slowly than a novel. It gives no reasons, since length decides nearly all.",
+    ),
+    "cefr": (
+        "The CEFR level that a learner needs to read a sentence",
+        "cefr-sp",
+        "Two professionals in English teaching, who rated sentences from English and Simple Wikipedia.",
+        "Few sentences were rated A1 or C2, so scores seldom reach either. A document's letter is "
+        "that of its mean sentence; no whole document was rated.",
+    ),
+    "english-parser": (
+        "",
+        "",
+        "Web text: blogs, newsgroups, e-mail, reviews and answers.",
+        "It is less accurate on other genres; docs/parsing.md has its figures.",
+    ),
+    "minilm-3": (
+        "",
+        "",
+        "English sentence pairs from the web.",
+        "It reads English only, and runs in int8 only.",
+    ),
+}
+
+
+def carded(name: str, about: dict[str, Any]) -> dict[str, Any]:
+    """What a manifest says about a model, with its card."""
+    description, sources, population, weaknesses = _CARDS[name]
+    own = {"description": description, "data": [CREDITS[source] for source in sources.split()]}
+    about = {key: value for key, value in own.items() if value} | about
+    is_open = not any(source["terms"].startswith(_NO_LICENCE) for source in about["data"])
+    return about | {"open": is_open, "population": population, "weaknesses": weaknesses}
+
+
+def page() -> str:
+    lines = [
+        "# Model cards",
+        "",
+        "`make cards` writes this page from the manifests, which `arduo models show NAME` prints. The",
+        "[recipes](models.md#rebuilding) measure the figures; `coverage` is the share of held-out",
+        "labels inside their 90% interval.",
+    ]
+    for name in _CARDS:
+        manifest = StoredModel.open(BUNDLED / name).manifest
+        licence = "Openly licensed." if manifest["open"] else "**Not openly licensed.**"
+        lines += ["", f"## {name}", "", f"{manifest['description']}. {licence}", ""]
+        lines += [f"**Population.** {manifest['population']}", ""]
+        lines += [f"**Weaknesses.** {manifest['weaknesses']}", ""]
+        lines += _table(
+            ["Made from", "Credit", "Terms"],
+            [[d["name"], d["credit"], d["terms"]] for d in manifest["data"]],
+        )
+        if manifest["kind"] == "predictor":
+            metrics = dict(manifest["metrics"])
+            lines += ["", f"Measured on {metrics.pop('method')}:", ""]
+            measures = list(dict.fromkeys(key for own in metrics.values() for key in own))
+            rows = [[key, *(own.get(m, "") for m in measures)] for key, own in metrics.items()]
+            lines += _table(["", *measures], rows)
+    return "\n".join(lines) + "\n"
+
+
+def _table(header: list[str], rows: list[list[Any]]) -> list[str]:
+    return [
+        "| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows)
+    ]
+
+
+if __name__ == "__main__":
+    print(page(), end="")

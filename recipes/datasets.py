@@ -1,0 +1,58 @@
+"""Corpora as the regression service reads them, so that training sees what scoring will."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from arduo.jobs.train import DataOptions
+from arduo.readers.examples import Examples
+from arduo.wiring import Services, Setup
+from arduo_api.call import Call
+from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.embedding_pb2 import EmbeddingServiceInfoRequest
+from arduo_services.regression.dataset import Dataset, read_dataset
+from arduo_services.regression.evidence import EncoderRef, Evidence
+from arduo_services.regression.learning.measures import measures
+from arduo_services.regression.predictor import Cause, Inputs, Label, Vector, predictor_settings
+from arduo_services.regression.reading import Mention, Reading
+from arduo_services.regression.streams import finished
+
+_SERVICES = Services(Setup())
+
+
+def dataset(found: Examples, labels: Sequence[str]) -> Dataset:
+    given = DataOptions(no_split=True).dataset(labels, found)
+    return finished(read_dataset(given, _SERVICES.upstream(), Call()))
+
+
+def readings(sentences: Iterable[str]) -> Sequence[Reading]:
+    examples = [pb.Example(text=text, values=[n]) for n, text in enumerate(sentences)]
+    return dataset(Examples(examples, [], "sentence"), ["position"]).evidence.readings
+
+
+def of_mentions(mentions: Sequence[Mention]) -> Evidence:
+    return Evidence(_SERVICES.upstream(), "en", (), mentions, Call())
+
+
+def vector(of: str) -> Vector:
+    ref = _SERVICES.embedding.info(EmbeddingServiceInfoRequest(), Call()).encoders[0].ref
+    return Vector(of, EncoderRef(ref.name, ref.fingerprint, "int8"))
+
+
+def settings(
+    data: Dataset, labels: Sequence[Label], inputs: Inputs, causes: Sequence[Cause]
+) -> dict[str, Any]:
+    return predictor_settings(
+        data.level, "en", data.parser, labels, inputs, data.token_range, causes
+    )
+
+
+def figures(gold: np.ndarray, predicted: np.ndarray, *names: str) -> dict[str, float]:
+    found = measures(np.asarray(gold, float), np.asarray(predicted, float), np.arange(len(gold)), 0)
+    return {"rows": len(gold)} | {name: round(found[name].value, 4) for name in names}
+
+
+def coverage(gold: np.ndarray, predicted: np.ndarray, margin: Sequence[float]) -> np.ndarray:
+    floor, constant, slope = margin
+    return abs(gold - predicted) <= np.maximum(floor, constant + slope * predicted)
