@@ -3,13 +3,26 @@ BIN := .venv/bin
 # Where `make stubs` writes.
 STUBS ?= proto
 
-.PHONY: demo test lint stubs check-stubs features cards bench gpu-check
+.PHONY: demo up test contract node rehearse lint stubs check-stubs features cards bench gpu-check
 
 demo: .venv/.base
 	$(BIN)/arduo score docs/sample.txt
 
+up: .venv/.base
+	deploy/up.sh $(BIN)/arduo
+
 test: .venv/.dev
 	$(BIN)/pytest
+
+# make contract SERVICE=parser ADDRESS=127.0.0.1:50052
+contract: .venv/.dev
+	ARDUO_TEST_ADDRESS=$(ADDRESS) $(BIN)/pytest tests/contract/test_$(SERVICE).py
+
+node:
+	cd clients/node && npm ci --no-audit --no-fund
+
+rehearse: .venv/.dev
+	$(BIN)/python -m deploy.rehearse $(STAGES)
 
 lint: .venv/.dev check-stubs
 	$(BIN)/ruff check .
@@ -17,6 +30,7 @@ lint: .venv/.dev check-stubs
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
+	$(BIN)/buf breaking proto --against proto/released.binpb
 
 stubs: .venv/.dev
 	$(BIN)/python -m grpc_tools.protoc -Iproto --plugin=protoc-gen-mypy=$(BIN)/protoc-gen-mypy \
@@ -44,6 +58,9 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.embed
 	$(BIN)/python -m benchmarks.probe
+	$(BIN)/python -m benchmarks.adaptation
+	$(BIN)/python -m benchmarks.batch
+	$(BIN)/python -m benchmarks.serving
 
 # Needs onnxruntime-gpu in place of onnxruntime: see docs/embedding.md.
 gpu-check: .venv/.dev

@@ -7,7 +7,8 @@ import time
 
 import psutil
 
-from benchmarks.common import BUILD, CORES, print_table, spliced
+from benchmarks.common import BUILD, CORES, print_table
+from benchmarks.corpus import spliced
 from benchmarks.processes import arduo_command
 
 SENTENCES = 100_000

@@ -1,9 +1,8 @@
-"""What the benchmarks share: their text, their timing, and the reference pass."""
+"""What the benchmarks share: their timing, and the reference pass."""
 
-import random
 import time
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,33 +17,13 @@ from arduo_services.training.graph import CONTRIB, Graph, affine, values
 from arduo_services.training.hub import load_pretrained
 from arduo_services.training.source import Source
 from arduo_services.training.transformer import Transformer
-from recipes.data import data, treebank
+from benchmarks.corpus import sentences
 
 BUILD = Path("build", "benchmarks")
 BERT = "google-bert/bert-base-uncased"
 CORES = cores()
 
 Job = Callable[[Sequence[str]], object]
-
-
-@cache
-def _unseen() -> list[str]:
-    documents = treebank(data("ud", "en_gum-ud-train.conllu.gz"))
-    return sorted({s.text for d in documents for s in d.sentences if 6 <= len(s.forms) <= 70})
-
-
-def sentences(count: int) -> list[str]:
-    """Distinct sentences of GUM's training split, which no model here has seen: about 21 words each."""
-    return random.Random(0).sample(_unseen(), count)
-
-
-def spliced(count: int) -> list[str]:
-    """More than GUM has, and still distinct: each is half of one sentence and half of another."""
-    chance, found = random.Random(0), {}
-    while len(found) < count:
-        first, second = (chance.choice(_unseen()).split() for _ in range(2))
-        found[" ".join(first[: len(first) // 2] + second[len(second) // 2 :])] = None
-    return list(found)
 
 
 def rates(jobs: Mapping[str, tuple[Job, int]], rounds: int = 3) -> dict[str, float]:

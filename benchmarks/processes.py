@@ -1,14 +1,16 @@
 """Arduo as processes of its own, for benchmarks and tests."""
 
 import os
+import socket
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 _PEAK = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
@@ -17,27 +19,45 @@ def arduo_command(*arguments: object) -> list[str]:
     return [sys.executable, "-m", "arduo", *map(str, arguments)]
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as reserved:
+        return reserved.getsockname()[1]
+
+
+class Served(subprocess.Popen):
+    """A server's process, once it has said its `address`. `lines` gathers what else it says."""
+
+    def __init__(self, command: Sequence[object], env: Mapping[str, str] | None = None) -> None:
+        environment = {**os.environ, **(env or {})}
+        super().__init__(
+            list(map(str, command)), stderr=subprocess.PIPE, text=True, env=environment
+        )
+        first = self.stderr.readline()
+        assert "serving" in first, first + self.stderr.read()
+        self.address, self.lines = first.split()[-1], []
+        self._reader = threading.Thread(target=lambda: [self.lines.append(x) for x in self.stderr])
+        self._reader.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.terminate()
+        self.wait(60)
+        self._reader.join()
+        self.stderr.close()
+
+
+def server(*arguments: object, port: int = 0, env: Mapping[str, str] | None = None) -> Served:
+    return Served(arduo_command("serve", *arguments, "--port", port), env)
+
+
 @contextmanager
 def served(*arguments: object, env: Mapping[str, str] | None = None) -> Iterator[str]:
-    """A real server process on a free loopback port. Gives its address."""
-    command, environment = (
-        arduo_command("serve", *arguments, "--port", 0),
-        {**os.environ, **(env or {})},
-    )
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
-        try:
-            line = process.stderr.readline()
-            assert "serving" in line, line
-            yield line.split()[-1]
-        finally:
-            process.terminate()
-            process.wait(60)
+    """The address of a real server on a free loopback port, which must end cleanly."""
+    with server(*arguments, env=env) as process:
+        yield process.address
     assert process.returncode == 0
 
 
 def peak_megabytes(*arguments: object) -> float:
     """Runs the command under a small process, since a child's peak starts at its parent's size."""
-    return (
-        int(subprocess.check_output([sys.executable, "-c", _PEAK, *arduo_command(*arguments)]))
-        / 1024
-    )
+    command = [sys.executable, "-c", _PEAK, *arduo_command(*arguments)]
+    return int(subprocess.check_output(command)) / 1024

@@ -17,10 +17,14 @@ import torch
 from scipy.stats import spearmanr
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from torch import nn
 
 import arduo
+from arduo.readers.items import ReadOptions
+from arduo.readers.paths import read_paths
 from arduo_services.inference.session import Session
 from arduo_services.regression.dataset import Dataset
 from arduo_services.regression.learning.conformal import margin
@@ -90,14 +94,16 @@ def uses(mentions: Sequence[Mention], knowledge: Knowledge) -> Uses:
 
 
 class Teacher:
-    """Without `context`, it reads a word alone."""
+    """`genre` tells CompLex's three corpora by a sentence's vector. Without it, it reads a word alone."""
 
-    def __init__(self, knowledge: Knowledge, known: Uses, gold: np.ndarray, context: bool) -> None:
-        self._knowledge, self._context, self._level = knowledge, context, gold.mean()
+    def __init__(
+        self, knowledge: Knowledge, known: Uses, gold: np.ndarray, genre: Any = None
+    ) -> None:
+        self._knowledge, self._genre, self._level = knowledge, genre, gold.mean()
         parts, _ = self._parts(known)
         self._moments = [(np.nanmean(p, axis=0), np.nanstd(p, axis=0) + 1e-6) for p, _ in parts]
         scaled, table = self._inputs(known)
-        self._kernel = KernelRidge(alpha=0.7 if context else 1.2, kernel="rbf", gamma=0.14)
+        self._kernel = KernelRidge(alpha=0.7 if genre else 1.2, kernel="rbf", gamma=0.14)
         self._kernel.fit(scaled, (gold - self._level).astype(np.float32))
         self._trees = HistGradientBoostingRegressor(
             learning_rate=0.025,
@@ -114,16 +120,15 @@ class Teacher:
         counts = knowledge.counts[first], knowledge.counts[last]
         rarer = np.where(counts[0][:, :1] < counts[1][:, :1], *counts)
         parts = [(np.hstack([knowledge.norms[first], knowledge.norms[last]]), 0.8)]
-        parts.append(
-            (np.hstack([rarer, np.maximum(*counts)[:, :1]]), 0.8 if self._context else 1.2)
-        )
-        if self._context:
-            parts.append((rows.seen["features"], 1.0))
+        parts.append((np.hstack([rarer, np.maximum(*counts)[:, :1]]), 0.8 if self._genre else 1.2))
+        if self._genre:
+            parts.append((rows.seen["features"], 1.1))
+            parts.append((self._genre.predict_proba(rows.seen["sentence"]), 0.35))
         tabular = len(parts)
         parts += [
             (v[first] + v[last], w) for v, w in zip(knowledge.vectors, (0.9, 0.7), strict=True)
         ]
-        if self._context:
+        if self._genre:
             parts += [(rows.seen["target"], 0.5), (rows.seen["sentence"], 0.45)]
         return parts, tabular
 
@@ -271,23 +276,40 @@ class Corpus:
         words = list(dict.fromkeys([*listed_words(), *forms]))
         self.knowledge = Knowledge(words, self.checks.keys())
         self.rated, self.running = uses(rated, self.knowledge), uses(running, self.knowledge)
+        self.rated_sentences, self.running_sentences = (
+            np.array([id(mention.reading) for mention in own]) for own in (rated, running)
+        )
+        self.genres = np.array([genre for split in TRAINING for genre in _genres(split)])
         self.everyday = np.arange(len(running)) < len(outside)
 
     def distilled(self, train: np.ndarray) -> tuple[Teacher, Student]:
+        """The student does not see the sentences of the other rows, even with no label."""
         known, gold = self.rated[train], self.data.values[train, 0]
+        genre = make_pipeline(StandardScaler(), LogisticRegression(C=0.003))
+        genre.fit(known.seen["sentence"], self.genres[train])
         teacher, single = (
-            Teacher(self.knowledge, known, gold, True),
+            Teacher(self.knowledge, known, gold, genre),
             known.feature("log_words") == 0,
         )
         words = Uses({}, np.arange(len(listed_words())).repeat(2).reshape(-1, 2))
-        priors = Teacher(self.knowledge, known[single], gold[single], False).predict(words)
+        priors = Teacher(self.knowledge, known[single], gold[single]).predict(words)
         table = dict(
             zip(map(word_key, listed_words()), priors.clip(0).round(3).tolist(), strict=True)
         )
-        taught = corrected(teacher.predict(self.running), self.running, self.everyday)
+        allowed = ~np.isin(self.running_sentences, self.rated_sentences[~train])
+        running = self.running[allowed]
+        taught = corrected(teacher.predict(running), running, self.everyday[allowed])
         # The rated rows count twice: they are the only ones whose labels rest on ratings.
         taught = np.concatenate([taught, *[teacher.predict(known)] * 2])
-        return teacher, Student(self.running + known + known, taught, table)
+        return teacher, Student(running + known + known, taught, table)
+
+
+def _genres(split: str) -> list[str]:
+    reading = ReadOptions(keep=["subcorpus" if split.endswith("trial") else "corpus"])
+    return [
+        item.kept[0]
+        for item in read_paths([data("complex", f"lcp_{split}.tsv")], reading, False).items
+    ]
 
 
 def _checks(mentions: Sequence[Mention]) -> dict[str, Mention]:

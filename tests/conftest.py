@@ -1,5 +1,6 @@
 import os
-from contextlib import ExitStack
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import settings
 import arduo
 import arduo_services  # noqa: F401 (turns telemetry off before any test imports a library)
 from benchmarks.processes import served
+from tests.helpers import run, toy_italian
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -46,17 +48,32 @@ def encoders(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def stanza_models(tmp_path_factory):
+    """Gives the folder of one tiny Stanza pipeline, trained on toy Italian, under any language's code."""
+    folder = tmp_path_factory.mktemp("stanza-models")
+    (gold := folder / "gold.conllu").write_text(toy_italian(90))
+    trainer = [sys.executable, "-m", "benchmarks.stanza_models"]
+    finished = run(gold, "it", folder / "it", "tiny", command=trainer)
+    assert finished.returncode == 0, finished.stderr
+
+    def under(language):
+        if not (own := folder / language).exists():
+            shutil.copytree(folder / "it", own)
+            (own / "it").rename(own / language)
+        return own
+
+    return under
+
+
+@pytest.fixture(scope="session")
 def addresses(private_home):
-    """Three processes, or the servers that ARDUO_TEST_SYNTAX and its like name."""
-    with ExitStack() as stack:
-
-        def address(name, *options):
-            given = os.environ.get(f"ARDUO_TEST_{name.upper()}")
-            return given or stack.enter_context(served(name, *options))
-
-        found = {name: address(name) for name in ("syntax", "embedding")}
-        behind = ["--syntax", found["syntax"], "--embedding", found["embedding"]]
-        yield found | {"regression": address("regression", *behind)}
+    """Of three processes."""
+    with (
+        served("syntax") as syntax,
+        served("embedding") as embedding,
+        served("regression", "--syntax", syntax, "--embedding", embedding) as regression,
+    ):
+        yield {"syntax": syntax, "embedding": embedding, "regression": regression}
 
 
 @pytest.fixture(scope="session")

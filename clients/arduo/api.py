@@ -32,7 +32,7 @@ from arduo.readers.objects import Texts, paths_in, read_objects
 from arduo.readers.paths import read_paths
 from arduo.report.arrow import to_arrow
 from arduo.report.output import TABLE_SUFFIXES, check_output, write_review, write_study
-from arduo.wiring import Services, Setup, start_server
+from arduo.wiring import ServeOptions, Services, Setup, start_server
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1.embedding_pb2 import TuningProgress
 from arduo_api.v1.regression_pb2 import Dataset
@@ -51,7 +51,8 @@ _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 class Client:
     """One set of services, which keeps its models loaded. Any thread may use it.
 
-    Options: `server`, `syntax`, `embedding`, `parser`, `lang`, `download` and `device`.
+    Options: `server`, `syntax`, `embedding`, `parser`, `lang`, `download` and `device`; and for
+    addresses, `tls`, `tls_ca`, `tls_cert`, `tls_key`, `token_file` and `insecure`.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -60,6 +61,7 @@ class Client:
 
     def score(
         self,
+        /,
         texts: Texts,
         level: str | None = None,
         model: str | Sequence[str] = (),
@@ -72,7 +74,7 @@ class Client:
         )
 
     def write_report(
-        self, texts: Texts, output: str | PathLike[str], model: Names = (), **options: Any
+        self, /, texts: Texts, output: str | PathLike[str], model: Names = (), **options: Any
     ) -> None:
         """Writes the page of `arduo score -o report.html`."""
         check_output(Path(output), [".html"], paths_in(texts))
@@ -80,7 +82,7 @@ class Client:
         write_review(Path(output), review(*self._read(texts, options), chosen))
 
     def compare(
-        self, before: Texts, after: Texts, model: Names = (), **options: Any
+        self, /, before: Texts, after: Texts, model: Names = (), **options: Any
     ) -> pd.DataFrame:
         """A row for each measure. `.attrs["harder"]` is the verdict by `measure` and `tolerance`."""
         chosen = _picked(ScoreOptions, options, model=_listed(model))
@@ -95,6 +97,7 @@ class Client:
 
     def rank(
         self,
+        /,
         text: str,
         target: str | Sequence[int],
         candidates: Iterable[str],
@@ -110,17 +113,17 @@ class Client:
             rewrite.rank(self._services, text, target, listed, reading, chosen), [], None
         )
 
-    def parse(self, texts: Texts, **options: Any) -> pd.DataFrame:
+    def parse(self, /, texts: Texts, **options: Any) -> pd.DataFrame:
         """A row for each syntactic word, with CoNLL-U's columns and its offsets."""
         return _frame(parse_job(*self._read(texts, options)))
 
     def profile(
-        self, texts: Texts, level: str = "sentence", features: str = "all", **options: Any
+        self, /, texts: Texts, level: str = "sentence", features: str = "all", **options: Any
     ) -> pd.DataFrame:
         """A row of features for each "sentence" or "document"."""
         return _frame(profile_job(*self._read(texts, options), level, features))
 
-    def embed(self, texts: Texts, **options: Any) -> pd.DataFrame:
+    def embed(self, /, texts: Texts, **options: Any) -> pd.DataFrame:
         """A row for each text or target. `np.stack(rows["vector"])` is the matrix; a failed row is NaN.
 
         Options: `encoder`, `pooling`, `layers` and `precision`, and those for reading.
@@ -130,7 +133,7 @@ class Client:
         return _frame(embed_job(services, inputs, chosen))
 
     def train(
-        self, data: Texts, label: Names = (), name: str = "", **options: Any
+        self, /, data: Texts, label: Names = (), name: str = "", **options: Any
     ) -> dict[str, Any]:
         """Stores a predictor under `name`, and returns its manifest. `progress` takes a function."""
         named, report = _picked(train_jobs.NameOptions, options, name=name), _reporter(options)
@@ -141,6 +144,7 @@ class Client:
 
     def finetune(
         self,
+        /,
         data: Texts,
         label: Names,
         name: str,
@@ -154,7 +158,7 @@ class Client:
         dataset, _ = self._dataset(data, label, options)
         return train_jobs.finetune(self._services, dataset, how, named, progress)
 
-    def evaluate(self, data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
+    def evaluate(self, /, data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
         """A row for each label, bin and model. A list of lists as `features` is a grid."""
         report, output = _reporter(options), _output(options)
         how, bins = _picked(train_jobs.MethodOptions, options), _picked(studies.BinOptions, options)
@@ -164,7 +168,7 @@ class Client:
             studies.evaluate(self._services, dataset, how, chosen, bins, report), notes, output
         )
 
-    def correlate(self, data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
+    def correlate(self, /, data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
         """A row for each label, bin and feature, from the strongest down."""
         report, output = _reporter(options), _output(options)
         chosen, bins = (
@@ -176,14 +180,16 @@ class Client:
             studies.correlate(self._services, dataset, chosen, bins, report), notes, output
         )
 
-    def probe(self, treebanks: Texts, encoder: Names = (), **options: Any) -> pd.DataFrame:
+    def probe(self, /, treebanks: Texts, encoder: Names = (), **options: Any) -> pd.DataFrame:
         """A row for each encoder, layer and feature of the profile."""
         report, output = _reporter(options), _output(options)
         chosen = _picked(studies.ProbeOptions, options, encoder=encoder)
         services, inputs, text = self._read(treebanks, options)
         return _studied(studies.probe(services, inputs, text, chosen, report), inputs.notes, output)
 
-    def batch(self, inputs: Names, output: str | PathLike[str], **options: Any) -> dict[str, Any]:
+    def batch(
+        self, /, inputs: Names, output: str | PathLike[str], **options: Any
+    ) -> dict[str, Any]:
         """Runs or resumes a job on Ray, and returns its summary. `progress` takes a function."""
         from arduo.batch.job import JobKind, JobOptions
         from arduo.batch.run import RunOptions, run
@@ -241,9 +247,9 @@ class Client:
         return about.dataset(labels.names, found), found.notes
 
 
-def connect(address: str) -> Client:
-    """A client of the server at HOST:PORT."""
-    return Client(server=address)
+def connect(address: str, **options: Any) -> Client:
+    """A client of the server at HOST:PORT. The options are those of TLS and the token."""
+    return Client(server=address, **options)
 
 
 def _embedded(
@@ -297,7 +303,8 @@ def serve(
     **options: Any,
 ) -> Server:
     """Starts a server in the background. It has an `address`, and `stop()`s at the end of `with`."""
-    return start_server(process, host, port, _setup(options), insecure, _listed(encoder))
+    chosen = _picked(ServeOptions, options, process=process, host=host, port=port, encoder=encoder)
+    return start_server(chosen, _setup(options | {"insecure": insecure}))
 
 
 def _check_names(options: dict[str, Any], known: set[str]) -> None:

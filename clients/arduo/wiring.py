@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,9 +16,10 @@ from typing import TYPE_CHECKING, Any
 from arduo_api import interfaces
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.security import Security, is_local, secret
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
-from arduo_api.v1.embedding_pb2 import EmbedItem, EmbedRequest
-from arduo_api.v1.parser_pb2 import ParseRequest
+from arduo_api.v1.embedding_pb2 import EmbeddingServiceInfoRequest, EmbedItem, EmbedRequest
+from arduo_api.v1.parser_pb2 import ParseRequest, ParserServiceInfoRequest
 from arduo_api.v1.profile_pb2 import (
     ProfileRequest,
     ProfileResponse,
@@ -27,6 +29,8 @@ from arduo_api.v1.profile_pb2 import (
 from arduo_api.v1.regression_pb2 import ScoreInput, ScoreRequest
 
 if TYPE_CHECKING:
+    import logging
+
     from google.protobuf.descriptor import ServiceDescriptor
 
     from arduo_api.remote import Connection
@@ -34,6 +38,9 @@ if TYPE_CHECKING:
     from arduo_services.runtime.server import Server
 
 PORTS = {"all": 50051, "syntax": 50052, "embedding": 50053, "regression": 50051}
+
+_SAMPLE = "Owls hunt at dusk."
+_CHECK_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,25 @@ class Setup:
     lang: str | None = None
     download: bool = False
     device: str | None = None
+    tls: bool = False
+    tls_ca: str | None = None
+    tls_cert: str | None = None
+    tls_key: str | None = None
+    token_file: str | None = None
+    insecure: bool = False
+
+    def security(self) -> Security:
+        token = secret(self.token_file)
+        return Security(
+            secret(self.tls_cert),
+            secret(self.tls_key),
+            secret(self.tls_ca),
+            bool(self.tls or self.tls_ca),
+            os.environ.get("ARDUO_TOKEN") or None
+            if token is None
+            else token.decode("latin-1").strip(),
+            self.insecure,
+        )
 
     def __post_init__(self) -> None:
         if self.server and (self.syntax or self.embedding):
@@ -58,6 +84,21 @@ class Setup:
         if (self.server or self.embedding) and self.device:
             cause = "a server's device is chosen when it starts: give --device to `arduo serve`"
             raise ArduoError(Reason.BAD_REQUEST, cause)
+
+
+@dataclass(frozen=True)
+class ServeOptions:
+    """The command line's options of the same names."""
+
+    process: str = "all"
+    host: str = "127.0.0.1"
+    port: int | None = None
+    encoder: Sequence[str] = ()
+    tls_client_ca: str | None = None
+    allow_training: bool = False
+    max_calls: int | None = None
+    health_port: int | None = None
+    metrics_port: int | None = None
 
 
 class _Lazy:
@@ -97,11 +138,9 @@ class _ProfileIfServed:
 
 
 class Services:
-    def __init__(
-        self, setup: Setup, *, read_only: bool = False, encoders: Sequence[str] | None = None
-    ) -> None:
+    def __init__(self, setup: Setup, *, encoders: Sequence[str] | None = None) -> None:
         """A server passes `encoders`, the only pretrained ones that its callers may name."""
-        self._setup, self._read_only, self._encoders = setup, read_only, encoders
+        self._setup, self._encoders = setup, encoders
         self._connections: dict[str, Connection] = {}
         syntax, embedding = setup.server or setup.syntax, setup.server or setup.embedding
         self.parser: interfaces.ParserService = self._at(syntax, interfaces.PARSER, self._parser)
@@ -140,7 +179,7 @@ class Services:
         from arduo_api.remote import Connection
 
         if address not in self._connections:
-            self._connections[address] = Connection(address)
+            self._connections[address] = Connection(address, self._setup.security())
         return self._connections[address]
 
     def _parser(self) -> interfaces.ParserService:
@@ -161,15 +200,13 @@ class Services:
         from arduo_services.runtime.store import Store
 
         device = self._setup.device or os.environ.get("ARDUO_DEVICE") or "auto"
-        return EmbeddingHandler(
-            Registry(Store(), device, self._encoders), read_only=self._read_only
-        )
+        return EmbeddingHandler(Registry(Store(), device, self._encoders))
 
     def _regression(self) -> interfaces.RegressionService:
         from arduo_services.regression.service import RegressionHandler
         from arduo_services.runtime.store import Store
 
-        return RegressionHandler(Store(), self.upstream(), read_only=self._read_only)
+        return RegressionHandler(Store(), self.upstream())
 
     def _probing(self) -> interfaces.ProbingService:
         from arduo_services.regression.probing import ProbingHandler
@@ -196,29 +233,30 @@ def store_root() -> Path:
     return home().resolve()
 
 
-def start_server(
-    process: str, host: str, port: int | None, setup: Setup, insecure: bool, encoders: Sequence[str]
-) -> Server:
-    """Loads the process's own models, then listens."""
-    from arduo_services.runtime.server import Server, is_loopback
+def json_log() -> logging.Handler:
+    from arduo_services.runtime.observing import JsonLog
 
-    if process not in PORTS:
-        raise ArduoError(Reason.BAD_REQUEST, f"{quoted(process)} is not one of {', '.join(PORTS)}")
-    if process in ("syntax", "embedding") and (setup.syntax or setup.embedding):
-        raise ArduoError(
-            Reason.BAD_REQUEST, f"the {process} service calls no other; drop the address"
-        )
-    if encoders and (process == "syntax" or setup.embedding):
-        raise ArduoError(
-            Reason.BAD_REQUEST, "--encoder is for the process that runs the embedding service"
-        )
-    if not (is_loopback(host) or insecure):
-        raise ArduoError(
-            Reason.CANNOT_LISTEN,
-            f"{quoted(host)} is beyond loopback, and the server has no encryption or "
-            "authentication; add --insecure to listen there anyway",
-        )
-    services = Services(setup, read_only=not is_loopback(host), encoders=encoders)
+    return JsonLog()
+
+
+def start_server(options: ServeOptions, setup: Setup) -> Server:
+    """Listens, and returns once the process's own models are warm."""
+    from arduo_services.runtime.admission import MAX_CALLS
+    from arduo_services.runtime.server import Listening, Server
+
+    process = options.process
+    _check_serving(options, setup)
+    listening = Listening(
+        options.host,
+        PORTS[process] if options.port is None else options.port,
+        setup.security(),
+        secret(options.tls_client_ca),
+        options.allow_training,
+        MAX_CALLS if options.max_calls is None else options.max_calls,
+        options.health_port,
+        options.metrics_port,
+    )
+    services = Services(setup, encoders=options.encoder)
     handlers: dict[ServiceDescriptor, object] = {}
     if process in ("all", "syntax"):
         handlers |= {interfaces.PARSER: services.parser, interfaces.PROFILE: services.profile}
@@ -229,17 +267,58 @@ def start_server(
             interfaces.REGRESSION: services.regression,
             interfaces.PROBING: services.probing,
         }
-    _warm(services, process, setup)
-    return Server(handlers, host, PORTS[process] if port is None else port)
+    server = Server(handlers, listening)
+    try:
+        if process != "embedding" and not setup.syntax:
+            list(
+                services.parser.parse(
+                    ParseRequest(texts=[_SAMPLE], language=setup.lang or ""), Call()
+                )
+            )
+        if process != "syntax" and not setup.embedding:
+            list(services.embedding.embed(EmbedRequest(items=[EmbedItem(text=_SAMPLE)]), Call()))
+        check = _Readiness(services)
+        server.watch(
+            dict.fromkeys(handlers.keys() & {interfaces.REGRESSION, interfaces.PROBING}, check)
+        )
+    except BaseException:
+        server.stop(0)
+        raise
+    return server
 
 
-def _warm(services: Services, process: str, setup: Setup) -> None:
-    """A first call loads models. Other processes need not be up yet, so none is called."""
-    text = "Owls hunt at dusk."
-    if process != "embedding" and not setup.syntax:
-        list(services.parser.parse(ParseRequest(texts=[text], language=setup.lang or ""), Call()))
-    if process != "syntax" and not setup.embedding:
-        list(services.embedding.embed(EmbedRequest(items=[EmbedItem(text=text)]), Call()))
-    if process in ("all", "regression") and not (setup.syntax or setup.embedding or setup.parser):
-        request = ScoreRequest(inputs=[ScoreInput(text=text)], levels=[LEVEL_DOCUMENT])
-        list(services.regression.score(request, Call()))
+def _check_serving(options: ServeOptions, setup: Setup) -> None:
+    behind, cause = list(filter(None, [setup.syntax, setup.embedding])), None
+    exposed = [address for address in behind if not is_local(address)]
+    if options.process not in PORTS:
+        cause = f"{quoted(options.process)} is not one of {', '.join(PORTS)}"
+    elif options.process in ("syntax", "embedding") and behind:
+        cause = f"the {options.process} service calls no other; drop the address"
+    elif options.encoder and (options.process == "syntax" or setup.embedding):
+        cause = "--encoder is for the process that runs the embedding service"
+    elif exposed and not (setup.tls or setup.tls_ca or setup.insecure):
+        cause = f"callers' text would go to {exposed[0]} unencrypted; add --tls-ca or --tls, or --insecure"
+    if cause:
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+
+
+class _Readiness:
+    """Raises while a service that regression needs is down. When they are first up, it warms it."""
+
+    def __init__(self, services: Services) -> None:
+        self._services, self._warm = services, False
+
+    def __call__(self) -> None:
+        services = self._services
+        try:
+            services.parser.info(ParserServiceInfoRequest(), Call(_CHECK_SECONDS))
+            services.embedding.info(EmbeddingServiceInfoRequest(), Call(_CHECK_SECONDS))
+        except ArduoError as error:
+            if error.reason is not Reason.OVERLOADED:  # which shows that it is there
+                raise
+        if not self._warm:
+            self._warm = True
+            # Another language or encoder is refused call by call, and other models may still serve.
+            with suppress(ArduoError):
+                request = ScoreRequest(inputs=[ScoreInput(text=_SAMPLE)], levels=[LEVEL_DOCUMENT])
+                list(services.regression.score(request, Call(60)))

@@ -1,26 +1,54 @@
-"""A caller's deadline and cancellation, which pass through to the services behind."""
+"""A caller's deadline, cancellation and request id, which pass through to the services behind."""
 
+import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 from arduo_api.errors import ArduoError, Reason
 
+REQUEST_ID = "x-request-id"
+"""Its key in a call's metadata."""
+
 
 class Call:
-    def __init__(self, timeout: float | None = None) -> None:
+    def __init__(self, timeout: float | None = None, request_id: str = "") -> None:
+        self.request_id = request_id or secrets.token_hex(8)
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self._cancelled = False
         self._stoppers: set[Callable[[], object]] = set()
         self._lock = threading.Lock()
 
+    @classmethod
+    @contextmanager
+    def shared(cls, calls: Sequence["Call"]) -> Iterator["Call"]:
+        """One that lasts for as long as any of these does, and carries all their ids."""
+        times = [call.remaining() for call in calls]
+        timeout = None if None in times else max(left or 0 for left in times)
+        joint = cls(timeout, ",".join(call.request_id[:64] for call in calls))
+
+        def one_left() -> None:
+            if all(call._cancelled for call in calls):
+                joint.cancel()
+
+        with ExitStack() as stack:
+            for call in calls:
+                stack.enter_context(call.stopping(one_left))
+            one_left()
+            yield joint
+
     def remaining(self) -> float | None:
         """Seconds to the deadline, if there is one."""
         return None if self._deadline is None else self._deadline - time.monotonic()
 
+    @property
+    def wanted(self) -> bool:
+        """Somebody still waits for the result."""
+        return not self._cancelled and ((left := self.remaining()) is None or left > 0)
+
     def check(self) -> None:
-        """Raises when nobody waits for the result any longer. Call it between steps of work."""
+        """Raises unless it is `wanted`. Call it between steps of work."""
         if (remaining := self.remaining()) is not None and remaining <= 0:
             raise ArduoError(Reason.DEADLINE_EXCEEDED, "the deadline passed")
         if self._cancelled:
@@ -39,7 +67,6 @@ class Call:
         with self._lock:
             self._stoppers.add(stop)
         try:
-            self.check()
             yield
         finally:
             with self._lock:

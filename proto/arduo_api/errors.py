@@ -43,6 +43,7 @@ class Reason(Enum):
     CANNOT_LISTEN = "FAILED_PRECONDITION", "A server cannot use its address."
     UNAVAILABLE = "UNAVAILABLE", "A service cannot be reached."
     NOT_SERVED = "FAILED_PRECONDITION", "The server at an address lacks the service."
+    UNAUTHENTICATED = "UNAUTHENTICATED", "The token is missing or wrong."
     DEADLINE_EXCEEDED = "DEADLINE_EXCEEDED", "The caller's deadline passed."
     CANCELLED = "CANCELLED", "The caller left."
     OVERLOADED = "RESOURCE_EXHAUSTED", "A server has too many calls in progress."

@@ -118,6 +118,11 @@ REGRESSION: ServiceDescriptor = regression.DESCRIPTOR.services_by_name["Regressi
 PROBING: ServiceDescriptor = probing.DESCRIPTOR.services_by_name["ProbingService"]
 
 
+CHANGES_MODELS = frozenset({"Train", "FineTune", "TuneEncoder", "DeleteModel", "DeleteEncoder"})
+LONG_JOBS = frozenset({"Train", "FineTune", "TuneEncoder", "Evaluate", "Correlate", "Probe"})
+"""RPCs by name. Any that is in neither set is safe to try again."""
+
+
 def method_name(method: MethodDescriptor) -> str:
     return re.sub(r"(?<=.)(?=[A-Z])", "_", method.name).lower()
 

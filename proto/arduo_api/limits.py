@@ -8,6 +8,7 @@ from arduo_api.errors import ArduoError, Reason
 Item = TypeVar("Item")
 
 MAX_REQUEST_BYTES = 128 << 20
+MAX_STREAM_BYTES = 64 << 30
 MAX_REQUEST_ITEMS = 100_000
 MAX_TEXT_CHARACTERS = 30_000_000
 MAX_TARGET_CHARACTERS = 1_000

@@ -1,5 +1,6 @@
 """The Protocols of `interfaces`, implemented by calls to an address."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -7,25 +8,76 @@ import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
-from arduo_api.call import Call
+from arduo_api.call import REQUEST_ID, Call
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.interfaces import method_name, streaming
+from arduo_api.interfaces import (
+    CHANGES_MODELS,
+    EMBEDDING,
+    LONG_JOBS,
+    PARSER,
+    PROBING,
+    PROFILE,
+    REGRESSION,
+    method_name,
+    streaming,
+)
+from arduo_api.security import Security, is_local
 from arduo_api.status import from_status
 
+_RETRIED = [
+    {"service": service.full_name, "method": method.name}
+    for service in (PARSER, PROFILE, EMBEDDING, REGRESSION, PROBING)
+    for method in service.methods
+    if method.name not in CHANGES_MODELS | LONG_JOBS
+]
+_POLICY = {
+    "maxAttempts": 4,
+    "initialBackoff": "0.1s",
+    "maxBackoff": "1s",
+    "backoffMultiplier": 2,
+    "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED"],
+}
+_CONFIG = {
+    "loadBalancingConfig": [{"round_robin": {}}],
+    "methodConfig": [{"name": _RETRIED, "retryPolicy": _POLICY}],
+    "retryThrottling": {
+        "maxTokens": 20,
+        "tokenRatio": 0.2,
+    },  # so that retries do not feed an overload
+}
 _OPTIONS = [
+    ("grpc.service_config", json.dumps(_CONFIG)),
+    ("grpc.service_config_disable_resolution", 1),
+    ("grpc.per_rpc_retry_buffer_size", 8 << 20),
     ("grpc.enable_http_proxy", 0),  # a proxy set for the web must not see users' text
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    ("grpc.keepalive_time_ms", 20_000),  # a peer that hangs fails its calls
+    ("grpc.http2.ping_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
 ]
 
 
 class Connection:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, security: Security) -> None:
         local = address.startswith("unix:")
         if not local and ("://" in address or not address.rpartition(":")[2].isdecimal()):
             raise ArduoError(Reason.BAD_REQUEST, f"the address {quoted(address)} is not HOST:PORT")
+        if security.token and not (security.tls or security.insecure or is_local(address)):
+            cause = (
+                f"the token would go to {address} unencrypted; add --tls or --tls-ca, or --insecure"
+            )
+            raise ArduoError(Reason.BAD_REQUEST, cause)
         self._address = address
-        self._channel = grpc.insecure_channel(address, _OPTIONS)
+        self._metadata = [("authorization", f"Bearer {security.token}")] * bool(security.token)
+        if security.tls:
+            trust = grpc.ssl_channel_credentials(
+                security.authority, security.key, security.certificate
+            )
+            self._channel = grpc.secure_channel(address, trust, _OPTIONS)
+        else:
+            self._channel = grpc.insecure_channel(address, _OPTIONS)
 
     def stub(self, service: ServiceDescriptor) -> Any:
         """An object with the service's Protocol."""
@@ -49,8 +101,10 @@ class Connection:
             if method.client_streaming:
                 request = _guarded(request, raised)
             start = invoke if method.server_streaming else invoke.future
-            running = start(request, timeout=call.remaining())
+            metadata = [*self._metadata, (REQUEST_ID, call.request_id)]
+            running = start(request, timeout=call.remaining(), metadata=metadata)
             with call.stopping(running.cancel):
+                call.check()
                 try:
                     yield from running if method.server_streaming else [running.result()]
                 except grpc.RpcError as failure:

@@ -37,6 +37,7 @@ def from_status(failure: grpc.RpcError, service: str) -> ArduoError:
     info = ErrorInfo()
     for detail in status.details if status else ():
         if detail.Unpack(info) and info.domain == _DOMAIN and info.reason in Reason.__members__:
-            return ArduoError(Reason[info.reason], call.details())
+            named = f"{service}: " * (info.reason == Reason.UNAUTHENTICATED.name)
+            return ArduoError(Reason[info.reason], named + call.details())
     reason, what = _TRANSPORT.get(call.code(), (Reason.INTERNAL, "failed"))
     return ArduoError(reason, f"{service} {what}: {' '.join((call.details() or '').split())}")

@@ -6,9 +6,6 @@ import pandas as pd
 import pytest
 
 import arduo
-from arduo.wiring import Services, Setup
-from arduo_api import interfaces
-from arduo_services.runtime.server import Server
 from benchmarks.processes import served
 from tests.helpers import TEXTS, assert_refused, assert_same, run, table
 
@@ -68,11 +65,6 @@ def test_regression_starts_alone_and_names_the_service_that_is_down():
             pytest.raises(arduo.ArduoError, match=f"EmbeddingService at {down} cannot be reached"),
         ):
             arduo.score("Owls hunt.", server=server.address)
-
-
-def test_a_replacement_parser_needs_only_its_one_service(client):
-    with Server({interfaces.PARSER: Services(Setup()).parser}, "127.0.0.1", 0) as server:
-        assert_same(arduo.score(TEXTS, syntax=server.address), client.score(TEXTS))
 
 
 def test_a_port_in_use_is_an_error(addresses):

@@ -1,34 +1,18 @@
-"""These tests use the generated stubs and default channels alone, as another language would."""
+"""Each file checks one service, through the generated stubs and a default channel alone.
+
+ARDUO_TEST_ADDRESS names the implementation to check. Without it, Arduo's own are started.
+"""
+
+import os
 
 import grpc
 import pytest
 
-from arduo_api.v1 import embedding_pb2_grpc, parser_pb2_grpc, profile_pb2_grpc, regression_pb2_grpc
 
-
-@pytest.fixture(scope="session")
-def channels(addresses):
-    opened = {name: grpc.insecure_channel(address) for name, address in addresses.items()}
-    yield opened
-    for channel in opened.values():
-        channel.close()
-
-
-@pytest.fixture
-def parser(channels):
-    return parser_pb2_grpc.ParserServiceStub(channels["syntax"])
-
-
-@pytest.fixture
-def profile(channels):
-    return profile_pb2_grpc.ProfileServiceStub(channels["syntax"])
-
-
-@pytest.fixture
-def embedding(channels):
-    return embedding_pb2_grpc.EmbeddingServiceStub(channels["embedding"])
-
-
-@pytest.fixture
-def regression(channels):
-    return regression_pb2_grpc.RegressionServiceStub(channels["regression"])
+@pytest.fixture(scope="module")
+def channel(request):
+    address = os.environ.get("ARDUO_TEST_ADDRESS")
+    with grpc.insecure_channel(
+        address or request.getfixturevalue("addresses")[request.module.PROCESS]
+    ) as opened:
+        yield opened

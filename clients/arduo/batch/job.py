@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from arduo.jobs.embed import EmbedOptions, embed
 from arduo.jobs.profile import profile
-from arduo.jobs.results import Results
+from arduo.jobs.results import Columns, Results
 from arduo.jobs.score import ScoreOptions, header_of, score
 from arduo.jobs.settings import TextOptions, choice
 from arduo.readers.items import Inputs, Item, ReadOptions
@@ -17,7 +17,7 @@ from arduo.report.arrow import TYPES, to_arrow
 from arduo.wiring import Services, Setup
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ModelRef
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 
 
@@ -100,7 +100,7 @@ class Job:
     def settings(self) -> dict[str, Any]:
         """The options that change a result."""
         options = self.options
-        parts = [options.reading, options.text, options.embedding, options.scoring, options.kind]
+        parts = options.reading, options.text, options.embedding, options.scoring, options.kind
         found = {name: value for part in parts for name, value in asdict(part).items()}
         return {
             name: value
@@ -123,10 +123,10 @@ class Job:
 
     def failure(self, item: Item, error: str) -> pa.Table:
         kept = self.schema.names[-len(item.kept) :]
-        columns = {"id": str, "error": str} | dict.fromkeys(kept, object)
+        columns: Columns = {"id": str, "error": str, **dict.fromkeys(kept, object)}
         return self._conformed(columns, [(item.id, error, *item.kept)])
 
-    def _conformed(self, columns: dict[str, type], rows: list[tuple[Any, ...]]) -> pa.Table:
+    def _conformed(self, columns: Columns, rows: list[tuple[Any, ...]]) -> pa.Table:
         """A shard's own rows may lack a column that another's have."""
         found = to_arrow(columns, [rows], self.schema)
         arrays = [
@@ -148,7 +148,7 @@ class Job:
         )
 
     def _models(self, services: Services) -> dict[str, str]:
-        options, refs = self.options, []
+        options, refs = self.options, list[ModelRef]()
         if options.kind.job == "score":
             request = options.scoring.request(options.text, self._sample)
             request.levels.append(LEVEL_DOCUMENT)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -110,5 +110,5 @@ def _content(item: Item) -> bytes:
     )
 
 
-def _digest(items: Sequence[Item]) -> Any:
+def _digest(items: Sequence[Item]) -> "hashlib._Hash":
     return hashlib.sha256(b"".join(map(_content, items)))

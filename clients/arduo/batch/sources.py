@@ -35,7 +35,7 @@ def listing(
 def _local(given: str, output: Path) -> Iterator[Listed]:
     path = Path(given)
     if path.is_file():
-        yield Listed(File(str(path), partial(path.open, "rb"), limited=False), str(path))
+        yield Listed(File.at(path, limited=False), str(path))
         return
     matches = [path] if path.is_dir() else sorted(map(Path, glob.glob(given, recursive=True)))  # noqa: PTH207
     if not matches:
@@ -48,8 +48,7 @@ def _local(given: str, output: Path) -> Iterator[Listed]:
     for match in matches:
         for one in contents(match) if match.is_dir() else [match]:
             if not one.resolve().is_relative_to(output):
-                file = File(str(one), partial(one.open, "rb"), limited=False)
-                yield Listed(file if one.is_file() else one, str(one), found=True)
+                yield Listed(File.at(one, False) if one.is_file() else one, str(one), found=True)
 
 
 def _remote(uri: str) -> Iterator[Listed]:

@@ -175,7 +175,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_keep(_add_tables(batch, targets=True))
     _add_services(batch)
 
-    serve = command("serve", "run services over gRPC")
+    serve = command("serve", "run services over gRPC", "serving")
     serve.add_argument(
         "process", nargs="?", default="all", choices=("all", "syntax", "embedding", "regression")
     )
@@ -186,10 +186,17 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="N",
         help="0 takes a free one (default: 50051; syntax 50052; embedding 50053)",
     )
-    serve.add_argument(
-        "--insecure",
-        action="store_true",
-        help="allow a host beyond loopback, with no encryption or authentication",
+    add = serve.add_argument
+    add("--tls-client-ca", metavar="FILE", help="callers need a certificate from this authority")
+    add("--allow-training", action="store_true", help="train and delete even beyond loopback")
+    add("--max-calls", type=int, metavar="N", help="at once; more are refused (default: 128)")
+    add("--health-port", type=int, metavar="N", help="serve health there too, without TLS")
+    add("--metrics-port", type=int, metavar="N", help="serve Prometheus metrics there")
+    add(
+        "--log",
+        choices=("debug", "info", "error"),
+        default="info",
+        help="(default: info, a line a call)",
     )
     serve.add_argument(
         "--encoder",
@@ -467,3 +474,14 @@ def _add_services(parser: argparse.ArgumentParser, server: bool = True) -> None:
     group.add_argument(
         "--device", choices=("auto", "cpu", "cuda"), help="where encoders run (default: auto)"
     )
+    add = parser.add_argument_group("security").add_argument
+    add(
+        "--tls",
+        action="store_true",
+        help="call addresses over TLS, trusting the public authorities",
+    )
+    add("--tls-ca", metavar="FILE", help="the same, trusting this authority")
+    add("--tls-cert", metavar="FILE", help="this process's own certificate")
+    add("--tls-key", metavar="FILE", help="and its key")
+    add("--token-file", metavar="FILE", help="a secret that callers share (default: ARDUO_TOKEN)")
+    add("--insecure", action="store_true", help="go beyond loopback without TLS")

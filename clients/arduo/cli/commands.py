@@ -1,9 +1,7 @@
 """What each command does with its arguments."""
 
 import json
-import signal
 import sys
-import threading
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -25,7 +23,7 @@ from arduo.report.output import (
     write_table,
     write_vectors,
 )
-from arduo.wiring import Services, Setup, start_server
+from arduo.wiring import Services, Setup
 from arduo_api.errors import ArduoError, Reason
 
 Say = Callable[[str], None]
@@ -126,18 +124,6 @@ def run_embed(args: Namespace, say: Say) -> None:
     _report(
         args, embed.embed(services, inputs, pick(embed.EmbedOptions, vars(args))), "embedded", say
     )
-
-
-def run_serve(args: Namespace, say: Say) -> None:
-    stopping = threading.Event()
-    with start_server(
-        args.process, args.host, args.port, pick(Setup, vars(args)), args.insecure, args.encoder
-    ) as server:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stopping.set())
-        say(f"serving {args.process} on {server.address}")
-        while not stopping.wait(0.2):  # a signal that another thread takes does not end a wait
-            pass
 
 
 def run_models(args: Namespace, say: Say) -> None:

@@ -31,11 +31,15 @@ class File(NamedTuple):
     """Its reader keeps all that it reads, so that it must not pass `MAX_FILE_BYTES`."""
 
     @classmethod
+    def at(cls, path: Path, limited: bool = True) -> "File":
+        return cls(str(path), lambda: path.open("rb"), limited)
+
+    @classmethod
     def of(cls, path: "Path | File") -> "File":
         if isinstance(path, File):
             return path
         if path != STANDARD_INPUT and path.is_file():
-            return cls(str(path), partial(path.open, "rb"))
+            return cls.at(path)
         name = "standard input" if path == STANDARD_INPUT else str(path)
         with reading(name), sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb") as pipe:
             content = BytesIO()  # a pipe can be read only once

@@ -143,9 +143,9 @@ class _Writer:
             ]
         parts: list[Content] = []
         position = 0
-        for sentence in sentences:
-            parts += [list(shaded(position, sentence.span.end)), self._badge(sentence)]
-            position = sentence.span.end
+        for scored in sentences:
+            parts += [list(shaded(position, scored.span.end)), self._badge(scored)]
+            position = scored.span.end
         yield tag("div", parts, shaded(position, len(text)), kind="prose whole")
 
     def _own(self, row: Scored) -> list[pb.Score]:

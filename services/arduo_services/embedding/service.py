@@ -16,7 +16,7 @@ from arduo_services.embedding.pooling import MAX_CHARACTERS, MAX_SPANS, plan, ro
 from arduo_services.embedding.registry import Registry
 from arduo_services.inference.batching import overlapped
 from arduo_services.runtime.labels import check_labels
-from arduo_services.runtime.requests import check_request, check_writable, service_info
+from arduo_services.runtime.requests import check_request, service_info
 from arduo_services.runtime.seen import seen_by
 
 _TUNING_DEFAULTS = pb.TuningOptions(
@@ -31,8 +31,8 @@ _tuning = threading.Lock()  # torch's random state and its cores belong to the w
 
 
 class EmbeddingHandler:
-    def __init__(self, registry: Registry, *, read_only: bool = False) -> None:
-        self._registry, self._read_only = registry, read_only
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
 
     def info(
         self, request: pb.EmbeddingServiceInfoRequest, call: Call
@@ -94,7 +94,6 @@ class EmbeddingHandler:
     def tune_encoder(
         self, request: pb.TuneEncoderRequest, call: Call
     ) -> Iterator[pb.TuneEncoderResponse]:
-        check_writable(self._read_only)
         request = _completed(request)
         store = self._registry.store
         store.check_free(request.name, "encoder", request.replace)
@@ -134,7 +133,6 @@ class EmbeddingHandler:
     def delete_encoder(
         self, request: pb.DeleteEncoderRequest, call: Call
     ) -> pb.DeleteEncoderResponse:
-        check_writable(self._read_only)
         self._registry.store.remove(request.name, "encoder")
         return pb.DeleteEncoderResponse()
 

@@ -85,7 +85,8 @@ class Batcher(Generic[Item, Result]):
         budget: int = TOKEN_BUDGET,
     ) -> None:
         self._run, self._length, self._budget = run, length, budget
-        self._queue: deque[_Entry[Item, Result]] = deque()
+        self._queues: deque[deque[_Entry[Item, Result]]] = deque()
+        """One for each call. They take turns, so that a short call does not wait for a long one."""
         self._queued_tokens = 0
         self._lock = threading.Lock()
 
@@ -95,7 +96,7 @@ class Batcher(Generic[Item, Result]):
         job: _Job[Result] = _Job(len(items))
         entries = [_Entry(self._length(item), item, job, index) for index, item in enumerate(items)]
         with self._lock:
-            self._queue.extend(sorted(entries, key=attrgetter("length"), reverse=True))
+            self._queues.append(deque(sorted(entries, key=attrgetter("length"), reverse=True)))
             self._queued_tokens += sum(map(attrgetter("length"), entries))
         for _ in range(min(cores(), len(items))):
             _workers().submit(self._work)
@@ -114,19 +115,22 @@ class Batcher(Generic[Item, Result]):
             share = max(self._queued_tokens // cores(), self._budget // 4)
             room = min(self._budget, share)
             batch: list[_Entry[Item, Result]] = []
-            while self._queue and (not batch or self._queue[0].length <= room):
-                length, _, job, _ = entry = self._queue.popleft()
+            while self._queues and (not batch or self._queues[0][0].length <= room):
+                length, _, job, _ = entry = self._queues[0].popleft()
+                if not self._queues[0]:
+                    self._queues.popleft()
                 self._queued_tokens -= length
                 if not job.done.done():
                     batch.append(entry)
                     room -= length
+            self._queues.rotate(-1)
         return sorted(batch, key=attrgetter("length"))
 
     def _work(self) -> None:
         while batch := self._take():
             self._answer(batch)
             with suppress(RuntimeError):  # Python is exiting, so this thread must finish the queue
-                if self._queue:
+                if self._queues:
                     _workers().submit(self._work)  # other models get their turn on the cores first
                 return
 

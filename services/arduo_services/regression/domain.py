@@ -1,6 +1,7 @@
 """Whether a row lies outside what its predictors learnt from."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_services.lexicon.english import looks_foreign
@@ -8,7 +9,7 @@ from arduo_services.lexicon.frequency import languages, zipf
 from arduo_services.regression.predictor import Predictor
 from arduo_services.regression.reading import NAMES_AND_NUMBERS, Mention, Reading
 
-Domain = pb.Domain.ValueType
+Domain: TypeAlias = "pb.Domain.ValueType"
 
 
 class DomainJudge:

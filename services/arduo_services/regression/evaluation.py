@@ -25,7 +25,6 @@ from arduo_services.regression.streams import relayed
 from arduo_services.regression.trainer import Candidate, Trainer, Tuned, check_method
 from arduo_services.regression.units import units
 from arduo_services.runtime.labels import MIN_EXAMPLES
-from arduo_services.runtime.requests import check_writable
 from arduo_services.runtime.seen import digests, seen_by
 
 Mask = NDArray[np.bool_]
@@ -44,7 +43,6 @@ def evaluate(
     stored: Predictor | None,
     base: Predictor | None,
     upstream: Upstream,
-    read_only: bool,
     call: Call,
 ) -> Iterator[pb.EvaluateResponse]:
     check_method(request.method)
@@ -56,8 +54,6 @@ def evaluate(
     reading = read_dataset(request.data, upstream, call)
     data = yield from relayed(reading, pb.EvaluateResponse)
     job = _Evaluation(data, request, stored, base)
-    if job.trainer.to_tune:
-        check_writable(read_only)
     outcomes = yield from relayed(job.outcomes(), pb.EvaluateResponse)
     yield pb.EvaluateResponse(notes=data.notes)
     for rows in filled(job.rows(outcomes), PIECE_BYTES, pb.Evaluation.ByteSize):

@@ -44,8 +44,9 @@ class Panel:
     def verdicts(self, evidence: Evidence, explanation: int = 0, judged: bool = True) -> Verdicts:
         """Without `judged`, no domain is looked at."""
         count = len(evidence.mentions if self._of_words else evidence.readings)
-        scores, errors, parts = np.zeros((count, len(self.labels), 3)), {}, {}
-        reasons, first = [], 0
+        scores, reasons, first = np.zeros((count, len(self.labels), 3)), [], 0
+        errors: dict[int, ItemError] = {}
+        parts: dict[int, NDArray[np.float64]] = {}
         for predictor in self.predictors if count else ():
             found = predictor.predict(evidence)
             scores[:, first : first + len(predictor.labels)] = found.scores
@@ -72,9 +73,8 @@ class Panel:
         if self.threshold is None:
             return [None] * len(scores)
         label = self.labels[self.threshold]
-        beyond = (scores[:, self.threshold, 0] - label.hard_from) * (
-            1 if label.higher_is_harder else -1
-        )
+        sign = 1 if label.higher_is_harder else -1
+        beyond = sign * (scores[:, self.threshold, 0] - (label.hard_from or 0))
         return [
             passes and not all(word.upos in NAMES_AND_NUMBERS for word in mention.words)
             for passes, mention in zip((beyond >= 0).tolist(), mentions, strict=True)

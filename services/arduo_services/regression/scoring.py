@@ -198,6 +198,7 @@ def _fitting(response: pb.ScoreResponse, finished: int) -> Iterator[pb.ScoreResp
     for name in ("words", "sentences", "documents"):
         if response.ByteSize() > 3 * PIECE_BYTES:
             for rows in filled(getattr(response, name), PIECE_BYTES, lambda row: row.ByteSize()):
-                yield pb.ScoreResponse(**{name: rows}, finished_inputs=finished)
-            response.ClearField(name)  # type: ignore[arg-type]
+                getattr(piece := pb.ScoreResponse(finished_inputs=finished), name).extend(rows)
+                yield piece
+            response.ClearField(name)
     yield response

@@ -21,11 +21,11 @@ from arduo_services.regression.evidence import Upstream
 from arduo_services.regression.predictor import LEVELS, Predictor
 from arduo_services.regression.rewriting import MAX_CANDIDATES, Prepared, compare, rank
 from arduo_services.regression.scoring import Scorer
+from arduo_services.regression.sharing import Sharing, is_small
 from arduo_services.regression.units import TargetUnit, units
 from arduo_services.runtime.models import StoredModel
 from arduo_services.runtime.requests import (
     check_request,
-    check_writable,
     language_code,
     service_info,
 )
@@ -35,9 +35,10 @@ _BUNDLED = ("complexity", "perceived", "gaze", "cefr")
 
 
 class RegressionHandler:
-    def __init__(self, store: Store, upstream: Upstream, *, read_only: bool = False) -> None:
-        self._store, self._upstream, self._read_only = store, upstream, read_only
+    def __init__(self, store: Store, upstream: Upstream) -> None:
+        self._store, self._upstream = store, upstream
         self._predictor = lru_cache(32)(Predictor)
+        self._shared = Sharing(self._scored)
 
     def info(
         self, request: pb.RegressionServiceInfoRequest, call: Call
@@ -58,7 +59,6 @@ class RegressionHandler:
         return pb.ListModelsResponse(models=models)
 
     def delete_model(self, request: pb.DeleteModelRequest, call: Call) -> pb.DeleteModelResponse:
-        check_writable(self._read_only)
         own = self._store.has_name(request.name, "predictor")
         if own:
             self._store.remove(request.name, "predictor")
@@ -74,13 +74,11 @@ class RegressionHandler:
     def fine_tune(self, request: pb.FineTuneRequest, call: Call) -> Iterator[pb.FineTuneResponse]:
         from arduo_services.regression.tuning import fine_tune
 
-        check_writable(self._read_only)
         yield from fine_tune(request, self._store, self._upstream, call)
 
     def train(self, request: pb.TrainRequest, call: Call) -> Iterator[pb.TrainResponse]:
         from arduo_services.regression.training import train
 
-        check_writable(self._read_only)
         yield from train(
             request, self._named(request.method.base), self._store, self._upstream, call
         )
@@ -89,7 +87,7 @@ class RegressionHandler:
         from arduo_services.regression.evaluation import evaluate
 
         stored, base = self._named(request.model), self._named(request.method.base)
-        yield from evaluate(request, stored, base, self._upstream, self._read_only, call)
+        yield from evaluate(request, stored, base, self._upstream, call)
 
     def locate(self, request: pb.LocateRequest, call: Call) -> Iterator[pb.LocateResponse]:
         scored = pb.ScoreRequest(inputs=request.inputs, offset_unit=request.offset_unit)
@@ -109,6 +107,12 @@ class RegressionHandler:
         return rank(request, partial(self.score, call=call))
 
     def score(self, request: pb.ScoreRequest, call: Call) -> Iterator[pb.ScoreResponse]:
+        if is_small(request):
+            yield self._shared(request, call)
+        else:
+            yield from self._scored(request, call)
+
+    def _scored(self, request: pb.ScoreRequest, call: Call) -> Iterator[pb.ScoreResponse]:
         header, scorer, found = self._prepared(request, call)
         responses = scorer.responses(found)
         first = next(responses, pb.ScoreResponse())

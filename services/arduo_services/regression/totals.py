@@ -44,7 +44,7 @@ class Totals:
         for word, row in zip(written, own, strict=False):
             if words.hard[row]:
                 self._hard += 1
-                self._hardest[word.lower()] = words.scores[row, self._panels[0].threshold, 0]
+                self._hardest[word.lower()] = float(words.scores[row, self._panels[0].threshold, 0])
         if len(self._hardest) > 1000:
             self._hardest = {word: self._hardest[word] for word in self._hard_words()}
 

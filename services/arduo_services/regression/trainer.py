@@ -117,10 +117,8 @@ class Trainer:
         """For the rows of `tuned`."""
         precision = PRECISION_NAMES.get(self._method.precision, "fp32")
         encoders = {(name, False): ref for name, ref in self.encoders.items()}
-        for name, found in tuned.encoders.items():
-            encoders[name, True] = EncoderRef(
-                found.encoder.name, found.encoder.fingerprint, precision
-            )
+        for name, own in tuned.encoders.items():
+            encoders[name, True] = EncoderRef(own.encoder.name, own.encoder.fingerprint, precision)
         found = design(self._data, candidate.blocks, encoders, tuned.rows, tuned.evidence)
         if not candidate.base or self._base_scores is None:
             return found

@@ -8,15 +8,13 @@ from arduo_api import __version__, limits
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.common_pb2 import ServiceInfo
 
-MAX_CONCURRENT_CALLS = 128
-
 
 def service_info(device: str = "cpu", **own_limits: int) -> ServiceInfo:
     common = {
         "max_request_bytes": limits.MAX_REQUEST_BYTES,
         "max_request_items": limits.MAX_REQUEST_ITEMS,
         "max_text_characters": limits.MAX_TEXT_CHARACTERS,
-        "max_concurrent_calls": MAX_CONCURRENT_CALLS,
+        "max_stream_bytes": limits.MAX_STREAM_BYTES,
     }
     return ServiceInfo(version=__version__, device=device, limits=common | own_limits)
 
@@ -33,12 +31,6 @@ def check_request(request: Message, items: Sized = ()) -> None:
             for number in value if field.is_repeated else [value]:
                 if number not in field.enum_type.values_by_number:
                     raise ArduoError(Reason.BAD_REQUEST, f"{field.name} cannot be {number}")
-
-
-def check_writable(read_only: bool) -> None:
-    if read_only:
-        cause = "a server that listens beyond loopback trains and removes no models"
-        raise ArduoError(Reason.MODEL_PROTECTED, cause)
 
 
 def check_parser_language(asked: str, served: str) -> None:

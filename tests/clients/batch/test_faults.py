@@ -109,9 +109,10 @@ def test_a_row_that_kills_its_worker_is_isolated(client, tmp_path):
 CLUSTER = """
 import sys
 from ray.cluster_utils import Cluster
-quick = dict(health_check_initial_delay_ms=0, health_check_period_ms=500, health_check_failure_threshold=4)
+quick = dict(initial_delay_ms=0, period_ms=500, failure_threshold=4)
 small = dict(object_store_memory=100 << 20)
-cluster = Cluster(True, head_node_args=dict(num_cpus=0, include_dashboard=False, _system_config=quick, **small))
+head = dict(_system_config={f"health_check_{name}": value for name, value in quick.items()}, **small)
+cluster = Cluster(True, head_node_args=dict(num_cpus=0, include_dashboard=False, **head))
 nodes = [cluster.add_node(num_cpus=1, **small) for _ in range(2)]
 print(cluster.address, flush=True)
 sys.stdin.readline()

@@ -9,7 +9,7 @@ from pyarrow import parquet
 
 import arduo
 from tests.clients.batch.checks import assert_results, parts
-from tests.helpers import ROOT, TEXTS, assert_same, conllu, judged
+from tests.helpers import TEXTS, assert_same, conllu, judged
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -104,7 +104,8 @@ def test_a_full_disk_loses_nothing(client, corpus, tmp_path):
         arduo.ArduoError, match="No space left on device; the same command will resume"
     ):
         arduo.batch(corpus, tmp_path, shard_rows=40, workers=1, progress=fill)
-    assert len(before := parts(tmp_path)) == 3
+    before = parts(tmp_path)
+    assert len(before) == 3
     assert len(pd.read_parquet(tmp_path)) == 120
     (tmp_path / "part-000001.parquet").write_bytes(b"damaged")
     del before["part-000001.parquet"]

@@ -6,9 +6,6 @@ import pytest
 
 import arduo
 from arduo import ArduoError, Reason
-from arduo.wiring import Services, Setup
-from arduo_api.call import Call
-from arduo_api.v1.regression_pb2 import DeleteModelRequest
 from arduo_services.runtime import store as store_module
 from arduo_services.runtime.models import BUNDLED, MANIFEST, StoredModel, write_model
 from arduo_services.runtime.store import Store
@@ -108,15 +105,6 @@ def test_a_predictor_refuses_another_encoder_and_accepts_another_parser(store, v
     assert caught.value.reason is Reason.ENCODER_MISMATCH
     store.add(variant("b", parser="0" * 32), "b")
     assert "another parser" in arduo.Client().score("Run", model="b").attrs["notes"][-1]
-
-
-def test_a_read_only_server_removes_nothing(store, variant):
-    store.add(variant(), "mine")
-    with pytest.raises(ArduoError, match="beyond loopback"):
-        Services(Setup(), read_only=True).regression.delete_model(
-            DeleteModelRequest(name="mine"), Call()
-        )
-    assert store.has_name("mine", "predictor")
 
 
 def test_the_bundled_models_fit_together_and_within_their_budget():

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,19 +11,14 @@ import pytest
 
 import arduo
 from benchmarks.processes import served
-from tests.helpers import assert_refused, assert_same, run, table, toy_italian, validate
+from tests.helpers import assert_refused, assert_same, run, table, validate
 
 TEXT = "Lo zio parla dello\nzaino. Lo studente ride sullo specchio."
 
 
 @pytest.fixture(scope="module")
-def models(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stanza-it")
-    (gold := folder / "gold.conllu").write_text(toy_italian(90))
-    trainer = [sys.executable, "-m", "benchmarks.stanza_models"]
-    finished = run(gold, "it", folder / "models", "tiny", command=trainer)
-    assert finished.returncode == 0, finished.stderr
-    return folder / "models"
+def models(stanza_models):
+    return stanza_models("it")
 
 
 @pytest.fixture(scope="module")

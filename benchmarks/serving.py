@@ -1,0 +1,175 @@
+"""A server under load: latency, concurrency, overload, restarts, training and a long run.
+
+The callers share the server's cores. Name parts to run just those.
+"""
+
+import asyncio
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import count
+
+import grpc
+import numpy as np
+import psutil
+
+from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
+from arduo_api.v1.regression_pb2_grpc import RegressionServiceStub
+from benchmarks.corpus import spliced
+from benchmarks.processes import free_port, server
+
+TEXTS = spliced(160_000)
+_NEW: Iterator[int] = count()
+
+
+def new(size: int = 1) -> list[str]:
+    return [TEXTS[next(_NEW) % len(TEXTS)] for _ in range(size)]
+
+
+class Caller:
+    """With no retries, so that it sees each refusal."""
+
+    def __init__(self, address: str) -> None:
+        backoff = [("grpc.max_reconnect_backoff_ms", 1000)]
+        self.stub = RegressionServiceStub(grpc.aio.insecure_channel(address, backoff))
+        self.answers: list[tuple[float, float, Sequence[str], list[float]]] = []
+        self.failures: list[tuple[float, str]] = []
+
+    async def score(self, texts: Sequence[str]) -> list[float]:
+        request = pb.ScoreRequest(inputs=[{"text": t} for t in texts], levels=[LEVEL_DOCUMENT])
+        replies = self.stub.Score(request, timeout=60)
+        return [s.value async for reply in replies for row in reply.documents for s in row.scores]
+
+    async def timed(self, texts: Sequence[str]) -> None:
+        started = time.perf_counter()
+        try:
+            values = await self.score(texts)
+            self.answers.append((time.perf_counter(), time.perf_counter() - started, texts, values))
+        except grpc.RpcError as error:
+            self.failures.append((time.perf_counter() - started, error.code().name))
+            await asyncio.sleep(0.05)
+
+    async def looping(self, callers: int, seconds: float, size: int = 1) -> float:
+        """Calls answered in a second."""
+        self.answers, started = [], time.perf_counter()
+
+        async def one() -> None:
+            while time.perf_counter() < started + seconds:
+                await self.timed(new(size))
+
+        await asyncio.gather(*(one() for _ in range(callers)))
+        return len(self.answers) / (time.perf_counter() - started)
+
+    def delays(self) -> str:
+        p50, p99 = 1000 * np.percentile([answer[1] for answer in self.answers], [50, 99])
+        return f"p50 {p50:.1f} ms, p99 {p99:.1f} ms"
+
+    def codes(self) -> dict[str, int]:
+        return dict(Counter(code for _, code in self.failures))
+
+    async def wrong(self) -> int:
+        """How many of the answers a calm server does not repeat."""
+        again = await self.score([text for *_, texts, _ in self.answers for text in texts])
+        given = [value for *_, values in self.answers for value in values]
+        return int((~np.isclose(given, again, rtol=1e-5, atol=1e-5)).sum())
+
+
+def megabytes(process) -> int:
+    return psutil.Process(process.pid).memory_info().rss >> 20
+
+
+async def concurrency(process) -> None:
+    caller = Caller(process.address)
+    await caller.score(new(1000))
+    bulk = 3000 * await caller.looping(1, 8, 3000)
+    print(f"bulk: {bulk:.0f} sentences a second, {1000 / bulk:.2f} ms each")
+    for callers in (1, 32):
+        rate = await caller.looping(callers, 4 if callers == 1 else 10)
+        print(
+            f"{callers} caller(s): {rate:.0f} a second ({rate / bulk:.0%} of bulk); {caller.delays()}"
+        )
+
+
+async def overload(process) -> None:
+    for size in (1, 10):
+        caller = Caller(process.address)
+        capacity = await caller.looping(32, 5, size)
+        caller.answers, started, calls, memory = [], time.perf_counter(), [], []
+        while (elapsed := time.perf_counter() - started) < 12:
+            due = int(5 * capacity * elapsed) - len(calls)
+            calls += [asyncio.create_task(caller.timed(new(size))) for _ in range(due)]
+            memory += [megabytes(process)] * (elapsed > 4 * (len(memory) + 0.9))
+            await asyncio.sleep(0.005)
+        await asyncio.gather(*calls)
+        rate = len(caller.answers) / (caller.answers[-1][0] - started)
+        refusals = 1000 * np.percentile([seconds for seconds, _ in caller.failures], [50, 99])
+        print(
+            f"{size} sentence(s) a call, capacity {capacity:.0f} a second, offered {len(calls) / 12:.0f}: "
+            f"answered {rate / capacity:.0%}, {caller.delays()}, {await caller.wrong()} wrong; "
+            f"{caller.codes()} in {refusals.round()} ms; {memory} MB"
+        )
+
+
+async def training(process) -> None:
+    caller, texts = Caller(process.address), new(3000)
+    data = {"labels": ["y"], "examples": [{"text": t, "values": [len(t)]} for t in texts]}
+    job = caller.stub.Evaluate(pb.EvaluateRequest(data=data, folds=100))
+    await job.read()
+    await caller.looping(1, 14)
+    print(f"one caller beside a long evaluation: {caller.delays()}")
+    job.cancel()
+
+
+async def soak(process) -> None:
+    caller, numbers, memory = Caller(process.address), count(1), []
+
+    async def one() -> None:
+        while (number := next(numbers)) <= 100_000:
+            (text,) = new()
+            await caller.score(
+                [" ".join(new(22)) if number % 1000 == 0 else f"{text} zx{number:x}q"]
+            )
+            memory.extend([megabytes(process)] * (number % 10_000 == 0))
+
+    await asyncio.gather(*(one() for _ in range(32)))
+    print(f"MB after each 10,000 requests of new text: {memory}")
+
+
+async def restarts(_) -> None:
+    ports = {name: free_port() for name in ("syntax", "embedding", "regression")}
+    behind = [f"--{name}=127.0.0.1:{ports[name]}" for name in ("syntax", "embedding")]
+    with ExitStack() as stack:
+
+        def start(name: str):
+            return stack.enter_context(
+                server(name, *behind * (name == "regression"), port=ports[name])
+            )
+
+        for name, process in {name: start(name) for name in ports}.items():
+            caller = Caller(f"127.0.0.1:{ports['regression']}")
+            load = asyncio.create_task(caller.looping(8, 8))
+            await asyncio.sleep(1)
+            process.kill()
+            await asyncio.sleep(1)
+            await asyncio.to_thread(start, name)
+            ready = time.perf_counter()
+            await load
+            back = min(at for at, *_ in caller.answers if at > ready) - ready
+            print(
+                f"{name}: answers {back:.1f} s after it was ready; {await caller.wrong()} wrong; "
+                f"{caller.codes()}, in {max(caller.failures)[0]:.1f} s at most"
+            )
+
+
+def main() -> None:
+    for part in (concurrency, overload, training, restarts, soak):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            with server() as process:
+                asyncio.run(part(process))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,132 @@
+/** A client of Arduo's RegressionService. Offsets count UTF-16 units, so `text.slice(start, end)` works. */
+
+import * as path from "node:path";
+import * as grpc from "@grpc/grpc-js";
+import { loadSync } from "@grpc/proto-loader";
+import type { CompareResponse__Output as Comparison } from "./generated/arduo_api/v1/CompareResponse";
+import type { RankResponse__Output as Ranking } from "./generated/arduo_api/v1/RankResponse";
+import type { RegressionServiceClient } from "./generated/arduo_api/v1/RegressionService";
+import type { ScoreInput } from "./generated/arduo_api/v1/ScoreInput";
+import type { ScoreRequest } from "./generated/arduo_api/v1/ScoreRequest";
+import type { ScoreResponse__Output as ScoreResponse } from "./generated/arduo_api/v1/ScoreResponse";
+import type { Target } from "./generated/arduo_api/v1/Target";
+import type { ProtoGrpcType } from "./generated/regression";
+
+export type { Comparison, Ranking, ScoreInput, Target };
+export type Scores = Pick<ScoreResponse, "header" | "words" | "sentences" | "documents">;
+export type Options = Omit<ScoreRequest, "inputs" | "offsetUnit">;
+
+export interface Connection {
+  /** By default plain text, which is for loopback. For TLS, `grpc.credentials.createSsl(...)`. */
+  credentials?: grpc.ChannelCredentials;
+  token?: string;
+  /** For each call. Default 60,000. */
+  timeoutMs?: number;
+}
+
+const SERVICE = "arduo_api.v1.RegressionService";
+const CONFIG = {
+  loadBalancingConfig: [{ round_robin: {} }],
+  methodConfig: [
+    {
+      name: ["Score", "Compare", "Rank"].map((method) => ({ service: SERVICE, method })),
+      retryPolicy: {
+        maxAttempts: 4,
+        initialBackoff: "0.1s",
+        maxBackoff: "1s",
+        backoffMultiplier: 2,
+        retryableStatusCodes: ["UNAVAILABLE", "RESOURCE_EXHAUSTED"],
+      },
+    },
+  ],
+};
+
+const contracts = grpc.loadPackageDefinition(
+  loadSync("arduo_api/v1/regression.proto", {
+    includeDirs: [path.join(__dirname, "..", "proto")],
+    longs: Number,
+    enums: String,
+    defaults: true,
+    oneofs: true,
+  }),
+) as unknown as ProtoGrpcType;
+
+/** A call that fails rejects with a `grpc.ServiceError`. A row that fails has its own `error`. */
+export class Arduo {
+  readonly #stub: RegressionServiceClient;
+  readonly #metadata = new grpc.Metadata();
+  readonly #timeoutMs: number;
+
+  constructor(address: string, { credentials, token, timeoutMs = 60_000 }: Connection = {}) {
+    if (token && !credentials && !/^(localhost|127(\.\d+){3}|\[::1\]):/.test(address)) {
+      throw new Error(`the token would go to ${address} unencrypted; give credentials`);
+    }
+    if (token) this.#metadata.set("authorization", `Bearer ${token}`);
+    this.#timeoutMs = timeoutMs;
+    this.#stub = new contracts.arduo_api.v1.RegressionService(
+      address,
+      credentials ?? grpc.credentials.createInsecure(),
+      {
+        "grpc.service_config": JSON.stringify(CONFIG),
+        "grpc.service_config_disable_resolution": 1,
+        "grpc.enable_http_proxy": 0,
+      },
+    );
+  }
+
+  /** A row's `input` is the index of its text. */
+  async score(texts: string | (string | ScoreInput)[], options: Options = {}): Promise<Scores> {
+    const request = { ...utf16(options), inputs: [texts].flat().map(input) };
+    const scores: Scores = { header: null, words: [], sentences: [], documents: [] };
+    const replies: AsyncIterable<ScoreResponse> = this.#stub.score(request, this.#metadata, this.#deadline());
+    for await (const reply of replies) {
+      scores.header ??= reply.header;
+      scores.words.push(...reply.words);
+      scores.sentences.push(...reply.sentences);
+      scores.documents.push(...reply.documents);
+    }
+    return scores;
+  }
+
+  compare(before: string, after: string, options: Options = {}): Promise<Comparison> {
+    const request = { before: [input(before)], after: [input(after)], options };
+    return answer((done) => this.#stub.compare(request, this.#metadata, this.#deadline(), done));
+  }
+
+  rank(text: string, target: string | Target, candidates: string[], options: Options = {}): Promise<Ranking> {
+    const place = typeof target === "string" ? { text: target } : target;
+    const request = { text: wellFormed(text), target: place, candidates, options: utf16(options) };
+    return answer((done) => this.#stub.rank(request, this.#metadata, this.#deadline(), done));
+  }
+
+  close(): void {
+    this.#stub.close();
+  }
+
+  #deadline(): grpc.CallOptions {
+    return { deadline: Date.now() + this.#timeoutMs };
+  }
+}
+
+/** One score of a row, or undefined if the row failed. */
+export function valueOf(row: Scores["words" | "sentences" | "documents"][number], label: string) {
+  return row.scores.find((score) => score.label === label)?.value;
+}
+
+function utf16(options: Options): ScoreRequest {
+  return { ...options, offsetUnit: "OFFSET_UNIT_UTF16" };
+}
+
+function input(given: string | ScoreInput): ScoreInput {
+  const own = typeof given === "string" ? { text: given } : given;
+  return own.text === undefined ? own : { ...own, text: wellFormed(own.text) };
+}
+
+/** Half a surrogate pair cannot travel. Its stand-in has the same length, so offsets still hold. */
+function wellFormed(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, "\ufffd");
+}
+
+function answer<Reply>(call: (done: grpc.requestCallback<Reply>) => void): Promise<Reply> {
+  return new Promise((resolve, reject) => call((error, reply) => (error ? reject(error) : resolve(reply!))));
+}

@@ -1,0 +1,52 @@
+/** Against the server at ARDUO_TEST_ADDRESS, which takes the token in ARDUO_TOKEN. */
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { status } from "@grpc/grpc-js";
+import { Arduo, valueOf } from "../src";
+
+const address = process.env.ARDUO_TEST_ADDRESS ?? "127.0.0.1:50051";
+const token = process.env.ARDUO_TOKEN;
+const arduo = new Arduo(address, { token });
+after(() => arduo.close());
+
+test("offsets index a JavaScript string", async () => {
+  const text = "\u{1F989} naïve \ud83e owls ruminate";
+  const { words } = await arduo.score(text, { levels: ["LEVEL_WORD"] });
+  assert.deepEqual(
+    words.map(({ span }) => text.slice(span!.start, span!.end)),
+    ["naïve", "owls", "ruminate"],
+  );
+  assert.ok(valueOf(words[2], "complexity")! > valueOf(words[1], "complexity")!);
+});
+
+test("a failed row has an error and no score", async () => {
+  const { sentences } = await arduo.score(["Owls hunt at dusk.", ""]);
+  assert.ok(valueOf(sentences[0], "perceived")! >= 1);
+  assert.equal(sentences[1].error?.reason, "EMPTY_TEXT");
+  assert.equal(valueOf(sentences[1], "perceived"), undefined);
+});
+
+test("a long answer arrives whole", async () => {
+  const { words } = await arduo.score("Owls hunt at dusk. ".repeat(3000), { levels: ["LEVEL_WORD"] });
+  assert.equal(words.length, 12_000);
+});
+
+test("rank and compare", async () => {
+  const span = { start: 8, end: 15 };
+  const ranking = await arduo.rank("\u{1F989} They utilise it.", { span }, ["requisition", "use"]);
+  assert.equal(ranking.original?.word, "utilise");
+  assert.equal(ranking.candidates[0].word, "use");
+  const { changes } = await arduo.compare("They requisition it.", "They use it.");
+  assert.ok(changes[0].after < changes[0].before);
+});
+
+test("a bad request rejects with its status", async () => {
+  await assert.rejects(arduo.score("Run", { models: ["absent"] }), { code: status.NOT_FOUND });
+});
+
+test("a token is checked", { skip: !token }, async () => {
+  const stranger = new Arduo(address, { token: "guess" });
+  await assert.rejects(stranger.score("Run"), { code: status.UNAUTHENTICATED });
+  stranger.close();
+});

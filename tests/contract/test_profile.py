@@ -1,0 +1,40 @@
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pytest
+
+from arduo_api.tensors import from_tensor
+from arduo_api.v1 import profile_pb2 as pb
+from arduo_api.v1 import profile_pb2_grpc
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
+from tests.contract.common import assert_standard, owls_tree
+
+PROCESS = "syntax"
+
+
+@pytest.fixture
+def profile(channel):
+    return profile_pb2_grpc.ProfileServiceStub(channel)
+
+
+def test_info_describes_every_column(channel, profile):
+    info = profile.Info(pb.ProfileServiceInfoRequest())
+    assert_standard(channel, "ProfileService", info)
+    assert all(
+        feature.meaning and feature.definition and feature.group for feature in info.features
+    )
+    (reply,) = profile.Profile(iter([pb.ProfileRequest(pieces=[{"sentences": [owls_tree()]}])]))
+    assert all(any(fnmatchcase(column, f.name) for f in info.features) for column in reply.columns)
+
+
+def test_a_document_is_profiled_across_requests_and_a_bad_one_fails_alone(profile):
+    good, cycle = {"sentences": [owls_tree()]}, {"sentences": [owls_tree(heads=[2, 1, 1, 1])]}
+    requests = [
+        pb.ProfileRequest(options={"level": LEVEL_DOCUMENT}, pieces=[good | {"continues": True}]),
+        pb.ProfileRequest(pieces=[good, cycle]),
+    ]
+    (reply,) = profile.Profile(iter(requests))
+    values = from_tensor(reply.values)
+    assert values[0, reply.columns[:].index("n_tokens")] == 8
+    assert np.isnan(values[1]).all()
+    assert {row: error.reason for row, error in reply.errors.items()} == {1: "BAD_TREE"}
