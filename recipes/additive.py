@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 import numpy as np
+from scipy import linalg, optimize
 
 from arduo_services.regression.learning.layout import Layout
 from arduo_services.regression.learning.scaling import Scaler
 from arduo_services.regression.predictor import Cause
 from arduo_services.training.graph import Graph
 
-Groups = Mapping[str, tuple[str, str, str]]
-"""By a cause's name: patterns of its features, the first of which decides between its two wordings."""
+Groups = Mapping[str, tuple[str, str, str, int]]
+"""By a cause's name: patterns of its features, the first of which decides between its two wordings;
+those; and `Cause.sign`."""
 
 
 class Basis:
@@ -35,12 +37,24 @@ class Basis:
         above = graph.op("Relu", graph.op("Gather", standard, self._bent, axis=1))
         return graph.op("Concat", standard, graph.op("Sub", above, self._lift), axis=1)
 
+    def monotone_fit(
+        self, features: np.ndarray, values: np.ndarray, rising: str, falling: str
+    ) -> np.ndarray:
+        """Ridge slopes, where a curve that matches `rising` never falls, and the other way round."""
+        of_sides = np.eye(len(self.names))  # from the slopes below and above a bend
+        of_sides[np.arange(-len(self._bent), 0), self._bent] = -1
+        matrix = self(features) @ of_sides
+        root = linalg.cholesky(matrix.T @ matrix / len(matrix) + 0.02 * np.eye(len(of_sides)))
+        wanted = linalg.solve_triangular(root, matrix.T @ values / len(matrix), trans="T")
+        bounds = [np.where(self._matching(own), 1e-12, np.inf) for own in (rising, falling)]
+        return of_sides @ optimize.lsq_linear(root, wanted, (-bounds[0], bounds[1]), "bvls").x
+
+    def _matching(self, patterns: str) -> list[bool]:
+        return [any(fnmatchcase(name, p) for p in patterns.split()) for name in self.names]
+
     def grouped(self, slopes: np.ndarray, groups: Groups) -> np.ndarray:
         """[columns, causes]: each slope under the first group that matches its feature."""
-        patterns = [own.split() for own, *_ in groups.values()]
-        matches = [
-            [any(fnmatchcase(name, p) for p in own) for own in patterns] for name in self.names
-        ]
+        matches = np.transpose([self._matching(patterns) for patterns, *_ in groups.values()])
         assert np.any(matches, axis=1).all()
         return slopes[:, None] * np.eye(len(groups))[np.argmax(matches, axis=1)]
 

@@ -13,10 +13,11 @@ _CARDS = {
         "complex lexicon glasgow cefrj tubelex wordnet ewt cefr-sp mpnet roberta subwords",
         "Crowd workers in English-speaking countries, who rated words from the Bible, Europarl and "
         "biomedical papers.",
-        "The ratings are nearly all of nouns. The scores of the commonest words, of numbers, and of "
-        "names in everyday text follow rules that no ratings test. A name in Bible-like text scores "
-        "high, as CompLex rates it, though no name is marked hard. A misspelling counts as a rare "
-        "word. Context moves a score little, so a rare sense of a common word is missed.",
+        "The ratings are nearly all of nouns. Other words' scores lean on published norms. Those of "
+        "the commonest words, of numbers, and of names in everyday text follow rules that no ratings "
+        "test. In a sentence like CompLex's own, a rare name scores high, as its raters had it, "
+        "though no name is marked hard. A misspelling counts as a rare word. Context moves a score "
+        "little, so a rare sense of a common word is missed.",
     ),
     "perceived": (
         "How complex readers find a sentence",

@@ -7,6 +7,7 @@ features, a small network, and a table of the teacher's opinion of each word out
 
 import argparse
 import random
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,10 +15,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.stats import spearmanr
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from torch import nn
@@ -26,6 +28,7 @@ import arduo
 from arduo.readers.items import ReadOptions
 from arduo.readers.paths import read_paths
 from arduo_services.inference.session import Session
+from arduo_services.lexicon.frequency import zipf
 from arduo_services.regression.dataset import Dataset
 from arduo_services.regression.learning.conformal import margin
 from arduo_services.regression.learning.measures import fold_numbers
@@ -45,18 +48,24 @@ TRAINING = ("single_train", "single_trial", "multi_train", "multi_trial")
 
 _NAMES = list(WORD_FEATURES)
 _GROUPS = {
-    "frequency": ("zipf lemma_zipf mean_zipf max_zipf last_zipf", "common", "rare"),
-    "length": ("log_characters log_syllables log_all_characters log_words", "long", "short"),
-    "senses": ("log_senses log_*nyms", "many senses", "few senses"),
-    "other_languages": ("zipf_fr zipf_??", "known from other languages", "little used abroad"),
+    "frequency": ("zipf lemma_zipf mean_zipf max_zipf last_zipf", "common", "rare", -1),
+    "length": ("log_characters log_syllables log_all_characters log_words", "long", "short", 1),
+    "senses": ("log_senses log_*nyms", "many senses", "few senses", 0),
+    "other_languages": ("zipf_fr zipf_??", "known from other languages", "little used abroad", 0),
     "context": (
         "sentence_rare_share *sentence* position",
         "among rare words",
         "among common words",
+        1,
     ),
-    "form": ("is_PROPN *", "a name", "its form and word class"),
+    "form": ("is_PROPN *", "a name", "its form and word class", 0),
 }
+_RISING = "log_*characters log_syllables log_words sentence_rare_share"
+_FALLING = "zipf lemma_zipf mean_zipf max_zipf last_zipf sentence_zipf"
+_LEVEL = "log_*nyms log_sentence_words position"
+"""Features overlap so much that a free fit would credit a long word's length with making it easier."""
 _USES_OF_A_WORD = 3
+_NAME_SIGNS = ("is_PROPN", "title_case")
 _UNLISTED = -1.0
 _EASIEST = 0.04
 
@@ -81,6 +90,10 @@ class Uses:
 
     def feature(self, name: str) -> np.ndarray:
         return self.seen["features"][:, _NAMES.index(name)]
+
+    @property
+    def is_noun(self) -> np.ndarray:
+        return self.feature("is_NOUN") + self.feature("is_PROPN") > 0
 
 
 def student_inputs() -> Inputs:
@@ -151,13 +164,70 @@ class Teacher:
         return np.concatenate(scores)
 
 
+class SecondOpinion:
+    """For words that are seldom nouns, of which CompLex has few: what the published norms imply."""
+
+    def __init__(self, knowledge: Knowledge, known: Uses, gold: np.ndarray, running: Uses) -> None:
+        rated, guessed = np.hsplit(knowledge.norms, 2)
+        said = np.where(np.isnan(rated), guessed, (rated + guessed) / 2)
+        said = np.delete(said, list(norms()).index("Concreteness"), axis=1)
+        said = np.column_stack([said, list(map(zipf, knowledge.rows))])
+        common = (known.feature("log_words") == 0) & (known.feature("is_PROPN") == 0)
+        line = make_pipeline(StandardScaler(), Ridge(3000))
+        self._scores = line.fit(said[known.places[common, 0]], gold[common]).predict(said)
+
+        single, vectors = running[running.feature("log_words") == 0], knowledge.vectors[1]
+        counts, nouns = (
+            np.bincount(single.places[:, 0], weights, len(said))
+            for weights in (None, single.is_noun)
+        )
+        met = counts > 0
+        guess = Ridge(0.3).fit(vectors[met], nouns[met] / counts[met], counts[met].clip(0, 3))
+        share = (nouns + guess.predict(vectors).clip(0, 1)) / (counts + 1)
+        self._weights = np.interp(share, [0.1, 0.5], [0.55, 0])
+
+    def blended(self, scores: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """`words` are rows of `Knowledge`."""
+        return scores + self._weights[words] * (self._scores[words] - scores)
+
+
+class NameRule:
+    """In everyday text a name is a label, which a reader need not understand. CompLex's raters found
+    the names of the Bible and of genes hard, so the rule fades in sentences that are like theirs.
+    """
+
+    def __init__(self, sentences: np.ndarray, everyday: np.ndarray) -> None:
+        self._scaler = StandardScaler().fit(sentences)
+        self._network = MLPClassifier((64,), alpha=0.3, max_iter=8, random_state=0)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            self._network.fit(self._scaler.transform(sentences), everyday)
+
+    def relief(self, graph: Graph, features: str, sentence: str, score: str) -> str:
+        """What to take off a score: 70% of its part above 0.2."""
+        op, (first, second) = (
+            graph.op,
+            zip(self._network.coefs_, self._network.intercepts_, strict=True),
+        )
+        standard = op("Div", op("Sub", sentence, self._scaler.mean_), self._scaler.scale_)
+        (logit,) = graph.linear(op("Relu", graph.linear(standard, first)[0]), second)
+        everyday = op("Sigmoid", op("Sub", op("Mul", logit, 2.0), 1.0))
+        signs = op("Gather", features, [_NAMES.index(n) for n in _NAME_SIGNS], axis=1)
+        excess = op("Mul", op("Relu", op("Sub", score, 0.2)), 0.7)
+        return op("Mul", op("Mul", op("ReduceProd", signs, [1]), everyday), excess)
+
+
 class Student:
-    def __init__(self, rows: Uses, taught: np.ndarray, table: dict[int, float]) -> None:
-        features, self._table = rows.seen["features"], table
+    def __init__(
+        self, rows: Uses, taught: np.ndarray, table: dict[int, float], names: NameRule
+    ) -> None:
+        features, self._table, self._names = rows.seen["features"], table, names
         self._basis = Basis(
             features, _NAMES, np.array([len(set(c)) > 2 for c in features[:5000].T])
         )
-        self._ridge = Ridge(0.02 * len(rows)).fit(self._basis(features), taught)
+        self._base = float(taught.mean())
+        self._slopes = self._basis.monotone_fit(
+            features, taught - self._base, f"{_RISING} {_LEVEL}", f"{_FALLING} {_LEVEL}"
+        )
         self.causes = causes(_GROUPS, features, _NAMES)
 
         torch.manual_seed(0)
@@ -175,7 +245,7 @@ class Student:
             nn.ReLU(),
             nn.Linear(64, 1),
         )
-        rest = taught - self._ridge.predict(self._basis(features))
+        rest = taught - self._base - self._basis(features) @ self._slopes
         self._fit(
             torch.from_numpy((seen - self._mean) * self._scale), torch.tensor(10 * rest).float()
         )
@@ -207,17 +277,18 @@ class Student:
             linear = isinstance(layer, nn.Linear)
             rest = graph.linear(rest, affine(layer))[0] if linear else op("Relu", rest)
 
-        slopes, base = (
-            self._basis.grouped(self._ridge.coef_, _GROUPS),
-            float(self._ridge.intercept_),
-        )
+        slopes, base = self._basis.grouped(self._slopes, _GROUPS), self._base
         named = op("MatMul", self._basis.graph(graph, features), slopes)
         parts = op("Concat", named, op("Div", rest, 10.0), axis=1)
-        score = op("Clip", op("Add", op("ReduceSum", parts, [1]), base), _EASIEST, 1.0)
+        plain = op("Add", op("ReduceSum", parts, [1]), base)
+        relief = self._names.relief(graph, features, vectors[1], plain)
+        form = np.eye(1, len(_GROUPS) + 1, list(_GROUPS).index("form"))
+        parts = op("Sub", parts, op("Mul", relief, form))
+        score = op("Clip", op("Sub", plain, relief), _EASIEST, 1.0)
         # For the hundred commonest words, frequency takes over from all else, so `the` is easiest.
-        zipf = op("Slice", features, [0], [1], [1])
-        share = op("Clip", op("Div", op("Sub", zipf, 6.0), 0.6), 0.0, 1.0)
-        line = op("Add", op("Mul", op("Sub", 7.75, zipf), 0.06), _EASIEST / 2)
+        frequency = op("Slice", features, [0], [1], [1])
+        share = op("Clip", op("Div", op("Sub", frequency, 6.0), 0.6), 0.0, 1.0)
+        line = op("Add", op("Mul", op("Sub", 7.75, frequency), 0.06), _EASIEST / 2)
         alone = op("Mul", op("Sub", line, base), np.eye(1, len(_GROUPS) + 1))
 
         def blended(own: str, other: str) -> str:
@@ -242,20 +313,16 @@ def running_words(readings: Sequence[Reading], chance: random.Random) -> list[Me
     return [use for own, size in sizes for use in chance.sample(own, size)] + pairs
 
 
-def corrected(taught: np.ndarray, rows: Uses, everyday: np.ndarray) -> np.ndarray:
-    """Where CompLex has no rows to go by, the teacher's guesses give way to three premises.
+def corrected(taught: np.ndarray, rows: Uses) -> np.ndarray:
+    """Where CompLex has no rows to go by, the teacher's guesses give way to two premises.
 
-    Commoner is easier, from Zipf 5.5 on. A number is read digit by digit. And outside CompLex's
-    own text, whose names are the Bible's, a name is a label that a reader need not understand.
+    Commoner is easier, from Zipf 5.5 on. And a number is read digit by digit.
     """
     single = rows.feature("log_words") == 0
     taught = np.minimum(taught, np.interp(rows.feature("zipf"), [5.49, 5.5, 7.7], [1, 0.3, 0.03]))
     number = single & (rows.feature("is_NUM") * rows.feature("has_digit") > 0)
     by_digits = np.minimum(0.1 + 0.025 * np.exp(rows.feature("log_characters")), 0.35)
-    name = everyday & (rows.feature("is_PROPN") * rows.feature("title_case") > 0)
-    return np.where(
-        number, by_digits, np.where(name, np.minimum(taught, 0.14 + 0.3 * taught), taught)
-    )
+    return np.where(number, by_digits, taught)
 
 
 class Corpus:
@@ -291,17 +358,24 @@ class Corpus:
             Teacher(self.knowledge, known, gold, genre),
             known.feature("log_words") == 0,
         )
-        words = Uses({}, np.arange(len(listed_words())).repeat(2).reshape(-1, 2))
-        priors = Teacher(self.knowledge, known[single], gold[single]).predict(words)
+        allowed = ~np.isin(self.running_sentences, self.rated_sentences[~train])
+        running, listed = self.running[allowed], np.arange(len(listed_words()))
+        second = SecondOpinion(self.knowledge, known, gold, running)
+        alone = Teacher(self.knowledge, known[single], gold[single])
+        priors = second.blended(alone.predict(Uses({}, np.column_stack([listed] * 2))), listed)
         table = dict(
             zip(map(word_key, listed_words()), priors.clip(0).round(3).tolist(), strict=True)
         )
-        allowed = ~np.isin(self.running_sentences, self.rated_sentences[~train])
-        running = self.running[allowed]
-        taught = corrected(teacher.predict(running), running, self.everyday[allowed])
+        taught = teacher.predict(running)
+        others = (running.feature("log_words") == 0) & ~running.is_noun
+        taught[others] = second.blended(taught[others], running.places[others, 0])
+        taught = corrected(taught, running)
         # The rated rows count twice: they are the only ones whose labels rest on ratings.
         taught = np.concatenate([taught, *[teacher.predict(known)] * 2])
-        return teacher, Student(running + known + known, taught, table)
+        named = np.all([running.feature(sign) for sign in _NAME_SIGNS], axis=0)
+        named[np.unique(self.running_sentences[allowed], return_index=True)[1]] = True
+        names = NameRule(running.seen["sentence"][named], self.everyday[allowed][named])
+        return teacher, Student(running + known + known, taught, table, names)
 
 
 def _genres(split: str) -> list[str]:
@@ -336,11 +410,15 @@ def _norm_figures(corpus: Corpus, session: Session) -> dict[str, Any]:
     return {
         name: {
             "rows": int(own.sum()),
-            "spearman": round(spearmanr(gold[own], scores[own])[0], 3),
-            "spearman_of_frequency": round(spearmanr(gold[own], -rows.feature("zipf")[own])[0], 3),
+            "spearman": _spearman(gold[own], scores[own]),
+            "spearman_of_frequency": _spearman(gold[own], -rows.feature("zipf")[own]),
         }
         for name, own in kinds.items()
     }
+
+
+def _spearman(gold: Any, scores: np.ndarray) -> float:
+    return datasets.figures(gold, scores, "spearman")["spearman"]
 
 
 def _test_figures(kind: str) -> dict[str, float]:
@@ -355,7 +433,7 @@ def _test_figures(kind: str) -> dict[str, float]:
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument(
-        "--folds", type=int, default=2, help="of five, to hold out for the interval"
+        "--folds", type=int, default=1, help="of five, to hold out for the interval"
     )
     options.add_argument("--trial", action="store_true", help="stop after those, and build nothing")
     chosen, corpus = options.parse_args(), Corpus()

@@ -42,35 +42,46 @@ _GROUPS = {
         "read_words n_tokens log_written_words sum_characters sum_surprise",
         "long",
         "short",
+        1,
     ),
     "vocabulary": (
         "sum_uncommon sum_rare read_zipf_* read_*common_share read_rare_share",
         "uncommon words",
         "common words",
+        1,
     ),
     "word_length": (
         "read_word_length char_per_tok read_*syllable* sum_long_words",
         "long words",
         "short words",
+        1,
     ),
-    "numbers": ("sum_digits sum_numbers *_NUM *_CD *_nummod *_SYM *_$", "numbers", "few numbers"),
-    "names": ("sum_capitals sum_names *_PROPN *_NNP* *_flat", "names and capitals", "few names"),
+    "numbers": (
+        "sum_digits sum_numbers *_NUM *_CD *_nummod *_SYM *_$",
+        "numbers",
+        "few numbers",
+        1,
+    ),
+    "names": ("sum_capitals sum_names *_PROPN *_NNP* *_flat", "names and capitals", "few names", 1),
     "clauses": (
         "verbal_head_per_sent sum_verbs *subordinate* principal_* *_acl* *_advcl* *_?comp *_mark",
         "several clauses",
         "few clauses",
+        1,
     ),
     "structure": (
         "max_links_len avg_links_len avg_max_depth *prep* read_nonprojective_arcs",
         "far-reaching or nested phrases",
         "compact phrases",
+        1,
     ),
     "punctuation": (
         "sum_marks sum_commas *_PUNCT *_punct",
         "much punctuation",
         "little punctuation",
+        1,
     ),
-    "grammar": ("lexical_density *", "its grammatical forms", "its grammatical forms"),
+    "grammar": ("lexical_density *", "its grammatical forms", "its grammatical forms", 0),
 }
 _UNUSED = ("read_mtld", "read_mattr", "read_flesch")  # undefined, or a mix of two causes
 _COUNTS = ("read_words", "n_tokens", "sum_", "max_links_len", "avg_token_per_clause")
@@ -106,9 +117,10 @@ class SentenceModel:
         blocks = [0 if name in np.array(names)[surface] else 1 for name in self._basis.names]
         blocks += [2] * rows.vectors.shape[1]
         fitted = []
+        grid = ((0.06,), (0.2, 0.3, 0.4)) if self._per_word else ((0.2, 0.4, 0.8), (0.1, 0.2, 0.4))
         for label in (values / words).T:
             candidates = []
-            for syntax, vector in product((0.2, 0.4, 0.8), (0.1, 0.2, 0.4)):
+            for syntax, vector in product(*grid):
                 weights = np.array([1, syntax, vector])[blocks]
                 ridge = RidgeCV(np.logspace(0.5, 3.5, 10))
                 ridge.fit(matrix * weights, label, words[:, 0] / words.mean())

@@ -44,6 +44,9 @@ class Cause(NamedTuple):
     above: str
     """Its wording when `feature` is above `pivot`."""
     below: str
+    sign: int = 0
+    """Of the contribution that `above` leads a reader to expect, if any. When the group's other
+    features outweigh `feature`, neither wording would be true, and `name` stands for them."""
 
 
 class Prediction(NamedTuple):

@@ -25,8 +25,12 @@ def worded(predictor: Predictor, prediction: Prediction) -> list[str]:
     least = _LEAST * ((label.maximum or 1) - (label.minimum or 0))
     strongest = np.argsort(-weights, axis=1, kind="stable")[:, :_MOST_CAUSES]
     counts = (weights >= least).sum(axis=1).tolist()
-    wordings = [words for cause in predictor.causes for words in (cause.below, cause.above)]
-    chosen = (2 * strongest + np.take_along_axis(prediction.above, strongest, 1)).tolist()
+    wordings = [
+        words for c in predictor.causes for words in (c.below, c.above, c.name.replace("_", " "))
+    ]
+    expected = np.where(prediction.above, 1, -1) * [cause.sign for cause in predictor.causes]
+    which = np.where(expected * own < 0, 2, prediction.above)
+    chosen = (3 * strongest + np.take_along_axis(which, strongest, 1)).tolist()
     amounts = np.take_along_axis(own, strongest, 1).tolist()
     rows = zip(chosen, amounts, counts, prediction.parts[:, 0, -1].tolist(), strict=True)
     return [
