@@ -44,7 +44,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Names = str | PathLike[str] | Sequence[str | PathLike[str]]
 
-_LISTS = "columns sentence_by keep model label raters higher_is_easier regressor bins".split()
+_LISTS = "columns sentence_by keep label raters higher_is_easier regressor bins".split()
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
@@ -197,7 +197,7 @@ class Client:
         report, how = options.pop("progress", None), _picked(RunOptions, options)
         embedding = pick(EmbedOptions, _taken(options, EmbedOptions))
         kind = pick(JobKind, _taken(options, JobKind))
-        scoring = _picked(ScoreOptions, options, level=None)
+        scoring = _picked(ScoreOptions, options, model=_listed(options.pop("model", ())))
         _check_names(options, names(ReadOptions, TextOptions))
         text = _picked(TextOptions, options, lang=self._setup.lang)
         job = JobOptions(kind, self._setup, _picked(ReadOptions, options), text, scoring, embedding)

@@ -67,7 +67,7 @@ def test_the_demo_sample_scores():
         (["score", "-"], "standard input is empty"),
         (["score", "--text", " "], "empty"),
         (["score", "--text", "?!"], "nothing could be scored"),
-        (["score", "--text", "Hi", "--model", "absent"], "there are: complexity"),
+        (["score", "--text", "Hi", "--model", "absent"], "there are: cefr, complexity"),
         (["score", "--text", "Hi", "--lang", "de"], "'de'"),
         (["score", "--text", "Hi", "--level", "page"], "invalid choice"),
         (["score", "--text", "Hi", "-o", "out.pdf"], "must end in"),
@@ -111,8 +111,8 @@ def test_text_stays_text_in_a_spreadsheet_and_a_page(tricky, tmp_path):
     texts = pd.read_csv(tmp_path / "out.csv")["text"]
     assert (texts[0], texts[4]) == ("'=SUM(A1) is text", "'- an item")
     page = (tmp_path / "out.html").read_text()
-    assert "&lt;script&gt;" in page
-    assert "<script>" not in page
+    assert "&lt;script&gt;" in re.sub("<.*?>", "", page)
+    assert "<script" not in page
 
 
 def test_a_terminal_gets_the_text_with_hard_words_coloured():

@@ -44,12 +44,12 @@ def private_ray(cpus: int | None = None) -> Iterator[None]:
     ray = imported_ray()
     constants, tokens = ray._private.ray_constants, ray._raylet.AuthenticationTokenLoader.instance()
     user = {"ARDUO_HOME": str(store_root()), "HOME": str(Path.home())}
-    with tempfile.TemporaryDirectory(prefix="arduo-", ignore_cleanup_errors=True) as folder:
+    # Ray's sockets need a short path, which TMPDIR may not be.
+    parent = os.environ.get("RAY_TMPDIR") or ("/tmp" if os.name == "posix" else None)
+    with tempfile.TemporaryDirectory("", "arduo-", parent, ignore_cleanup_errors=True) as folder:
         private = private_environment(Path(folder))
-        routable, constants.ENABLE_RAY_CLUSTER = (
-            constants.ENABLE_RAY_CLUSTER,
-            False,
-        )  # read at import
+        routable = constants.ENABLE_RAY_CLUSTER  # the variable's value when Ray was imported
+        constants.ENABLE_RAY_CLUSTER = False
         with _environment(private | {"ARDUO_HOME": user["ARDUO_HOME"]}):
             tokens.reset_cache()
             try:
@@ -59,7 +59,7 @@ def private_ray(cpus: int | None = None) -> Iterator[None]:
                     include_dashboard=False,
                     object_store_memory=_OBJECT_STORE_BYTES,
                     runtime_env={"env_vars": user},
-                    _temp_dir=folder,
+                    _temp_dir=str(Path(folder, "ray")),  # which Ray opens to all users
                     **_QUIET,
                 )
                 os.environ["HOME"] = user["HOME"]

@@ -67,7 +67,9 @@ def test_a_name_is_no_word_to_simplify(client):
         client, "The manager, Zbigniew Okonkwo, met Priyanka Raghunathan in Ouagadougou."
     )
     assert not words["hard"].any()
-    assert words["complexity"].max() < 0.42
+    words = by_word(client, "Police said on Monday that Okonkwo, 34, had left the hotel by taxi.")
+    assert words["complexity"]["Okonkwo"] < 0.4
+    assert "a name -" in words["reasons"]["Okonkwo"]
 
 
 @pytest.mark.parametrize(("original", "rewrite"), REWRITES)
@@ -78,7 +80,7 @@ def test_a_simpler_rewrite_has_a_lower_level_though_it_is_longer(client, origina
 
 
 def test_scores_keep_their_order_beyond_the_rated_lengths(client):
-    texts = ["Birds sing.", PLAIN, *(", and ".join([PLAIN[:-1].lower()] * n) + "." for n in (3, 8))]
+    texts = ["Birds sing.", PLAIN, *(", and ".join([PLAIN[:-1].lower()] * n) + "." for n in (2, 8))]
     rows = client.score(texts, no_split=True)
     for label in ("perceived", "fxc", "tfd_ms"):
         assert (rows[label].diff()[1:] > 0).all()

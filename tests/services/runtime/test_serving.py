@@ -120,7 +120,7 @@ def test_overload_is_refused_at_once_and_counted():
 
 def test_sigterm_finishes_the_calls_in_flight():
     with server() as process, grpc.insecure_channel(process.address) as channel:
-        request = regression_pb2.ScoreRequest(inputs=[{"text": "Owls hunt at dusk. " * 4000}])
+        request = regression_pb2.ScoreRequest(inputs=[{"text": "Owls hunt at night. " * 4000}])
         stream = regression_pb2_grpc.RegressionServiceStub(channel).Score(request)
         first = next(stream)
         process.terminate()
