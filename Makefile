@@ -49,10 +49,12 @@ features: .venv/.base
 cards: .venv/.dev
 	$(BIN)/python -m recipes.cards > docs/model-cards.md
 
+# SPACY names a Python with spaCy, en_core_web_sm and TextDescriptives.
 bench: .venv/.dev
 	$(BIN)/pip install --quiet --editable '.[bench]'
-	$(BIN)/python -m benchmarks.score
-	$(BIN)/python -m benchmarks.parse
+	$(BIN)/python -m benchmarks.score $(if $(SPACY),--spacy $(SPACY))
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.parse $(if $(SPACY),--spacy $(SPACY))
 	$(BIN)/python -m benchmarks.long_document
 	$(BIN)/python -m benchmarks.profile
 	$(BIN)/python -m benchmarks.accuracy

@@ -10,7 +10,8 @@ import transformers
 from arduo_services.embedding.encoder import Window
 from arduo_services.embedding.registry import Registry
 from arduo_services.runtime.store import Store
-from benchmarks.common import BERT, print_table, sentences
+from benchmarks.common import BERT, print_table
+from benchmarks.corpus import sentences
 
 ENCODERS = (BERT, "FacebookAI/xlm-roberta-base", "albert/albert-base-v2")
 

@@ -1,6 +1,7 @@
 """The benchmarks' text."""
 
 import random
+from collections.abc import Sequence
 from functools import cache
 
 from recipes.data import data, treebank
@@ -15,6 +16,11 @@ def _unseen() -> list[str]:
 def sentences(count: int) -> list[str]:
     """Distinct sentences of GUM's training split, which no model here has seen: about 21 words each."""
     return random.Random(0).sample(_unseen(), count)
+
+
+def article(texts: Sequence[str]) -> str:
+    """One document with paragraphs of five sentences, so that Arduo must find the sentences too."""
+    return "\n\n".join(" ".join(texts[start : start + 5]) for start in range(0, len(texts), 5))
 
 
 def spliced(count: int) -> list[str]:

@@ -2,7 +2,8 @@
 
 import time
 
-from benchmarks.common import BUILD, print_table, sentences
+from benchmarks.common import BUILD, print_table
+from benchmarks.corpus import sentences
 from benchmarks.processes import peak_megabytes
 
 

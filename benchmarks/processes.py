@@ -40,7 +40,10 @@ class Served(subprocess.Popen):
 
     def __exit__(self, *_: object) -> None:
         self.terminate()
-        self.wait(60)
+        try:
+            self.wait(60)
+        finally:
+            self.kill()
         self._reader.join()
         self.stderr.close()
 

@@ -1,7 +1,9 @@
-"""Raw text to all word and sentence scores, through each interface, beside the reference pass."""
+"""Raw text to all word and sentence scores, through each interface, beside peers."""
 
+import argparse
 from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
 
 import arduo
 from benchmarks.common import (
@@ -12,20 +14,24 @@ from benchmarks.common import (
     onnx_encoder,
     print_table,
     rates,
-    sentences,
 )
+from benchmarks.corpus import article, sentences
+from benchmarks.peers import spacy_job, studies_pipeline
 from benchmarks.processes import peak_megabytes, served
 
 REFERENCE = "reference pass: BERT base, fp32, onnxruntime"
-
-
-def article(texts: Sequence[str]) -> str:
-    """One document with paragraphs of five sentences, so that Arduo must find the sentences too."""
-    return "\n\n".join(" ".join(texts[start : start + 5]) for start in range(0, len(texts), 5))
+STUDIES = "the studies' pipeline: Stanza's stand-in, BERT, SVR"
 
 
 def main() -> None:
-    reference = onnx_encoder(fused_bert())
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument(
+        "--spacy", type=Path, help="a Python with en_core_web_sm and TextDescriptives"
+    )
+    peers = {REFERENCE: (onnx_encoder(fused_bert()), 300), STUDIES: (studies_pipeline(), 30)}
+    if python := options.parse_args().spacy:
+        components = "descriptive_stats", "readability", "dependency_distance"
+        peers["spaCy's small model with TextDescriptives"] = spacy_job(python, *components), 2500
     peaks = []
 
     def command(texts: Sequence[str]) -> None:
@@ -34,8 +40,8 @@ def main() -> None:
             peak_megabytes("score", path, "--level", "document", "-o", BUILD / "scores.tsv")
         )
 
-    def through(client: arduo.Client, level: str = "document"):
-        return lambda texts: client.score(article(texts), level)
+    def through(client: arduo.Client, level: str = "document", **options):
+        return lambda texts: client.score(article(texts), level, **options)
 
     with ExitStack() as stack:
         syntax, embedding, whole = (
@@ -49,16 +55,17 @@ def main() -> None:
             "Python, all scores": through(embedded),
             "Python, a row for each word": through(embedded, "word"),
             "Python, a row for each sentence": through(embedded, "sentence"),
+            "Python, word scores alone": through(embedded, model="complexity"),
+            "Python, the profile alone": lambda texts: embedded.profile(article(texts)),
             "gRPC, one server, all scores": through(arduo.connect(whole)),
             "gRPC, three processes, all scores": through(arduo.connect(apart)),
             "command line with its start-up, all scores": command,
         }
-        found = rates(
-            {REFERENCE: (reference, 400)} | {name: (job, 2500) for name, job in jobs.items()}
-        )
+        contenders = peers | {name: (job, 2500) for name, job in jobs.items()}
+        found = rates(contenders)
         delays = {
-            name: latency(job, 5 if job is command else 60)
-            for name, job in ({REFERENCE: reference} | jobs).items()
+            name: latency(job, 5 if job is command or name == STUDIES else 60)
+            for name, (job, _) in contenders.items()
         }
 
     print(

@@ -21,7 +21,7 @@ from arduo_api.v1.regression_pb2_grpc import RegressionServiceStub
 from benchmarks.corpus import spliced
 from benchmarks.processes import free_port, server
 
-TEXTS = spliced(160_000)
+TEXTS = spliced(125_000)
 _NEW: Iterator[int] = count()
 
 

@@ -25,7 +25,8 @@ def private_home(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def client(private_home):
-    return arduo.Client()
+    (shared := arduo.Client()).models()  # so that it opens this store, and no test's own
+    return shared
 
 
 @pytest.fixture

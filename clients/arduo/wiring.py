@@ -122,19 +122,22 @@ class _ProfileIfServed:
         self._remote, self._own = remote, own
 
     def info(self, request: ProfileServiceInfoRequest, call: Call) -> ProfileServiceInfoResponse:
-        return self._chosen(call).info(request, call)
+        try:
+            return self._remote.info(request, call)
+        except ArduoError as error:
+            if error.reason is not Reason.NOT_SERVED:
+                raise
+        return self._own.info(request, call)
 
     def profile(self, requests: Iterable[ProfileRequest], call: Call) -> Iterator[ProfileResponse]:
-        return self._chosen(call).profile(requests, call)
-
-    def _chosen(self, call: Call) -> interfaces.ProfileService:
         try:
-            list(self._remote.profile([], call))
+            if isinstance(requests, Iterator):  # it can be read only once, so ask first
+                list(self._remote.profile([], call))
+            yield from self._remote.profile(requests, call)
         except ArduoError as error:
-            if error.reason is Reason.NOT_SERVED:
-                return self._own
-            raise
-        return self._remote
+            if error.reason is not Reason.NOT_SERVED:
+                raise
+            yield from self._own.profile(requests, call)
 
 
 class Services:

@@ -1,7 +1,10 @@
 """The Protocols of `interfaces`, implemented by calls to an address."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator
+import random
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from itertools import islice
 from typing import Any
 
 import grpc
@@ -10,45 +13,21 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arduo_api.call import REQUEST_ID, Call
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.interfaces import (
-    CHANGES_MODELS,
-    EMBEDDING,
-    LONG_JOBS,
-    PARSER,
-    PROBING,
-    PROFILE,
-    REGRESSION,
-    method_name,
-    streaming,
-)
+from arduo_api.interfaces import CHANGES_MODELS, LONG_JOBS, method_name, streaming
 from arduo_api.security import Security, is_local
 from arduo_api.status import from_status
 
-_RETRIED = [
-    {"service": service.full_name, "method": method.name}
-    for service in (PARSER, PROFILE, EMBEDDING, REGRESSION, PROBING)
-    for method in service.methods
-    if method.name not in CHANGES_MODELS | LONG_JOBS
-]
-_POLICY = {
-    "maxAttempts": 4,
-    "initialBackoff": "0.1s",
-    "maxBackoff": "1s",
-    "backoffMultiplier": 2,
-    "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED"],
-}
-_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "methodConfig": [{"name": _RETRIED, "retryPolicy": _POLICY}],
-    "retryThrottling": {
-        "maxTokens": 20,
-        "tokenRatio": 0.2,
-    },  # so that retries do not feed an overload
-}
+_Replies = Generator[Any, None, None]
+
+_PAUSES = (0.1, 0.2, 0.4)
+_PASSING = (Reason.UNAVAILABLE, Reason.OVERLOADED)
+_MOST_CREDIT, _CREDIT_FOR_AN_ANSWER = 10.0, 0.2
+"""A retry spends 1, so that retries do not feed an overload."""
 _OPTIONS = [
-    ("grpc.service_config", json.dumps(_CONFIG)),
+    ("grpc.lb_policy_name", "round_robin"),
     ("grpc.service_config_disable_resolution", 1),
-    ("grpc.per_rpc_retry_buffer_size", 8 << 20),
+    # With gRPC's own retries, a stream whose server is killed can hang, past its deadline too.
+    ("grpc.enable_retries", 0),
     ("grpc.enable_http_proxy", 0),  # a proxy set for the web must not see users' text
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
@@ -69,7 +48,7 @@ class Connection:
                 f"the token would go to {address} unencrypted; add --tls or --tls-ca, or --insecure"
             )
             raise ArduoError(Reason.BAD_REQUEST, cause)
-        self._address = address
+        self._address, self._credit = address, _MOST_CREDIT
         self._metadata = [("authorization", f"Bearer {security.token}")] * bool(security.token)
         if security.tls:
             trust = grpc.ssl_channel_credentials(
@@ -96,7 +75,7 @@ class Connection:
             response_deserializer=GetMessageClass(method.output_type).FromString,
         )
 
-        def responses(request: Any, call: Call) -> Iterator[Any]:
+        def attempt(request: Any, call: Call) -> _Replies:
             raised: list[Exception] = []
             if method.client_streaming:
                 request = _guarded(request, raised)
@@ -114,11 +93,37 @@ class Connection:
             if raised:
                 raise raised[0]
 
+        def responses(request: Any, call: Call) -> Iterator[Any]:
+            safe = method.name not in CHANGES_MODELS | LONG_JOBS
+            again = safe and not isinstance(request, Iterator)
+            return self._retried(lambda: attempt(request, call), _PAUSES * again, call)
+
         def response(request: Any, call: Call) -> Any:
             (only,) = responses(request, call)
             return only
 
         return responses if method.server_streaming else response
+
+    def _retried(
+        self, attempt: Callable[[], _Replies], pauses: Iterable[float], call: Call
+    ) -> Iterator[Any]:
+        """Only until the first response, so that none comes twice."""
+        for pause in (*pauses, None):
+            try:
+                first = list(islice(replies := attempt(), 1))
+                break
+            except ArduoError as error:
+                left = call.remaining()
+                if not pause or error.reason not in _PASSING or self._credit < 1:
+                    raise
+                if left is not None and left < 2 * pause:
+                    raise
+            self._credit -= 1
+            time.sleep(pause * random.uniform(0.8, 1.2))
+        self._credit = min(self._credit + _CREDIT_FOR_AN_ANSWER, _MOST_CREDIT)
+        with closing(replies):
+            yield from first
+            yield from replies
 
 
 def _guarded(requests: Iterable[Any], raised: list[Exception]) -> Iterator[Any]:

@@ -88,6 +88,7 @@ class Batcher(Generic[Item, Result]):
         self._queues: deque[deque[_Entry[Item, Result]]] = deque()
         """One for each call. They take turns, so that a short call does not wait for a long one."""
         self._queued_tokens = 0
+        self._own_runs = threading.Semaphore(cores())
         self._lock = threading.Lock()
 
     def __call__(self, items: Sequence[Item], call: Call | None = None) -> list[Result]:
@@ -95,10 +96,26 @@ class Batcher(Generic[Item, Result]):
             return []
         job: _Job[Result] = _Job(len(items))
         entries = [_Entry(self._length(item), item, job, index) for index, item in enumerate(items)]
+        entries.sort(key=attrgetter("length"))
+        tokens = sum(map(attrgetter("length"), entries))
+        # Handing so little to another thread would take longer than it saves.
+        if tokens <= self._budget // 4 and not self._queues and self._own_runs.acquire(False):
+            try:
+                self._answer(entries)
+            finally:
+                self._own_runs.release()
+        else:
+            self._queue(entries[::-1], tokens, job, call)
+        job.done.result()
+        return [job.results[index] for index in range(len(items))]
+
+    def _queue(
+        self, entries: list[_Entry[Item, Result]], tokens: int, job: _Job[Result], call: Call | None
+    ) -> None:
         with self._lock:
-            self._queues.append(deque(sorted(entries, key=attrgetter("length"), reverse=True)))
-            self._queued_tokens += sum(map(attrgetter("length"), entries))
-        for _ in range(min(cores(), len(items))):
+            self._queues.append(deque(entries))
+            self._queued_tokens += tokens
+        for _ in range(min(cores(), len(entries))):
             _workers().submit(self._work)
         try:
             while not wait([job.done], timeout=0.1).done:
@@ -107,8 +124,6 @@ class Batcher(Generic[Item, Result]):
         finally:
             with self._lock:
                 job.done.cancel()  # so that what is left of an abandoned job is dropped
-        job.done.result()
-        return [job.results[index] for index in range(len(items))]
 
     def _take(self) -> list[_Entry[Item, Result]]:
         with self._lock:

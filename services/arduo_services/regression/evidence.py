@@ -1,9 +1,8 @@
 """Gathers what predictors take as input, from the other two services, through their contracts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +22,7 @@ from arduo_services.regression.surface_features import SURFACE_FEATURES, surface
 from arduo_services.regression.word_features import WORD_FEATURES, word_features
 
 Matrix = NDArray[np.float32]
+Value = TypeVar("Value")
 
 
 class Upstream(NamedTuple):
@@ -51,6 +51,17 @@ class Rows(NamedTuple):
 class Columns(NamedTuple):
     names: Sequence[str]
     rows: Rows
+
+
+class _Once(Generic[Value]):
+    """`cached_property`, which in Python 3.11 would make all requests wait on one lock."""
+
+    def __init__(self, make: Callable[["Evidence"], Value]) -> None:
+        self._make = make
+
+    def __get__(self, evidence: "Evidence", _: type) -> Value:
+        value = vars(evidence)[self._make.__name__] = self._make(evidence)
+        return value
 
 
 @dataclass
@@ -115,25 +126,25 @@ class Evidence:
     def _profile(self, level: str) -> Columns:
         return self._profile_of_mentions if level == "word" else self._profile_of_readings
 
-    @cached_property
+    @_Once
     def _word_features(self) -> Columns:
         return Columns(list(WORD_FEATURES), Rows(word_features(self.mentions, self.language), {}))
 
-    @cached_property
+    @_Once
     def _lexical_features(self) -> Columns:
         values = lexical_features(self.mentions, self.language)
         return Columns(list(LEXICAL_FEATURES), Rows(values, {}))
 
-    @cached_property
+    @_Once
     def _surface_features(self) -> Columns:
         values = surface_features(self.readings, self.language)
         return Columns(list(SURFACE_FEATURES), Rows(values, {}))
 
-    @cached_property
+    @_Once
     def _profile_of_readings(self) -> Columns:
         return self._profiled(self.readings)
 
-    @cached_property
+    @_Once
     def _profile_of_mentions(self) -> Columns:
         places: dict[Reading, int] = {}
         rows = [places.setdefault(mention.reading, len(places)) for mention in self.mentions]
@@ -144,10 +155,10 @@ class Evidence:
         """Each reading is a document, whose profile is its sentence's if it has just one."""
         options = profile_pb2.ProfileOptions(language=self.language, level=LEVEL_DOCUMENT)
         pieces = (piece for r in readings for piece in pieces_of(map(plain_tree, r.sentences)))
-        requests = (
+        requests = [
             profile_pb2.ProfileRequest(options=options, pieces=group)
             for group in filled(pieces, PIECE_BYTES, DocumentPiece.ByteSize)
-        )
+        ]
         replies = list(self.upstream.profile.profile(requests, self.call))
         places: dict[str, int] = {}
         columns = [[places.setdefault(name, len(places)) for name in r.columns] for r in replies]
@@ -159,7 +170,7 @@ class Evidence:
             first += len(part)
         return Columns(list(places), Rows(values, errors))
 
-    @cached_property
+    @_Once
     def _layout(self) -> tuple[list[embedding_pb2.EmbedItem], dict[Reading, int], list[int]]:
         """An item for each reading, the row of each whole reading, and the row of each mention."""
         spans: dict[Reading, dict[tuple[int, int], int]] = {r: {} for r in self.readings}

@@ -27,6 +27,7 @@ from arduo_services.runtime.requests import check_request, language_code, servic
 
 _STEP_SENTENCES = 2048
 _MAX_PROBE_FOLDS = 20
+_MOST_LACKING = 0.05
 
 
 class ProbingHandler:
@@ -84,9 +85,17 @@ class ProbingHandler:
         names = profile_features(evidence.profile_names("sentence"), "sentence")
         values = evidence.features("sentence", names).values.astype(np.float64)
         lengths = values[:, names.index("n_tokens")]
+        lacking = np.isnan(values).mean(axis=0)
+        fillable = (lacking > 0) & (lacking <= _MOST_LACKING)  # as in a sentence with no word
+        means = np.nanmean(values[:, fillable], axis=0)
+        values[:, fillable] = np.where(np.isnan(values[:, fillable]), means, values[:, fillable])
         usable = np.ptp(values, axis=0) > 0
-        if undefined := [names[at] for at in np.flatnonzero(np.isnan(values.sum(axis=0)))]:
-            notes.append(f"left out what some sentences have no value for: {', '.join(undefined)}")
+        for which, note in (
+            (fillable, "the mean stands in where a few sentences have no value"),
+            (lacking > _MOST_LACKING, "left out what many sentences have no value for"),
+        ):
+            if which.any():
+                notes.append(f"{note}: {', '.join(np.array(names)[which])}")
         names = [name for name, kept in zip(names, usable, strict=True) if kept]
         values = values[:, usable] - values[:, usable].mean(axis=0)
         yield pb.ProbeResponse(notes=notes)

@@ -36,6 +36,17 @@ class Admission:
                 Reason.UNAUTHENTICATED, "the token is wrong" if authorization else cause
             )
 
+    def overload(self, method: MethodDescriptor, size: int = 0) -> ArduoError | None:
+        for name, more in self._wanted(method, size).items():
+            if self._held[name] + more > (limit := self.limits[name]):
+                cause = f"{method.containing_service.name} is at its {name} of {limit:,}; try again"
+                return ArduoError(Reason.OVERLOADED, cause)
+        return None
+
+    def _wanted(self, method: MethodDescriptor, size: int) -> dict[str, int]:
+        amounts = method.name != "Info", method.name in LONG_JOBS, size
+        return dict(zip(self.limits, amounts, strict=True))
+
     @contextmanager
     def admitted(self, method: MethodDescriptor, size: int) -> Iterator[None]:
         """Refuses at once; nothing waits here. `Info` is always answered, since health goes by it."""
@@ -44,16 +55,10 @@ class Admission:
                 f"{method.name} is off on a server beyond loopback, unless it has --allow-training"
             )
             raise ArduoError(Reason.MODEL_PROTECTED, cause)
-        wanted = dict(
-            zip(self.limits, (method.name != "Info", method.name in LONG_JOBS, size), strict=True)
-        )
+        wanted = self._wanted(method, size)
         with self._lock:
-            for name, limit in self.limits.items():
-                if self._held[name] + wanted[name] > limit:
-                    cause = (
-                        f"{method.containing_service.name} is at its {name} of {limit:,}; try again"
-                    )
-                    raise ArduoError(Reason.OVERLOADED, cause)
+            if overload := self.overload(method, size):
+                raise overload
             self._held = {name: held + wanted[name] for name, held in self._held.items()}
         try:
             yield

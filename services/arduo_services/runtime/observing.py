@@ -28,7 +28,7 @@ class Observer:
     def __init__(self) -> None:
         self.registry = prometheus.CollectorRegistry()
         own: dict[str, Any] = {"namespace": "arduo", "registry": self.registry}
-        rpc = ["service", "method"]
+        rpc, self._quiet_until = ["service", "method"], 0.0
         prometheus.ProcessCollector(registry=self.registry)
         self._calls = prometheus.Counter("calls", "Finished calls", [*rpc, "code"], **own)
         self._seconds = prometheus.Histogram(
@@ -38,6 +38,14 @@ class Observer:
         self.serving = prometheus.Gauge(
             "serving", "1 while health says SERVING", ["service"], **own
         )
+
+    def refused(self, method: MethodDescriptor) -> None:
+        """Counted each time, but logged once a second: a line for each would slow the rest."""
+        names = method.containing_service.name, method.name
+        self._calls.labels(*names, Reason.OVERLOADED.status).inc()
+        if (now := time.monotonic()) >= self._quiet_until:
+            self._quiet_until = now + 1
+            log.info("overloaded", extra={"fields": {"service": names[0], "method": names[1]}})
 
     @contextmanager
     def observed(self, method: MethodDescriptor, call: Call) -> Iterator[None]:
@@ -62,13 +70,7 @@ class Observer:
             self._running.dec()
             self._calls.labels(*names, code).inc()
             self._seconds.labels(*names).observe(seconds)
-            level = (
-                logging.ERROR
-                if fault
-                else logging.INFO
-                if reason or names[1] != "Info"
-                else logging.DEBUG
-            )
+            level = logging.DEBUG if names[1] == "Info" and not reason else logging.INFO
             fields = {
                 "request_id": call.request_id,
                 "service": names[0],
@@ -77,7 +79,9 @@ class Observer:
             }
             fields |= {"reason": reason.name} if reason else {}
             log.log(
-                level, "call", extra={"fields": fields | {"ms": round(1000 * seconds, 1)} | fault}
+                logging.ERROR if fault else level,
+                "call",
+                extra={"fields": fields | {"ms": round(1000 * seconds, 1)} | fault},
             )
 
 

@@ -1,47 +1,39 @@
 """Serves handlers over gRPC, with standard health and reflection."""
 
-import re
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import grpc
-from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
-from google.protobuf.message_factory import GetMessageClass
+from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2_grpc
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 
-from arduo_api.call import REQUEST_ID, Call
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.interfaces import method_name, streaming
 from arduo_api.limits import MAX_REQUEST_BYTES
 from arduo_api.security import Security, is_loopback
-from arduo_api.status import to_status
-from arduo_services.runtime.admission import MAX_CALLS, Admission, within_limit
+from arduo_services.runtime.adapter import Adapter
+from arduo_services.runtime.admission import MAX_CALLS, Admission
 from arduo_services.runtime.observing import Observer, log
 
 LIVENESS = "liveness"
 """A name for health checks that is SERVING for as long as the process answers."""
 
-_NO_DEADLINE = 1e8  # gRPC reports the lack of a deadline as a huge number of seconds
 _SPARE_THREADS = 32
-"""For refusals, health and reflection. Past them, gRPC itself refuses."""
+"""For `Info`, health and reflection. Past them, gRPC itself refuses."""
 _WATCH_SECONDS = 1
-_IDS = re.compile(r"[\w.:,-]{1,4096}", re.ASCII)
 _OPTIONS = [
     ("grpc.so_reuseport", 0),
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
     ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
-    (
-        "grpc.max_connection_age_ms",
-        300_000,
-    ),  # a client then looks for new replicas; its calls go on
+    # A client then looks for new replicas; its calls go on.
+    ("grpc.max_connection_age_ms", 300_000),
 ]
 
 
@@ -88,10 +80,7 @@ class Server:
 
         threads = listening.max_calls + _SPARE_THREADS
         self._server = self._grpc_server(threads)
-        for service, handler in handlers.items():
-            methods = {method.name: self._rpc(method, handler) for method in service.methods}
-            generic = grpc.method_handlers_generic_handler(service.full_name, methods)
-            self._server.add_generic_rpc_handlers([generic])
+        self._server.add_generic_rpc_handlers([Adapter(handlers, self._admission, self._observer)])
         known = [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(known, self._server)
 
@@ -203,49 +192,3 @@ class Server:
         except (OSError, OverflowError, RuntimeError) as error:
             cause = f"cannot listen on {quoted(f'{host}:{port}')}: {error}"
             raise ArduoError(Reason.CANNOT_LISTEN, cause) from None
-
-    def _rpc(self, method: MethodDescriptor, handler: object) -> Any:
-        """The one adapter between gRPC and a handler."""
-        name = method_name(method)
-
-        def handled(request: Any, call: Call) -> Iterator[Any]:
-            size = 0 if method.client_streaming else request.ByteSize()
-            with self._admission.admitted(method, size):
-                try:
-                    result = getattr(handler, name)(
-                        within_limit(request) if method.client_streaming else request, call
-                    )
-                    if method.name == "Info":
-                        result = type(result).FromString(result.SerializeToString())
-                        result.service.limits.update(self._admission.limits)
-                    yield from result if method.server_streaming else [result]
-                except grpc.RpcError:
-                    raise ArduoError(Reason.CANCELLED, "the caller left mid-stream") from None
-
-        def responses(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
-            said = {key: str(value) for key, value in context.invocation_metadata()}
-            remaining, known = context.time_remaining(), _IDS.fullmatch(said.get(REQUEST_ID, ""))
-            call = Call(remaining if remaining < _NO_DEADLINE else None, known[0] if known else "")
-            context.set_trailing_metadata(((REQUEST_ID, call.request_id),))
-            if not context.add_callback(call.cancel):
-                call.cancel()
-            try:
-                with self._observer.observed(method, call):
-                    self._admission.authenticate(said.get("authorization", ""))
-                    yield from handled(request, call)
-            except ArduoError as error:
-                status = to_status(error)
-                context.set_trailing_metadata(
-                    (*status.trailing_metadata, (REQUEST_ID, call.request_id))
-                )
-                context.abort(status.code, status.details or "")
-
-        def response(request: Any, context: grpc.ServicerContext) -> Any:
-            (only,) = responses(request, context)
-            return only
-
-        return getattr(grpc, f"{streaming(method)}_rpc_method_handler")(
-            responses if method.server_streaming else response,
-            request_deserializer=GetMessageClass(method.input_type).FromString,
-            response_serializer=GetMessageClass(method.output_type).SerializeToString,
-        )

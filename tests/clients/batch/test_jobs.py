@@ -126,3 +126,20 @@ def test_the_scorer_is_a_stage_of_ray_data(own):
     wanted = own.score(rows, "document", ["mine", "cefr"])[["effort", "cefr"]]
     assert_same(found[["effort", "cefr"]].astype(float), wanted)
     assert found["input_effort"].tolist() == rows["effort"].tolist()
+
+
+def test_a_workers_threads_follow_its_share():
+    import ray
+
+    from arduo.batch.worker import Worker
+
+    class Counting(Worker):
+        def threads(self):
+            from threadpoolctl import threadpool_info
+
+            from arduo_services.inference.batching import cores
+
+            return cores(), max(pool["num_threads"] for pool in threadpool_info())
+
+    actor = ray.remote(num_cpus=1)(Counting).remote(None, None, 1, 0)
+    assert ray.get(actor.threads.remote()) == (1, 1)

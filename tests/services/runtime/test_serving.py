@@ -104,7 +104,7 @@ def test_overload_is_refused_at_once_and_counted():
             == 2
         )
         threading.Timer(0.1, held[0].cancel).start()
-        soon(lambda: len(calls(process)) == 2)
+        soon(lambda: len(calls(process)) == 1)
         assert arduo.connect(process.address).score("Run")["error"].isna().all()
         held[1].cancel()
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
@@ -116,6 +116,7 @@ def test_overload_is_refused_at_once_and_counted():
         in page
     )
     assert "process_resident_memory_bytes" in page
+    assert any('"event": "overloaded"' in line for line in process.lines)
 
 
 def test_sigterm_finishes_the_calls_in_flight():

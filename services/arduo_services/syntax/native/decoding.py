@@ -10,9 +10,12 @@ def best_tree(scores: NDArray[np.floating]) -> list[int]:
     """The head of each word. `scores` is [dependent, head], with the root as word 0."""
     scores = scores.astype(np.float64)
     # Any tree pays this once. It is so dear that none can afford to pay it twice.
-    scores[:, 0] -= len(scores) * (1 + scores.max() - scores.min())
+    toll = len(scores) * (1 + scores.max() - scores.min())
     np.fill_diagonal(scores, -np.inf)
     heads: list[int] = _arborescence(scores)[1:].tolist()
+    if heads.count(0) > 1:  # seldom, and the toll makes the search many times longer
+        scores[:, 0] -= toll
+        heads = _arborescence(scores)[1:].tolist()
     return heads
 
 
