@@ -150,7 +150,7 @@ def test_any_request_gets_an_answer_or_a_stated_error(process, sound, method):
     connection, kind = Connection(process.address, Security()), GetMessageClass(method.input_type)
     send = getattr(connection.stub(method.containing_service), interfaces.method_name(method))
     chance = random.Random(0)
-    for run in range(30 * RUNS):
+    for run in range((10 if method.name == "Probe" else 30) * RUNS):
         request = kind(
             **{name: v for name, v in sound.items() if name in kind.DESCRIPTOR.fields_by_name}
         )

@@ -1,3 +1,3 @@
 """Arduo's contracts, and what both ends of a call need in order to keep them."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -66,9 +66,9 @@ class ArduoError(Exception):
         return self.message
 
     @classmethod
-    def of(cls, item: ItemError) -> ArduoError:
-        """An item's error. Another implementation's own reason becomes `INTERNAL`."""
-        return cls(Reason.__members__.get(item.reason, Reason.INTERNAL), item.message)
+    def of(cls, item: ItemError, otherwise: Reason = Reason.INTERNAL) -> ArduoError:
+        """An item's error. Another implementation's own reason becomes `otherwise`."""
+        return cls(Reason.__members__.get(item.reason, otherwise), item.message)
 
     def item(self) -> ItemError:
         """This failure as one item's error."""

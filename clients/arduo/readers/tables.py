@@ -225,12 +225,15 @@ def _json_lines(file: File, encoding: str) -> Table:
         for line, content in enumerate(files.read_lines(file, encoding), 1):
             if content.strip():
                 try:
-                    found = decoder.decode(content)
+                    found = decoder.decode(content.rstrip().removesuffix(","))
                     if not isinstance(found, dict):
                         raise ValueError("it is another kind of value")
                     yield {key.strip(): value for key, value in found.items()}
                 except (ValueError, RecursionError) as error:
                     cause = f"not a JSON object ({getattr(error, 'msg', error)})"
+                    cause += "; each line needs one, with no array around them" * (
+                        "[" in content[:1]
+                    )
                     yield ArduoError(Reason.BAD_ROW, f"{file.name}, line {line}: {cause}")
 
     # Any line may bring a new key, so a first pass finds the columns.

@@ -229,7 +229,7 @@ def _read(data: pb.Dataset, parsed: dict[str, Trees]) -> Iterator[Reading | Ment
         if isinstance(trees, ArduoError):
             yield trees
         elif broken := [tree.error for tree in trees if tree.HasField("error")]:
-            yield ArduoError.of(broken[0])
+            yield ArduoError.of(broken[0], Reason.BAD_TREE)
         elif not example.HasField("target"):
             reading = Reading(*trees)
             yield reading if reading.worded else ArduoError(Reason.NO_WORDS, "it has no word")

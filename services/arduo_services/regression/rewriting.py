@@ -130,7 +130,8 @@ def _version(name: str, prepared: Prepared) -> _Version:
                 hard[word] = row.scores[0].value
     (totals,) = response.documents
     if totals.HasField("error"):
-        raise ArduoError(ArduoError.of(totals.error).reason, f"{name}: {totals.error.message}")
+        error = ArduoError.of(totals.error, Reason.BAD_TREE)
+        raise ArduoError(error.reason, f"{name}: {error}")
     return _Version(header, totals, hard, words)
 
 
