@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Where `make stubs` writes.
 STUBS ?= proto
 
-.PHONY: demo up test contract node rehearse lint stubs check-stubs features cards bench gpu-check
+.PHONY: demo up test contract node rehearse lint stubs check-stubs check-wheel features cards reproduce bench gpu-check
 
 demo: .venv/.base
 	$(BIN)/arduo score docs/sample.txt
@@ -43,11 +43,20 @@ check-stubs: .venv/.dev
 	@diff -rq -x '*.proto' -x __init__.py -x __pycache__ build/stubs/arduo_api/v1 proto/arduo_api/v1 \
 		|| { echo 'The stubs are stale: run `make stubs`.'; exit 1; }
 
+# The base install resolves other versions than the development one, so it is tried on its own.
+check-wheel: | $(BIN)/python
+	rm -rf build/wheel && $(BIN)/pip wheel --quiet --no-deps --wheel-dir build/wheel .
+	$(PYTHON) -m venv build/wheel/venv && build/wheel/venv/bin/pip install --quiet build/wheel/*.whl
+	cd build/wheel && venv/bin/arduo score ../../README.md --level document
+
 features: .venv/.base
 	$(BIN)/python -m arduo_services.syntax.profile.manual > docs/features.md
 
 cards: .venv/.dev
 	$(BIN)/python -m recipes.cards > docs/model-cards.md
+
+reproduce: .venv/.dev
+	set -f; $(BIN)/python -m recipes.reproduce $(STEPS) $(if $(QUICK),--quick) $(if $(MISSING),--missing)
 
 # SPACY names a Python with spaCy, en_core_web_sm and TextDescriptives.
 bench: .venv/.dev

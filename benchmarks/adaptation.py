@@ -22,16 +22,17 @@ def audiences() -> list[tuple[str, str, pd.DataFrame, dict[str, object]]]:
     zuco["word"] = zuco["word"].str.removesuffix("<EOS>")
     zuco["text"] = zuco.groupby("sentence_id")["word"].transform(" ".join)
     words = zuco[zuco["word"].str.isalpha()].assign(y=zuco["TRT"])[["text", "word", "y"]]
+    sums = zuco.groupby("text", as_index=False).agg(y=("nFix", "sum"))
+    levels = frame(cefr_examples("test"))
+    raters = pd.read_csv(data("cefr-sp", "wikiauto_test.tsv"), sep="\t", header=None, quoting=3)
+    whole = {"no_split": True}
     return [
-        ("UCL's readers, first pass in ms", "fpd_ms", times, {"no_split": True}),
-        (
-            "CEFR-SP's teachers, 1 to 6",
-            "perceived",
-            frame(cefr_examples("test")),
-            {"no_split": True},
-        ),
-        ("crowd raters of news, 1 to 7", "cefr", frame(perceived_examples()), {"no_split": True}),
+        ("UCL's readers, first pass in ms", "fpd_ms", times, whole),
+        ("ZuCo's fixations on sentences", "fxc", sums, whole),
         ("ZuCo's reading times of words", "complexity", words, {"target_column": "word"}),
+        ("CEFR-SP's first rater alone", "cefr", levels.assign(y=raters[1]), whole),
+        ("CEFR-SP's second rater alone", "cefr", levels.assign(y=raters[2]), whole),
+        ("raters of perceived complexity", "cefr", frame(perceived_examples()), whole),
     ]
 
 

@@ -79,7 +79,7 @@ def page() -> str:
         lines += ["", f"## {name}", "", f"{manifest['description']}. {licence}", ""]
         lines += [f"**Population.** {manifest['population']}", ""]
         lines += [f"**Weaknesses.** {manifest['weaknesses']}", ""]
-        lines += _table(
+        lines += table(
             ["Made from", "Credit", "Terms"],
             [[d["name"], d["credit"], d["terms"]] for d in manifest["data"]],
         )
@@ -88,11 +88,11 @@ def page() -> str:
             lines += ["", f"Measured on {metrics.pop('method')}:", ""]
             measures = list(dict.fromkeys(key for own in metrics.values() for key in own))
             rows = [[key, *(own.get(m, "") for m in measures)] for key, own in metrics.items()]
-            lines += _table(["", *measures], rows)
+            lines += table(["", *measures], rows)
     return "\n".join(lines) + "\n"
 
 
-def _table(header: list[str], rows: list[list[Any]]) -> list[str]:
+def table(header: list[str], rows: list[list[Any]]) -> list[str]:
     return [
         "| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows)
     ]

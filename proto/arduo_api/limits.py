@@ -18,6 +18,9 @@ MAX_TREE_WORDS = 10_000
 MAX_TREE_BYTES = 2 << 20
 """A given tree is refused beyond either."""
 
+CACHED_WORDS = 30_000
+"""In each cache of what is known of a word. They cover nearly all of running text."""
+
 PIECE_BYTES = 1 << 20
 """Streamed messages are filled to this, which leaves room under gRPC's default of 4 MiB."""
 

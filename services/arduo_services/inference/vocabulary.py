@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from arduo_api.limits import CACHED_WORDS
+
 TOKENIZER_FILE = "tokenizer.json"
 VECTORS_FILE = "subword_vectors.npy"
 
 _LONGEST_WORD = 64
-_CACHED_WORDS = 100_000
 
 
 def pack_vectors(vectors: NDArray[np.float32], dtype: type) -> NDArray[np.void]:
@@ -37,7 +38,7 @@ class Vocabulary:
         self.size, self.width = self._values.shape
         known = map(self.tokenizer.token_to_id, ("[UNK]", "<unk>"))
         self.unknown: int = next((token for token in known if token is not None), self.closing)
-        self._cached = lru_cache(_CACHED_WORDS)(self._encode)
+        self._cached = lru_cache(CACHED_WORDS)(self._encode)
 
     def subwords(self, word: str) -> Sequence[int]:
         """The subwords of a word on its own: at least one."""

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 import wordfreq
 from wordfreq.preprocess import preprocess_text
 
+from arduo_api.limits import CACHED_WORDS
 from arduo_services.lexicon.spelling import LONGEST_WORD, plain
 
 _NEED_A_TOKENISER = ("ja", "ko", "zh")
@@ -29,13 +30,14 @@ def common_zipf(word: str, language: str) -> float:
     return _scaled(_frequencies(language, "small").get(word, 0))
 
 
-@lru_cache(200_000)
+@lru_cache(CACHED_WORDS)
 def _zipf(word: str, language: str) -> float:
     word = plain(word)
     key = word.lower() if language == "en" and word.isascii() else preprocess_text(word, language)
     frequency = _frequencies(language, "best").get(key, 0)
     if not (frequency or word.isalpha() or language in _NEED_A_TOKENISER):
-        frequency = wordfreq.word_frequency(word, language)  # numbers and compounds
+        # Numbers and compounds. The public function would keep them in a large cache of its own.
+        frequency = wordfreq._word_frequency(word, language, "best", 0.0)
     return _scaled(frequency)
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from arduo_api.limits import CACHED_WORDS
 from arduo_services.lexicon.spelling import LONGEST_WORD, plain
 
 _PARTS = re.compile(r"[a-z']+|[0-9]+")
@@ -42,7 +43,7 @@ def flesch_kincaid_grade(sentence_length: float, word_length: float) -> float:
     return 0.39 * sentence_length + 11.8 * word_length - 15.59
 
 
-@lru_cache(100_000)
+@lru_cache(CACHED_WORDS)
 def _syllables(word: str) -> int:
     spelled = unicodedata.normalize("NFD", plain(word).lower().replace("é", "ay"))
     count = 0

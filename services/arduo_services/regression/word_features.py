@@ -12,6 +12,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_api.limits import CACHED_WORDS
 from arduo_services.lexicon.english import NEIGHBOURS
 from arduo_services.lexicon.frequency import common_zipf, languages, zipf
 from arduo_services.lexicon.senses import COUNTS, sense_counts
@@ -77,7 +78,7 @@ def _own(words: tuple[Word, ...], language: str) -> bytes:
     return (_described if small else _described.__wrapped__)(words, language)
 
 
-@lru_cache(100_000)
+@lru_cache(CACHED_WORDS)
 def _described(words: tuple[Word, ...], language: str) -> bytes:
     zipfs = [zipf(word.form, language) for word in words]
     form, lemma, upos = words[zipfs.index(min(zipfs))]

@@ -8,6 +8,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from arduo_api.limits import CACHED_WORDS
 from arduo_services.inference.vocabulary import Vocabulary
 from arduo_services.lexicon.spelling import plain
 from arduo_services.syntax.native.inputs import letter_case
@@ -45,7 +46,7 @@ class Atoms(NamedTuple):
 class Atomiser:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._features = lru_cache(100_000)(self._describe)
+        self._features = lru_cache(CACHED_WORDS)(self._describe)
 
     def __call__(self, text: str) -> Atoms:
         spans = [found.span() for found in _ATOM.finditer(text, concurrent=False)]

@@ -1,0 +1,1 @@
+"""Both studies, through the public interface."""
