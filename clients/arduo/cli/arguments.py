@@ -363,7 +363,10 @@ def _add_tuning(parser: argparse._ActionsContainer) -> None:
     add = parser.add_argument
     add("--epochs", type=int, metavar="N", help="of fine-tuning, at most (default: 5)")
     add(
-        "--patience", type=int, metavar="N", help="epochs with no gain before it stops (default: 2)"
+        "--patience",
+        type=int,
+        metavar="N",
+        help="epochs with no gain before it stops (default: 2, or 5 under 1,000 rows)",
     )
     add("--dev-share", type=float, metavar="X", help="held out to choose the epoch (default: 0.1)")
     add("--learning-rate", type=float, metavar="X", help="(default: 3e-5)")

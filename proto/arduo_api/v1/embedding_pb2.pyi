@@ -312,7 +312,7 @@ class TuningOptions(_message.Message):
     dev_share: _builtins.float
     """The share of examples held out to choose the epoch. Default 0.1."""
     patience: _builtins.int
-    """Stop after this many epochs with no gain on them. Default 2."""
+    """Stop after this many epochs with no gain on them. Default 2, or 5 under 1,000 examples."""
     def __init__(
         self,
         *,

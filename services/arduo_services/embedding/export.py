@@ -24,6 +24,7 @@ from arduo_services.training.transformer import Layer, Transformer
 _SAMPLE = Path(__file__).with_name("calibration.txt")
 _STORED_AS = {"fp32": np.float32, "fp16": np.float16, "int8": np.int8}
 _LARGEST_ERROR = 1e-3
+"""For nine tokens in ten. A wrong graph moves them all; a tuned ALBERT magnifies rounding in a few."""
 _LEAST_COSINE = {"fp32": 0.99999, "fp16": 0.999, "int8": 0.99}
 _WANTED_COSINE = 0.9955
 """For int8, on the sample's held-out part. Layers stay in fp32 until it is reached."""
@@ -145,12 +146,13 @@ def _check(encoder: Encoder, sentences: _Tokens, expected: Vectors) -> None:
         Window(ids, layers, np.arange(len(ids)), np.arange(len(ids)) + 1) for ids in sentences
     ]
     found = np.concatenate(encoder.sums(windows))
-    cosine, error = _cosine(found[:, -1], expected[:, -1]), np.abs(found - expected).max()
+    cosine = _cosine(found[:, -1], expected[:, -1])
+    error = np.quantile(np.abs(found - expected).max(axis=(1, 2)), 0.9)
     if not cosine >= _LEAST_COSINE[encoder.precision] or (
         encoder.precision == "fp32" and error > _LARGEST_ERROR
     ):
         raise ArduoError(
             Reason.BAD_MODEL,
             f"the {encoder.precision} export differs from transformers: "
-            f"mean cosine {cosine:.5f}, largest error {error:.2g}",
+            f"mean cosine {cosine:.5f}, a tenth of the tokens off by {error:.2g} or more",
         )

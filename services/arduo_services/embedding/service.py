@@ -19,9 +19,7 @@ from arduo_services.runtime.labels import check_labels
 from arduo_services.runtime.requests import check_request, service_info
 from arduo_services.runtime.seen import seen_by
 
-_TUNING_DEFAULTS = pb.TuningOptions(
-    epochs=5, learning_rate=3e-5, batch_size=16, dev_share=0.1, patience=2
-)
+_TUNING_DEFAULTS = pb.TuningOptions(epochs=5, learning_rate=3e-5, batch_size=16, dev_share=0.1)
 _STEP_CHARACTERS_PER_TOKEN = 60
 """Times the token budget: a step fills a dozen batches."""
 _BYTES_PER_CHARACTER = 512

@@ -2,13 +2,14 @@
 
 import math
 import random
-from collections.abc import Generator, Sequence
-from itertools import groupby
+from collections.abc import Generator, Iterable, Sequence
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from sklearn.linear_model import RidgeCV
 from torch import Tensor, nn
 
 from arduo_api.call import Call
@@ -25,6 +26,10 @@ from arduo_services.training.loop import FastDropout, Schedule, fit
 from arduo_services.training.transformer import Transformer
 
 _SORTED_BATCHES = 20
+_FEW_ROWS = 1000
+"""Fewer give too few steps to learn a head from nothing, and too noisy a signal to stop early on."""
+_PLAIN_ATTENTION_UP_TO = 128
+"""On a CPU, the fused kernel's gradient is several times slower; it spares memory on long texts."""
 
 
 class _Regressor(nn.Module):
@@ -37,8 +42,25 @@ class _Regressor(nn.Module):
         self.head = nn.Linear(encoder.config.hidden_size, labels)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
+        self.centre = nn.Buffer(torch.zeros(encoder.config.hidden_size))
+
+    @torch.no_grad()
+    def start_head(self, batches: Iterable[Sequence[Plan]], wanted: Tensor) -> None:
+        """As a ridge regression on the vectors that the encoder gives now."""
+        self.eval()
+        vectors = torch.cat(list(map(self.pooled, batches)))
+        ridge = RidgeCV(np.logspace(0, 4, 9), alpha_per_target=True)
+        ridge.fit(vectors.cpu().double().numpy(), wanted.cpu().numpy())
+        self.centre.copy_(vectors.mean(dim=0))
+        self.head.weight.copy_(torch.tensor(ridge.coef_))
 
     def forward(self, plans: Sequence[Plan]) -> Tensor:
+        vectors = self.pooled(plans)
+        with torch.autocast(vectors.device.type, enabled=False):
+            scores: Tensor = self.head(self.dropout(vectors - self.centre))
+        return scores
+
+    def pooled(self, plans: Sequence[Plan]) -> Tensor:
         windows = [(row, window) for row, found in enumerate(plans) for window, _ in found.windows]
         length = max(len(window.ids) for _, window in windows)
         ids = torch.full((len(windows), length), self.encoder.config.pad_token_id or 0)
@@ -49,18 +71,21 @@ class _Regressor(nn.Module):
             present[place, : len(window.ids)] = True
             shares[row, place, window.starts[0] : window.stops[0]] = 1 / plans[row].counts[0]
         device = self.head.weight.device
+        plain = device.type == "cpu" and length <= _PLAIN_ATTENTION_UP_TO
+        self.encoder.set_attn_implementation("eager" if plain else "sdpa")
         hidden = self.encoder(input_ids=ids.to(device), attention_mask=present.to(device))
         with torch.autocast(device.type, enabled=False):
-            pooled = shares.to(device).flatten(1) @ hidden.last_hidden_state.flatten(0, 1).float()
-            scores: Tensor = self.head(self.dropout(pooled))
-        return scores
+            states: Tensor = hidden.last_hidden_state.flatten(0, 1).float()
+            return shares.to(device).flatten(1) @ states
 
 
 def tune(
     request: pb.TuneEncoderRequest, base: Known, device: str, scratch: Path, call: Call
 ) -> Generator[pb.TuneEncoderResponse, None, tuple[StoredModel, pb.TunedEncoder]]:
-    """Yields progress. Returns the encoder, in `scratch`, and its head. The options are complete."""
+    """Yields progress. Returns the encoder, in `scratch`, and its head."""
     options, examples = request.options, request.examples
+    few = len(examples) < _FEW_ROWS
+    options.patience = options.patience or (5 if few else 2)
     train, dev = _split(examples, options)
     torch.manual_seed(options.seed)
     pretrained = load_pretrained(base.source)
@@ -95,20 +120,27 @@ def tune(
         ]
         return chance.sample(found, len(found))
 
-    def squared_errors(rows: list[int]) -> Tensor:
+    def planned(rows: list[int]) -> list[Plan]:
         call.check()
-        errors: Tensor = network([plans[row] for row in rows]) - wanted[rows]
+        return [plans[row] for row in rows]
+
+    def squared_errors(rows: list[int]) -> Tensor:
+        errors: Tensor = network(planned(rows)) - wanted[rows]
         return errors**2
 
     def dev_errors() -> Tensor:
         return torch.cat(list(map(squared_errors, by_length(dev)))).mean(dim=0)
 
+    head_rate = 1e-3
+    if few:
+        ordered, head_rate = by_length(train), 3 * options.learning_rate
+        network.start_head(map(planned, ordered), wanted[list(chain(*ordered))])
     groups = [
         {
             "params": [p for p in network.encoder.parameters() if p.requires_grad],
             "lr": options.learning_rate,
         },
-        {"params": list(network.head.parameters()), "lr": 1e-3},
+        {"params": list(network.head.parameters()), "lr": head_rate},
     ]
     schedule = Schedule(options.epochs, options.seed, 0.1, 0.01, options.patience)
     for epoch, done, quality in fit(
@@ -127,6 +159,7 @@ def tune(
     with torch.no_grad():
         rmse = dev_errors().sqrt().cpu().numpy() * deviation
     weights, bias = affine(network.cpu().head)
+    bias = bias - network.centre.numpy() @ weights
     head = pb.TunedEncoder(
         weights=to_tensor((weights * deviation).astype(np.float32)),
         bias=to_tensor((bias * deviation + mean).astype(np.float32)),

@@ -1,8 +1,10 @@
 """`Evaluate`: predictions for rows that the model has not seen, and their measures."""
 
+import threading
 import uuid
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +16,16 @@ from arduo_api.limits import PIECE_BYTES, filled
 from arduo_api.v1 import embedding_pb2 as embedding
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ItemError
+from arduo_services.inference.batching import cores
 from arduo_services.regression.dataset import Bin, Dataset, read_dataset
 from arduo_services.regression.evidence import EncoderRef, Upstream
 from arduo_services.regression.learning.layout import Indices, Values
 from arduo_services.regression.learning.measures import fold_numbers, measures
-from arduo_services.regression.learning.regressors import BASELINES
+from arduo_services.regression.learning.regressors import BASELINES, ON_ONE_CORE
 from arduo_services.regression.predictor import Predictor
 from arduo_services.regression.scoring import Scorer
 from arduo_services.regression.streams import relayed
-from arduo_services.regression.trainer import Candidate, Trainer, Tuned, check_method
+from arduo_services.regression.trainer import HEAD, Candidate, Trainer, Tuned, check_method
 from arduo_services.regression.units import units
 from arduo_services.runtime.labels import MIN_EXAMPLES
 from arduo_services.runtime.seen import digests, seen_by
@@ -186,24 +189,38 @@ class _Evaluation:
         predicted: dict[Candidate | str, Values] = {c: np.zeros(shape) for c in self._candidates}
         stage = "fitting" if one.centre is None else f"fitting in bin {one.centre}"
         for number, test in enumerate(splits):
-            tuned, train = (
-                Tuned(one.rows, self._data.evidence.part(one.rows)),
-                np.flatnonzero(~test),
-            )
+            tuned = Tuned(one.rows, self._data.evidence.part(one.rows))
             try:
-                yield from trainer.tune(tuned, one.rows[train], f"fold-{uuid.uuid4().hex}")
-                for step, candidate in enumerate(self._candidates):
-                    done = (number + step / len(self._candidates)) / len(splits)
-                    yield pb.Progress(stage=stage, done=done)
-                    design = trainer.design(candidate, tuned)
-                    model = trainer.fit(candidate, design, tuned, train)
-                    predicted[candidate][test] = model.predict(design.matrix[test])
+                yield from trainer.tune(tuned, one.rows[~test], f"fold-{uuid.uuid4().hex}")
+                yield pb.Progress(stage=stage, done=number / len(splits))
+                with closing(self._fits(tuned, test)) as fits:
+                    for step, (candidate, scores) in enumerate(fits, 1):
+                        predicted[candidate][test] = scores
+                        done = (number + step / len(self._candidates)) / len(splits)
+                        yield pb.Progress(stage=stage, done=done)
             finally:
-                for found in tuned.encoders.values():
-                    request = embedding.DeleteEncoderRequest(name=found.encoder.name)
+                for name in tuned.names:
+                    request = embedding.DeleteEncoderRequest(name=name)
                     with suppress(ArduoError):  # the failure that led here matters more
                         self._upstream.embedding.delete_encoder(request, Call(30))
         return predicted
+
+    def _fits(self, tuned: Tuned, test: Mask) -> Generator[tuple[Candidate, Values], None, None]:
+        """Each candidate, with its predictions for the rows in `test`."""
+        trainer, designing = self.trainer, threading.Lock()
+        rows = tuned.rows[test]
+        tested = Tuned(rows, self._data.evidence.part(rows), tuned.encoders)
+
+        def fit(candidate: Candidate) -> tuple[Candidate, Values]:
+            learnt = candidate.regressor == HEAD  # so its training rows need no vectors
+            with designing:
+                design = trainer.design(candidate, tested if learnt else tuned)
+            model = trainer.fit(candidate, design, tuned, np.flatnonzero(~test))
+            return candidate, model.predict(design.matrix if learnt else design.matrix[test])
+
+        yield from map(fit, (c for c in self._candidates if c.regressor not in ON_ONE_CORE))
+        with ThreadPoolExecutor(cores()) as pool:
+            yield from pool.map(fit, (c for c in self._candidates if c.regressor in ON_ONE_CORE))
 
     def _scores(self, predictor: Predictor) -> Values:
         """[examples, the data's labels]. A text's score from a finer model is its total, as in `Score`."""

@@ -62,6 +62,8 @@ class Tuned:
     evidence: Evidence
     """Of those rows alone, so that no others are embedded."""
     encoders: dict[str, embedding.TunedEncoder] = field(default_factory=dict)
+    names: list[str] = field(default_factory=list)
+    """What they are stored as, even one whose tuning failed at the last."""
 
 
 def check_method(method: pb.Method) -> None:
@@ -107,6 +109,7 @@ class Trainer:
                 examples=examples,
             )
             request.options.encoder, request.options.seed = source, self._method.seed
+            tuned.names.append(request.name)
             for response in self._embedding.tune_encoder(request, self._call):
                 if response.HasField("result"):
                     tuned.encoders[source] = response.result

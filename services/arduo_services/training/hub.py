@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from transformers.activations import NewGELUActivation
 from transformers.utils import cached_file
 
 from arduo_api.errors import ArduoError, Reason, quoted
@@ -83,6 +84,8 @@ def for_training(model: Any) -> Any:
         for name, child in module.named_children():
             if isinstance(child, torch.nn.Dropout) and child.p:
                 setattr(module, name, FastDropout(child.p))
+            elif isinstance(child, NewGELUActivation):  # ALBERT's: the same function, in one kernel
+                setattr(module, name, torch.nn.GELU("tanh"))
     return model
 
 

@@ -204,6 +204,23 @@ def test_a_changed_folder_is_exported_again(client, tmp_path):
     assert not np.allclose(before, after)
 
 
+def test_an_export_is_refused_for_an_error_in_most_tokens_but_not_one(own, tmp_path, monkeypatch):
+    reference = export._reference
+
+    def embed(tokens, seed):
+        def shifted(*arguments):
+            expected = reference(*arguments)
+            expected[tokens, 1] += 0.002
+            return expected
+
+        monkeypatch.setattr(export, "_reference", shifted)
+        return own.embed("Run", encoder=tiny_encoder("bert", tmp_path / str(seed), seed=seed))
+
+    assert np.isfinite(matrix(embed(0, seed=1))).all()
+    with pytest.raises(arduo.ArduoError, match="differs from transformers"):
+        embed(slice(None), seed=2)
+
+
 def test_what_cannot_be_exported_is_named(client, tmp_path):
     transformers.GPT2Config().save_pretrained(tmp_path)
     with pytest.raises(arduo.ArduoError, match="a gpt2 model"):

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,6 +26,20 @@ def test_a_grid_has_a_row_for_each_label_bin_and_model(client):
     ).all()
     within = rows[(rows["label"] == "effort") & (rows["bin"] == 9)].set_index("model")["r2"]
     assert within["ridge(length)"] < 0.1 < 0.7 < within["ridge(surface+sentence)"]
+
+
+def test_cells_that_are_fitted_at_once_give_what_each_gives_alone(client):
+    def errors(features, regressor):
+        options = {"features": features, "regressor": regressor, "folds": 2, "bins": []}
+        rows = client.evaluate(judged(60), "effort", **options)
+        return rows.set_index("model")["mae"].to_dict()
+
+    sets, regressors = [["length"], ["surface", "sentence"]], ["adaboost", "decision-tree"]
+    alone = {}
+    for features, regressor in product(sets, regressors):
+        alone |= errors([features], regressor)
+    assert len(alone) == 2 + 4
+    assert errors(sets, regressors) == pytest.approx(alone)
 
 
 @pytest.mark.parametrize("options", [{}, {"target_column": "noun"}, {"regressor": "svr"}])
@@ -86,6 +102,22 @@ def test_fine_tuning_happens_inside_each_fold_and_leaves_nothing(own, encoders, 
     rows = rated(300).assign(noise=np.random.default_rng(0).normal(size=300))
     found = own.evaluate(rows, ["time", "noise"], **options).set_index(["regressor", "label"])["r2"]
     assert found["head", "time"] > 0.5 > 0.03 > found["head", "noise"]
+    assert not list(tmp_path.glob("home/models/*"))
+
+
+def test_on_few_rows_the_head_starts_from_what_the_encoder_knows(own, encoders):
+    options = {"encoder": encoders["bert"], "finetune": True, "folds": 2, "bins": []}
+    options |= {"epochs": 1, "learning_rate": 1e-9, "target_column": "item", "group": "row"}
+    rows = rated(100).assign(row=range(100))
+    assert overall(own.evaluate(rows, "time", **options))["head"] > 0.8
+
+
+def test_a_fold_whose_export_fails_leaves_nothing(own, encoders, tmp_path, monkeypatch):
+    own.embed("Run", encoder=encoders["bert"])
+    monkeypatch.setattr("arduo_services.embedding.export._LARGEST_ERROR", -1)
+    options = {"encoder": encoders["bert"], "finetune": True, "epochs": 1, "no_split": True}
+    with pytest.raises(arduo.ArduoError, match="differs from transformers"):
+        own.evaluate(rated(40), "time", **options)
     assert not list(tmp_path.glob("home/models/*"))
 
 

@@ -220,4 +220,6 @@ _LEARNERS: dict[str, Regressor] = {
     "sgd": _linear(lambda seed: linear_model.SGDRegressor(random_state=seed)),
     "passive-aggressive": _linear(_passive_aggressive),
 }
+ON_ONE_CORE = ("gradient-boosting", "adaboost", "decision-tree")
+"""They are slow and release the GIL, so several can be fitted at once."""
 REGRESSORS = {name: _standardised(fit) for name, fit in _LEARNERS.items()} | BASELINES
