@@ -11,7 +11,8 @@ import pandas as pd
 
 from benchmarks.random_encoders import random_encoder
 from recipes.reproduce import corpora
-from recipes.reproduce.page import Page
+from recipes.reproduce.page import write_page
+from recipes.reproduce.results import Results
 from recipes.reproduce.steps import Scale, Study
 
 _DROPPED = r"^(?:id|error|regressor|features)$|_low$|_high$"
@@ -25,7 +26,9 @@ def quick_scale(folder: Path) -> Scale:
         random_encoder(name, folder / name, texts, 500, **sizes)
         for name in ("albert", "bert", "xlm-roberta")
     )
-    return Scale(*map(str, encoders), 1, 1, 2, (10,), 300, "en_partut-ud-dev*")
+    epochs = dict.fromkeys(("epochs", "small_epochs", "bert_epochs", "xlmr_epochs"), 1)
+    data = {"folds": 2, "bins": (10,), "sentences": 300, "trees": 150}
+    return Scale(*map(str, encoders), **epochs, **data)
 
 
 def main() -> None:
@@ -44,12 +47,10 @@ def main() -> None:
     scale = quick_scale(work) if chosen.quick else Scale()
     steps = Study(scale).steps()
 
-    def write_page() -> None:
-        paths = {name: kept / f"{name}.tsv" for name in steps}
-        results = {
-            name: pd.read_csv(p, sep="\t") if p.exists() else None for name, p in paths.items()
-        }
-        kept.with_suffix(".md").write_text(Page(results, scale, kept).text())
+    def publish() -> None:
+        paths = (kept / f"{name}.tsv" for name in steps)
+        tables = {path.stem: pd.read_csv(path, sep="\t") for path in paths if path.exists()}
+        write_page(Results(tables, scale.bins), list(steps), scale, kept)
 
     for name, step in steps.items():
         done = (kept if chosen.missing else work) / f"{name}.tsv"
@@ -60,8 +61,8 @@ def main() -> None:
                 rows.to_csv(draft := work / "draft", sep="\t", index=False, float_format="%.5g")
                 shutil.move(draft, folder / f"{name}.tsv")
             print(f"{name}: {time.monotonic() - started:.0f} s", flush=True)
-            write_page()
-    write_page()
+            publish()
+    publish()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """The studies' data, as tables and the options that read them."""
 
+import gzip
+import random
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -56,5 +57,10 @@ def complex_words(split: str) -> Corpus:
     return Corpus(rows, {"label": "complexity"})
 
 
-def treebanks(pattern: str) -> list[Path]:
-    return sorted(data("ud").glob(pattern))
+def treebanks(sentences: int) -> str:
+    """CoNLL-U: so many gold trees, drawn from EWT, GUM and ParTUT."""
+    texts = (
+        gzip.decompress(path.read_bytes()).decode() for path in sorted(data("ud").glob("en_*"))
+    )
+    trees = [tree for text in texts for tree in text.strip().split("\n\n")]
+    return "".join(f"{tree}\n\n" for tree in random.Random(0).sample(trees, sentences))

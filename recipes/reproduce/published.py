@@ -19,12 +19,14 @@ PROBES = {
 }
 """R², under each of the conditions."""
 WORDS = {
-    "features-random-forest": 0.0875,
-    "bert-word-svr": 0.0759,
-    "bert-word-features-svr": 0.0743,
-    "tuned-bert-word-sentence-svr": 0.0716,
-    "tuned-bert-word-sentence-features-svr": 0.0689,
-    "both-word-sentence-features-svr": 0.0689,
-    "tuned-both-word-sentence-features-svr": 0.0689,
+    ("features", "random-forest"): 0.0875,
+    ("bert-word", "svr"): 0.0759,
+    ("bert-word-features", "svr"): 0.0743,
+    ("tuned-bert-word-sentence", "svr"): 0.0716,
+    ("tuned-bert-word-sentence-features", "svr"): 0.0689,
+    ("both-word-sentence-features", "svr"): 0.0689,
+    ("tuned-both-word-sentence-features", "svr"): 0.0689,
 }
 """MAE."""
+WINNER = (0.0609, 0.789)
+"""MAE and Pearson of SemEval-2021's best system."""

@@ -1,9 +1,10 @@
-"""Each step gives one table. The quick ones come first."""
+"""Each step gives one table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -14,9 +15,8 @@ from recipes.reproduce.corpora import Corpus
 Step = Callable[[Path], pd.DataFrame]
 """It may write its charts to the path."""
 
-EIGHT = (
-    "adaboost decision-tree gradient-boosting sgd knn svr passive-aggressive random-forest".split()
-)
+TWO = ("svr", "gradient-boosting")
+SIX = ("random-forest", "adaboost", "decision-tree", "knn", "sgd", "passive-aggressive")
 COMBINATIONS = {
     "features": "lexical",
     "bert-word": "word:bert",
@@ -31,7 +31,21 @@ COMBINATIONS = {
     "sentence:tuned-xlmr lexical",
 }
 BEST = "tuned-bert-word-sentence-features"
-CONDITIONS = ("pretrained", "pc", "et", "pc-10", "et-10")
+GRIDS = {
+    "words-features": (["features"], TWO + SIX),
+    "words-auto": (["bert-word-sentence-features"], ("auto",)),
+    "words-pretrained": ([c for c in COMBINATIONS if "word" in c and "tuned" not in c], TWO),
+    "words-tuned": ([c for c in COMBINATIONS if "tuned" in c], TWO),
+    "words-best": ([BEST], SIX),
+}
+"""The combinations and regressors of each step. They share its trees and vectors."""
+CONDITIONS = {
+    "pretrained": "pretrained",
+    "pc": "tuned on PC",
+    "et": "tuned on ET",
+    "pc-10": "on PC's bin 10",
+    "et-10": "on ET's bin 10",
+}
 
 
 @dataclass(frozen=True)
@@ -40,11 +54,16 @@ class Scale:
     bert: str = "google-bert/bert-base-uncased"
     xlmr: str = "FacebookAI/xlm-roberta-base"
     epochs: int = 3
-    word_epochs: int = 2
+    small_epochs: int = 5
+    """For a bin or the UCL data, which would otherwise get just a few steps."""
+    small_batch: int = 8
+    bert_epochs: int = 2
+    xlmr_epochs: int = 1
     folds: int = 5
     bins: tuple[int, ...] = (10, 15, 20, 25, 30, 35)
     sentences: int | None = None
-    treebanks: str = "en_*"
+    trees: int = 18_079
+    """As many as the study had."""
 
 
 class Study:
@@ -60,17 +79,13 @@ class Study:
             found[f"correlate-{name}"] = partial(self._correlate, name)
             found[f"svm-{name}"] = partial(self._svm, name)
             found[f"default-{name}"] = partial(self._default, name)
-        found["words-default"] = partial(self._words, "", "auto")
+        found["words-default"] = self._default_words
         found["words-bundled"] = self._bundled
-        words = [(c, r) for r in ("svr", "gradient-boosting") for c in COMBINATIONS]
-        words += [(c, r) for c in ("features", BEST) for r in EIGHT]
-        words.append(("bert-word-sentence-features", "auto"))
-        found |= {f"words-{c}-{r}": partial(self._words, c, r) for c, r in words if c == "features"}
         found |= {f"albert-{name}": partial(self._albert, name) for name in ("pc", "ucl", "et")}
         for name in (f"{own}-{centre}" for own in ("pc", "et") for centre in self._scale.bins):
             found[f"albert-{name}"] = partial(self._albert, name)
-        found |= {f"probe-{name}": partial(self._probe, name) for name in CONDITIONS}
-        return found | {f"words-{c}-{r}": partial(self._words, c, r) for c, r in words}
+        found |= {f"probe-{name}": partial(self._probe, name) for name in (*CONDITIONS, "bundled")}
+        return found | {name: partial(self._words, *grid) for name, grid in GRIDS.items()}
 
     def _corpus(self, name: str) -> Corpus:
         whole, _, centre = name.partition("-")
@@ -93,38 +108,59 @@ class Study:
         return self._evaluate(name, **grid, bins=self._bins(name), output=charts)
 
     def _default(self, name: str, _: Path) -> pd.DataFrame:
-        return self._evaluate(name, bins=())
+        return self._evaluate(name, bins=self._bins(name))
+
+    def _tuning(self, corpus: str) -> dict[str, object]:
+        scale = self._scale
+        if corpus in ("pc", "et"):
+            return {"encoder": scale.albert, "epochs": scale.epochs}
+        small = {"epochs": scale.small_epochs, "batch_size": scale.small_batch}
+        return {"encoder": scale.albert, **small}
 
     def _albert(self, name: str, _: Path) -> pd.DataFrame:
-        tuning = {"encoder": self._scale.albert, "epochs": self._scale.epochs}
-        return self._evaluate(name, bins=(), finetune=True, **tuning)
+        return self._evaluate(name, bins=(), finetune=True, **self._tuning(name))
 
-    def _tuned(self, name: str, corpus: str, encoder: str, epochs: int) -> str:
+    def _tuned(self, name: str, corpus: str, **tuning: object) -> str:
         if name not in set(arduo.models()["name"]):
             own = self._corpus(corpus)
-            arduo.finetune(own.rows, name=name, encoder=encoder, epochs=epochs, **own.options)
+            arduo.finetune(own.rows, name=name, **tuning, **own.options)
         return name
 
     def _probe(self, condition: str, charts: Path) -> pd.DataFrame:
-        encoder, epochs = self._scale.albert, self._scale.epochs
-        if condition != "pretrained":
-            encoder = self._tuned(f"albert-{condition}", condition, encoder, epochs)
-        treebanks = corpora.treebanks(self._scale.treebanks)
-        rows = arduo.probe(treebanks, encoder, layers=-1, precision="int8", output=charts)
+        encoder = {"pretrained": self._scale.albert, "bundled": ()}.get(condition)
+        if encoder is None:
+            encoder = self._tuned(f"albert-{condition}", condition, **self._tuning(condition))
+        with TemporaryDirectory() as folder:
+            trees = Path(folder, "trees.conllu")
+            trees.write_text(corpora.treebanks(self._scale.trees), "utf-8")
+            rows = arduo.probe(trees, encoder, layers=-1, precision="int8", output=charts)
         return rows.drop(columns="encoder")
 
     def _block(self, block: str) -> str:
         kind, _, name = block.partition(":")
-        encoder = name and getattr(self._scale, name.removeprefix("tuned-"))
-        if name.startswith("tuned-"):
-            encoder = self._tuned(name, "train", encoder, self._scale.word_epochs)
+        family = name.removeprefix("tuned-")
+        encoder = family and getattr(self._scale, family)
+        if family != name:
+            epochs = getattr(self._scale, f"{family}_epochs")
+            encoder = self._tuned(name, "train", encoder=encoder, epochs=epochs)
         return f"{kind}:{encoder}" if name else kind
 
-    def _words(self, combination: str, regressor: str, _: Path) -> pd.DataFrame:
+    def _on_words(self, **method: object) -> pd.DataFrame:
         train, test = self._corpora["train"], self._corpora["test"]
-        blocks = list(map(self._block, COMBINATIONS.get(combination, "").split()))
-        method = {"features": blocks, "regressor": regressor, "precision": "int8"}
-        return arduo.evaluate(train.rows, test=test.rows, **train.options, **method)
+        return arduo.evaluate(
+            train.rows, test=test.rows, precision="int8", **train.options, **method
+        )
+
+    def _words(
+        self, combinations: Sequence[str], regressors: Sequence[str], _: Path
+    ) -> pd.DataFrame:
+        names = {"+".join(map(self._block, COMBINATIONS[c].split())): c for c in combinations}
+        rows = self._on_words(features=[[blocks] for blocks in names], regressor=regressors)
+        rows = rows[rows["regressor"].isin(regressors)]
+        return rows.assign(model=rows["features"].map(names) + " " + rows["regressor"])
+
+    def _default_words(self, _: Path) -> pd.DataFrame:
+        return self._on_words()
 
     def _bundled(self, _: Path) -> pd.DataFrame:
         test = self._corpora["test"]
