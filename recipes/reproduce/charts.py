@@ -34,7 +34,7 @@ def _ranked(figure: Figure, results: Results) -> None:
         rhos = results.rhos(label)[:_SHOWN][::-1]
         bars = axes.barh(rhos.index, rhos, color=[_BLUE if rho > 0 else _ORANGE for rho in rhos])
         axes.bar_label(bars, fmt="%.2f", padding=2)
-        axes.set(title=label, xlabel="Spearman's rho", xlim=(-1.2, 1.2), xticks=(-1, 0, 1))
+        axes.set(title=label, xlabel="Spearman's rho", xlim=(-1.3, 1.3), xticks=(-1, 0, 1))
 
 
 def _in_bins(figure: Figure, results: Results) -> None:

@@ -29,8 +29,9 @@ _NOT_RUN = "not run"
 def write_page(results: Results, steps: Sequence[str], scale: Scale, folder: Path) -> None:
     """The charts go into `folder`, and the page beside it."""
     draw_charts(results, folder)
-    tables = (_findings, _correlations, _regression, _bins, _probes, _regressors, _combinations)
-    parts = {make.__name__.strip("_"): "\n".join(make(results)) for make in (*tables, _own)}
+    tables = [_findings, _correlations, _regression, _bins, _probes, _weak_probes]
+    tables += [_regressors, _combinations, _own]
+    parts = {make.__name__.strip("_"): "\n".join(make(results)) for make in tables}
     missing = len(steps) - len(results.tables)
     parts["state"] = f" **{missing} of its {len(steps)} steps have not been run.**" * bool(missing)
     parts["reports"] = ", ".join(
@@ -107,6 +108,14 @@ def _probes(results: Results) -> list[str]:
         for feature, theirs in published.PROBES.items()
     ]
     return table(["", *CONDITIONS.values(), "bundled encoder", "length alone"], rows)
+
+
+def _weak_probes(results: Results) -> list[str]:
+    rows = [
+        [f"`{feature}`", *(_figure(results.weak_probe(c, feature)) for c in CONDITIONS)]
+        for feature in published.PROBES
+    ]
+    return table(["", *CONDITIONS.values()], rows)
 
 
 def _words(results: Results, combination: str, regressor: str = "") -> str:

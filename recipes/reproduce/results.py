@@ -42,6 +42,9 @@ class Results:
     def probe(self, condition: str, feature: str, measure: str = "r2") -> float:
         return self._last(f"probe-{condition}", measure, feature=feature)
 
+    def weak_probe(self, condition: str, feature: str) -> float:
+        return self._last("probe-weak", "r2", encoder=condition, feature=feature)
+
     def words(self, combination: str, regressor: str = "", measure: str = "mae") -> float:
         """With no regressor, of Arduo's "default" or "bundled" model."""
         if not regressor:

@@ -85,6 +85,7 @@ class Study:
         for name in (f"{own}-{centre}" for own in ("pc", "et") for centre in self._scale.bins):
             found[f"albert-{name}"] = partial(self._albert, name)
         found |= {f"probe-{name}": partial(self._probe, name) for name in (*CONDITIONS, "bundled")}
+        found["probe-weak"] = self._weak_probes
         return found | {name: partial(self._words, *grid) for name, grid in GRIDS.items()}
 
     def _corpus(self, name: str) -> Corpus:
@@ -126,15 +127,20 @@ class Study:
             arduo.finetune(own.rows, name=name, **tuning, **own.options)
         return name
 
+    def _encoder(self, condition: str) -> str:
+        if condition == "pretrained":
+            return self._scale.albert
+        return self._tuned(f"albert-{condition}", condition, **self._tuning(condition))
+
     def _probe(self, condition: str, charts: Path) -> pd.DataFrame:
-        encoder = {"pretrained": self._scale.albert, "bundled": ()}.get(condition)
-        if encoder is None:
-            encoder = self._tuned(f"albert-{condition}", condition, **self._tuning(condition))
-        with TemporaryDirectory() as folder:
-            trees = Path(folder, "trees.conllu")
-            trees.write_text(corpora.treebanks(self._scale.trees), "utf-8")
-            rows = arduo.probe(trees, encoder, layers=-1, precision="int8", output=charts)
-        return rows.drop(columns="encoder")
+        encoders = [] if condition == "bundled" else [self._encoder(condition)]
+        return _probed(encoders, self._scale.trees, output=charts).drop(columns="encoder")
+
+    def _weak_probes(self, _: Path) -> pd.DataFrame:
+        """Held back by a heavy penalty, as a perceptron is by a short training."""
+        conditions, trees = {self._encoder(c): c for c in CONDITIONS}, self._scale.trees // 6
+        rows = _probed(list(conditions), trees, alpha=100.0 * trees)
+        return rows.assign(encoder=rows["encoder"].map(conditions))
 
     def _block(self, block: str) -> str:
         kind, _, name = block.partition(":")
@@ -165,3 +171,9 @@ class Study:
     def _bundled(self, _: Path) -> pd.DataFrame:
         test = self._corpora["test"]
         return arduo.evaluate(test.rows, model="complexity", **test.options)
+
+
+def _probed(encoders: Sequence[str], trees: int, **options: object) -> pd.DataFrame:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "trees.conllu")).write_text(corpora.treebanks(trees), "utf-8")
+        return arduo.probe(path, encoders, layers=-1, precision="int8", **options)
