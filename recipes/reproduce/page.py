@@ -30,7 +30,7 @@ def write_page(results: Results, steps: Sequence[str], scale: Scale, folder: Pat
     """The charts go into `folder`, and the page beside it."""
     draw_charts(results, folder)
     tables = [_findings, _correlations, _regression, _bins, _probes, _weak_probes]
-    tables += [_regressors, _combinations, _own]
+    tables += [_regressors, _combinations, _checks, _own]
     parts = {make.__name__.strip("_"): "\n".join(make(results)) for make in tables}
     missing = len(steps) - len(results.tables)
     parts["state"] = f" **{missing} of its {len(steps)} steps have not been run.**" * bool(missing)
@@ -135,10 +135,19 @@ def _combinations(results: Results) -> list[str]:
     return table(["", *TWO], [[c, *(_words(results, c, name) for name in TWO)] for c in others])
 
 
+def _checks(results: Results) -> list[str]:
+    rows = [
+        [f"SVR on {BEST}, with vectors in fp32", _words(results, "fp32")],
+        ["tuned BERT's own head", _words(results, "head")],
+    ]
+    return table(["", "MAE / Pearson"], rows)
+
+
 def _own(results: Results) -> list[str]:
     blocks = "bert-word-sentence-features"
     rows = [
         [f"Arduo's default regressor, on {blocks}", _words(results, blocks, "auto")],
+        [f"the same, on {BEST}", _words(results, BEST, "auto")],
         ["Arduo's default", _words(results, "default")],
         ["the bundled model", _words(results, "bundled")],
         [

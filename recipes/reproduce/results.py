@@ -46,7 +46,7 @@ class Results:
         return self._last("probe-weak", "r2", encoder=condition, feature=feature)
 
     def words(self, combination: str, regressor: str = "", measure: str = "mae") -> float:
-        """With no regressor, of Arduo's "default" or "bundled" model."""
+        """With no regressor, of the one model in the step of that name."""
         if not regressor:
             return self._last(f"words-{combination}", measure)
         grids = (step for step in self.tables if step.startswith("words-"))

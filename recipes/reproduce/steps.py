@@ -36,7 +36,7 @@ GRIDS = {
     "words-auto": (["bert-word-sentence-features"], ("auto",)),
     "words-pretrained": ([c for c in COMBINATIONS if "word" in c and "tuned" not in c], TWO),
     "words-tuned": ([c for c in COMBINATIONS if "tuned" in c], TWO),
-    "words-best": ([BEST], SIX),
+    "words-best": ([BEST], (*SIX, "auto")),
 }
 """The combinations and regressors of each step. They share its trees and vectors."""
 CONDITIONS = {
@@ -80,13 +80,14 @@ class Study:
             found[f"svm-{name}"] = partial(self._svm, name)
             found[f"default-{name}"] = partial(self._default, name)
         found["words-default"] = self._default_words
-        found["words-bundled"] = self._bundled
+        found["words-bundled"] = partial(self._stored, "complexity")
         found |= {f"albert-{name}": partial(self._albert, name) for name in ("pc", "ucl", "et")}
         for name in (f"{own}-{centre}" for own in ("pc", "et") for centre in self._scale.bins):
             found[f"albert-{name}"] = partial(self._albert, name)
         found |= {f"probe-{name}": partial(self._probe, name) for name in (*CONDITIONS, "bundled")}
         found["probe-weak"] = self._weak_probes
-        return found | {name: partial(self._words, *grid) for name, grid in GRIDS.items()}
+        found |= {name: partial(self._words, *grid) for name, grid in GRIDS.items()}
+        return found | {"words-fp32": self._best_in_fp32, "words-head": self._head}
 
     def _corpus(self, name: str) -> Corpus:
         whole, _, centre = name.partition("-")
@@ -142,19 +143,23 @@ class Study:
         rows = _probed(list(conditions), trees, alpha=100.0 * trees)
         return rows.assign(encoder=rows["encoder"].map(conditions))
 
+    def _word_encoder(self, name: str) -> str:
+        family = name.removeprefix("tuned-")
+        encoder, epochs = getattr(self._scale, family), getattr(self._scale, f"{family}_epochs")
+        return (
+            encoder
+            if family == name
+            else self._tuned(name, "train", encoder=encoder, epochs=epochs)
+        )
+
     def _block(self, block: str) -> str:
         kind, _, name = block.partition(":")
-        family = name.removeprefix("tuned-")
-        encoder = family and getattr(self._scale, family)
-        if family != name:
-            epochs = getattr(self._scale, f"{family}_epochs")
-            encoder = self._tuned(name, "train", encoder=encoder, epochs=epochs)
-        return f"{kind}:{encoder}" if name else kind
+        return f"{kind}:{self._word_encoder(name)}" if name else kind
 
-    def _on_words(self, **method: object) -> pd.DataFrame:
+    def _on_words(self, precision: str = "int8", **method: object) -> pd.DataFrame:
         train, test = self._corpora["train"], self._corpora["test"]
         return arduo.evaluate(
-            train.rows, test=test.rows, precision="int8", **train.options, **method
+            train.rows, test=test.rows, precision=precision, **train.options, **method
         )
 
     def _words(
@@ -168,9 +173,16 @@ class Study:
     def _default_words(self, _: Path) -> pd.DataFrame:
         return self._on_words()
 
-    def _bundled(self, _: Path) -> pd.DataFrame:
+    def _best_in_fp32(self, _: Path) -> pd.DataFrame:
+        blocks = list(map(self._block, COMBINATIONS[BEST].split()))
+        return self._on_words("fp32", features=blocks, regressor="svr")
+
+    def _stored(self, model: str, _: Path) -> pd.DataFrame:
         test = self._corpora["test"]
-        return arduo.evaluate(test.rows, model="complexity", **test.options)
+        return arduo.evaluate(test.rows, model=model, **test.options)
+
+    def _head(self, charts: Path) -> pd.DataFrame:
+        return self._stored(self._word_encoder("tuned-bert"), charts)
 
 
 def _probed(encoders: Sequence[str], trees: int, **options: object) -> pd.DataFrame:
