@@ -53,7 +53,8 @@ def private_ray(cpus: int | None = None) -> Iterator[None]:
         with _environment(private | {"ARDUO_HOME": user["ARDUO_HOME"]}):
             tokens.reset_cache()
             try:
-                ray.init(
+                _start(
+                    ray,
                     address="local",
                     num_cpus=cpus,
                     include_dashboard=False,
@@ -68,6 +69,18 @@ def private_ray(cpus: int | None = None) -> Iterator[None]:
                 ray.shutdown()
                 tokens.reset_cache()
                 constants.ENABLE_RAY_CLUSTER = routable
+
+
+def _start(ray: Any, **options: Any) -> None:
+    """Now and then a node fails to come up, so it has a second try."""
+    for _ in range(2):
+        try:
+            ray.init(**options)
+            return
+        except Exception as error:  # Ray has no one kind for this
+            cause = " ".join(str(error).split())[:300]
+            ray.shutdown()
+    raise ArduoError(Reason.UNAVAILABLE, f"cannot start Ray: {cause}")
 
 
 @contextmanager

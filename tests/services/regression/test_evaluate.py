@@ -61,6 +61,13 @@ def test_nothing_is_learnt_from_another_use_of_the_same_word_or_text(client):
     assert overall(client.evaluate(copies, "y", regressor="knn", bins=[]))["knn"] < 0.1
 
 
+def test_sgd_does_not_diverge_on_wide_vectors(client):
+    options = {"features": ["word", "sentence", "cls"], "regressor": "sgd", "bins": []}
+    options |= {"target_column": "item", "group": "row"}
+    rows = rated(100).assign(row=range(100))
+    assert overall(client.evaluate(rows, "time", **options))["sgd"] > 0.8
+
+
 def test_a_binary_label_gets_f1(client):
     rows = judged(100).assign(hard=lambda t: t["effort"] > 550)
     assert overall(client.evaluate(rows, "hard", **QUICK), "f1")["ridge"] > 0.85

@@ -187,6 +187,13 @@ def _linear_svm(seed: int) -> Any:
     )
 
 
+def _sgd(rows: Matrix, values: Values, layout: Layout, seed: int) -> Fitted:
+    """A row's squared length is about its width, and a step above the inverse of that diverges."""
+    step = min(0.01, 1 / rows.shape[1])
+    make = _linear(lambda seed: linear_model.SGDRegressor(eta0=step, random_state=seed))
+    return make(rows, values, layout, seed)
+
+
 def _passive_aggressive(seed: int) -> Any:
     """What scikit-learn's `PassiveAggressiveRegressor` became."""
     return linear_model.SGDRegressor(
@@ -217,7 +224,7 @@ _LEARNERS: dict[str, Regressor] = {
     "adaboost": _stock(ensemble.AdaBoostRegressor),
     "decision-tree": _stock(tree.DecisionTreeRegressor),
     "knn": _stock(neighbors.KNeighborsRegressor),
-    "sgd": _linear(lambda seed: linear_model.SGDRegressor(random_state=seed)),
+    "sgd": _sgd,
     "passive-aggressive": _linear(_passive_aggressive),
 }
 ON_ONE_CORE = ("gradient-boosting", "adaboost", "decision-tree")
