@@ -78,9 +78,13 @@ def _start(ray: Any, **options: Any) -> None:
             ray.init(**options)
             return
         except Exception as error:  # Ray has no one kind for this
-            cause = " ".join(str(error).split())[:300]
+            cause = _gist(error)
             ray.shutdown()
     raise ArduoError(Reason.UNAVAILABLE, f"cannot start Ray: {cause}")
+
+
+def _gist(error: Exception) -> str:
+    return " ".join(str(error).split())[:300]
 
 
 @contextmanager
@@ -97,9 +101,7 @@ def joined(address: str | None, cpus: int | None) -> Iterator[bool]:
             try:
                 ray.init(address=address, **_QUIET)
             except Exception as error:  # Ray has no one kind for this
-                cause = (
-                    f"cannot join Ray at {quoted(address)}: {' '.join(str(error).split())[:300]}"
-                )
+                cause = f"cannot join Ray at {quoted(address)}: {_gist(error)}"
                 raise ArduoError(Reason.UNAVAILABLE, cause) from None
             try:
                 yield False
