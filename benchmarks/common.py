@@ -11,7 +11,7 @@ import torch
 import transformers
 from onnx import TensorProto
 
-from arduo_api.limits import filled
+from arduo_api.limits import batched
 from arduo_services.inference.batching import cores
 from arduo_services.training.graph import CONTRIB, Graph, affine, values
 from arduo_services.training.hub import load_pretrained
@@ -64,7 +64,7 @@ def padded_batches(tokenizer, texts: Sequence[str], tokens: int = 768, size: int
     """Sorted by length: each batch's places in `texts`, its ids and its mask."""
     ids = tokenizer(list(texts))["input_ids"]
     order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
-    for rows in filled(order, size or tokens, lambda row: 1 if size else len(ids[row])):
+    for rows in batched(order, size or tokens, lambda row: 1 if size else len(ids[row])):
         batch = tokenizer.pad({"input_ids": [ids[row] for row in rows]}, return_tensors="np")
         yield rows, batch["input_ids"], batch["attention_mask"]
 

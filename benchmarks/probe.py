@@ -9,7 +9,7 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import StandardScaler
 
 import arduo
-from arduo_services.regression.learning.probes import Probes
+from arduo_services.regression.studies.probes import Probes
 from benchmarks.common import BERT, BUILD
 from benchmarks.processes import peak_megabytes
 from recipes.data import data

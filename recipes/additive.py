@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 import numpy as np
 from scipy import linalg, optimize
 
-from arduo_services.regression.learning.layout import Layout
-from arduo_services.regression.learning.scaling import Scaler
-from arduo_services.regression.predictor import Cause
+from arduo_services.regression.fitting.layout import Layout
+from arduo_services.regression.fitting.scaling import Scaler
+from arduo_services.regression.scoring.predictor import Cause
 from arduo_services.training.graph import Graph
 
 Groups = Mapping[str, tuple[str, str, str, int]]

@@ -29,12 +29,12 @@ from arduo.readers.items import ReadOptions
 from arduo.readers.paths import read_paths
 from arduo_services.inference.session import Session
 from arduo_services.lexicon.frequency import zipf
-from arduo_services.regression.dataset import Dataset
-from arduo_services.regression.learning.conformal import margin
-from arduo_services.regression.learning.measures import fold_numbers
-from arduo_services.regression.predictor import GRAPH_FILE, Inputs, Label
-from arduo_services.regression.reading import Mention, Reading
-from arduo_services.regression.word_features import WORD_FEATURES, word_key
+from arduo_services.regression.features.familiarity import WORD_FEATURES, word_key
+from arduo_services.regression.fitting.conformal import margin
+from arduo_services.regression.fitting.measures import fold_numbers
+from arduo_services.regression.inputs.dataset import Dataset
+from arduo_services.regression.inputs.reading import Mention, Reading
+from arduo_services.regression.scoring.predictor import GRAPH_FILE, GraphInputs, Label
 from arduo_services.runtime.seen import ROWS_FILE, digests, rows_file
 from arduo_services.training.graph import ML, Graph, affine
 from recipes import datasets
@@ -96,8 +96,8 @@ class Uses:
         return self.feature("is_NOUN") + self.feature("is_PROPN") > 0
 
 
-def student_inputs() -> Inputs:
-    return Inputs(_NAMES, [datasets.vector("target"), datasets.vector("sentence")], words=True)
+def student_inputs() -> GraphInputs:
+    return GraphInputs(_NAMES, [datasets.vector("target"), datasets.vector("sentence")], words=True)
 
 
 def uses(mentions: Sequence[Mention], knowledge: Knowledge) -> Uses:

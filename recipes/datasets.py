@@ -11,12 +11,18 @@ from arduo.wiring import Services, Setup
 from arduo_api.call import Call
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.embedding_pb2 import EmbeddingServiceInfoRequest
-from arduo_services.regression.dataset import Dataset, read_dataset
-from arduo_services.regression.evidence import EncoderRef, Evidence
-from arduo_services.regression.learning.measures import measures
-from arduo_services.regression.predictor import Cause, Inputs, Label, Vector, predictor_settings
-from arduo_services.regression.reading import Mention, Reading
-from arduo_services.regression.streams import finished
+from arduo_services.regression.features.source import EncoderRef, FeatureSource
+from arduo_services.regression.fitting.measures import measures
+from arduo_services.regression.inputs.dataset import Dataset, read_dataset
+from arduo_services.regression.inputs.reading import Mention, Reading
+from arduo_services.regression.progress import finished
+from arduo_services.regression.scoring.predictor import (
+    Cause,
+    GraphInputs,
+    Label,
+    Vector,
+    predictor_settings,
+)
 
 _SERVICES = Services(Setup())
 
@@ -31,8 +37,8 @@ def readings(sentences: Iterable[str]) -> Sequence[Reading]:
     return dataset(Examples(examples, [], "sentence"), ["position"]).evidence.readings
 
 
-def of_mentions(mentions: Sequence[Mention]) -> Evidence:
-    return Evidence(_SERVICES.upstream(), "en", (), mentions, Call())
+def of_mentions(mentions: Sequence[Mention]) -> FeatureSource:
+    return FeatureSource(_SERVICES.upstream(), "en", (), mentions, Call())
 
 
 def vector(of: str) -> Vector:
@@ -41,7 +47,7 @@ def vector(of: str) -> Vector:
 
 
 def settings(
-    data: Dataset, labels: Sequence[Label], inputs: Inputs, causes: Sequence[Cause]
+    data: Dataset, labels: Sequence[Label], inputs: GraphInputs, causes: Sequence[Cause]
 ) -> dict[str, Any]:
     return predictor_settings(
         data.level, "en", data.parser, labels, inputs, data.token_range, causes

@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 from arduo_services.syntax.loading import BUNDLED_PARSER
-from arduo_services.syntax.train.recipe import Corpus, Plan
+from arduo_services.syntax.parser_training.recipe import Corpus, Plan
 from recipes.bundle import bundle
 from recipes.data import CREDITS, complex_examples, data
 from recipes.parser import read, taught, train

@@ -10,8 +10,8 @@ from typing import Any
 
 from arduo.cli.main import main as arduo
 from arduo_services.runtime.models import StoredModel
-from arduo_services.syntax.train.recipe import Corpus, Plan, train_parser
-from arduo_services.syntax.train.treebank import Paragraph, paragraphs
+from arduo_services.syntax.parser_training.recipe import Corpus, Plan, train_parser
+from arduo_services.syntax.parser_training.treebank import Paragraph, paragraphs
 from recipes.data import CREDITS, treebank
 from recipes.parser_scores import official_scores
 

@@ -9,7 +9,7 @@ from udtools import udeval
 
 from arduo.cli.main import main as arduo
 from arduo.readers.files import read_text
-from arduo_services.syntax.train.treebank import paragraphs, text_of
+from arduo_services.syntax.parser_training.treebank import paragraphs, text_of
 from recipes.data import treebank
 
 MEASURES = ("Tokens", "Sentences", "Words", "UPOS", "XPOS", "UFeats", "AllTags", "Lemmas")

@@ -13,11 +13,11 @@ import numpy as np
 from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from arduo_services.regression.blocks import blocks_of, feature_names
-from arduo_services.regression.dataset import Dataset
-from arduo_services.regression.learning.conformal import margin
-from arduo_services.regression.learning.measures import fold_numbers
-from arduo_services.regression.predictor import GRAPH_FILE, Inputs, Label
+from arduo_services.regression.fitting.conformal import margin
+from arduo_services.regression.fitting.feature_blocks import blocks_of, feature_names
+from arduo_services.regression.fitting.measures import fold_numbers
+from arduo_services.regression.inputs.dataset import Dataset
+from arduo_services.regression.scoring.predictor import GRAPH_FILE, GraphInputs, Label
 from arduo_services.runtime.seen import ROWS_FILE, digests, rows_file
 from arduo_services.training.graph import Graph
 from recipes import datasets
@@ -225,7 +225,7 @@ def build(name: str, data: Dataset, labels: Sequence[Label], metrics: dict[str, 
     rows = gather(data)
     worded = causes(_GROUPS, rows.features, rows.names) if len(labels) == 1 else []
     settings = datasets.settings(
-        data, labels, Inputs(rows.names, [datasets.vector("sentence")]), worded
+        data, labels, GraphInputs(rows.names, [datasets.vector("sentence")]), worded
     )
     graph = SentenceModel(rows, data.values, labels).graph(rows)
     files = {GRAPH_FILE: graph, ROWS_FILE: rows_file(digests(data.as_read))}

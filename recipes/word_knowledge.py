@@ -14,7 +14,7 @@ import transformers
 import wordfreq
 from sklearn.linear_model import Ridge
 
-from arduo_api.limits import filled
+from arduo_api.limits import batched
 from arduo_services.lexicon.frequency import zipf
 from arduo_services.lexicon.senses import sense_counts
 from arduo_services.lexicon.syllables import syllables
@@ -97,7 +97,7 @@ def type_vectors(name: str, words: Sequence[str]) -> np.ndarray:
         ]
         pairs = sorted(zip(missing, ids, strict=True), key=lambda pair: len(pair[1]))
         for length, alike in groupby(pairs, lambda pair: len(pair[1])):
-            for batch in filled(alike, 1024 // length, lambda _: 1):
+            for batch in batched(alike, 1024 // length, lambda _: 1):
                 own, rows = zip(*batch, strict=True)
                 with torch.inference_mode():
                     hidden = model(torch.tensor(rows), output_hidden_states=True).hidden_states

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import ServiceDescriptor
 
     from arduo_api.remote import Connection
-    from arduo_services.regression.evidence import Upstream
+    from arduo_services.regression.features.source import Upstream
     from arduo_services.runtime.server import Server
 
 PORTS = {"all": 50051, "syntax": 50052, "embedding": 50053, "regression": 50051}
@@ -165,7 +165,7 @@ class Services:
 
     def upstream(self) -> Upstream:
         """What the regression process calls."""
-        from arduo_services.regression.evidence import Upstream
+        from arduo_services.regression.features.source import Upstream
 
         return Upstream(self.parser, self.profile, self.embedding)
 
@@ -212,7 +212,7 @@ class Services:
         return RegressionHandler(Store(), self.upstream())
 
     def _probing(self) -> interfaces.ProbingService:
-        from arduo_services.regression.probing import ProbingHandler
+        from arduo_services.regression.studies.probing_service import ProbingHandler
 
         return ProbingHandler(self.upstream())
 

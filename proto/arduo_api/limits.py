@@ -25,7 +25,9 @@ PIECE_BYTES = 1 << 20
 """Streamed messages are filled to this, which leaves room under gRPC's default of 4 MiB."""
 
 
-def filled(items: Iterable[Item], budget: int, cost: Callable[[Item], int]) -> Iterator[list[Item]]:
+def batched(
+    items: Iterable[Item], budget: int, cost: Callable[[Item], int]
+) -> Iterator[list[Item]]:
     """Consecutive groups whose cost is within `budget`. A dearer item is a group of its own."""
     group: list[Item] = []
     spent = 0

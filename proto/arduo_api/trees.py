@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.limits import MAX_TREE_BYTES, MAX_TREE_WORDS, PIECE_BYTES, filled
+from arduo_api.limits import MAX_TREE_BYTES, MAX_TREE_WORDS, PIECE_BYTES, batched
 from arduo_api.v1.common_pb2 import ItemError
 from arduo_api.v1.tree_pb2 import DocumentPiece, LabelSet, Sentence, Tag
 
@@ -29,7 +29,7 @@ def tokens(sentence: Sentence) -> Iterator[Token]:
 
 def pieces_of(sentences: Iterable[Sentence], continues: bool = False) -> Iterator[DocumentPiece]:
     """Sentences of one document, in pieces that fit a message."""
-    groups = filled(sentences, PIECE_BYTES // 4, Sentence.ByteSize)
+    groups = batched(sentences, PIECE_BYTES // 4, Sentence.ByteSize)
     group = next(groups, [])
     for following in groups:
         yield DocumentPiece(sentences=group, continues=True)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.limits import filled
+from arduo_api.limits import batched
 from arduo_api.offsets import Offsets
 from arduo_api.v1.common_pb2 import OFFSET_UNIT_UTF8, OFFSET_UNIT_UTF16
 
@@ -30,6 +30,6 @@ def test_a_span_that_is_no_span_is_refused(span):
 
 @given(st.lists(st.integers(0, 30)), st.integers(1, 20))
 def test_groups_keep_everything_within_the_budget(costs, budget):
-    groups = list(filled(costs, budget, int))
+    groups = list(batched(costs, budget, int))
     assert [cost for group in groups for cost in group] == costs
     assert all(sum(group) <= budget or len(group) == 1 for group in groups)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from arduo.readers.items import Inputs, Item, ReadOptions, storable
 from arduo.readers.paths import Listed, items_of
 from arduo.report.arrow import kept_array
-from arduo_api.limits import filled
+from arduo_api.limits import batched
 from arduo_api.trees import labels_in
 from arduo_api.v1.tree_pb2 import LabelSet
 
@@ -58,7 +58,7 @@ def shards(
 
     most, characters = (rows, _MOST_CHARACTERS) if rows else (_USUAL_ROWS, _USUAL_CHARACTERS)
     # An item takes its share of the rows or of the characters, whichever is more.
-    groups = filled(placed(), most * characters, lambda item: max(characters, most * item.size))
+    groups = batched(placed(), most * characters, lambda item: max(characters, most * item.size))
     return (Shard(number, items) for number, items in enumerate(groups))
 
 

@@ -10,7 +10,7 @@ from arduo.jobs.settings import LEVELS, TextOptions, choice
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
 from arduo_api.call import Call
-from arduo_api.limits import PIECE_BYTES, filled
+from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.tensors import from_tensor
 from arduo_api.trees import labels_in
 from arduo_api.v1 import profile_pb2 as pb
@@ -60,7 +60,7 @@ def profile(
     def requests() -> Iterator[pb.ProfileRequest]:
         # An empty document first, whose reply names the columns even when there are no items.
         yield pb.ProfileRequest(options=options, pieces=[DocumentPiece()])
-        for group in filled(
+        for group in batched(
             pieces(services, inputs, text), PIECE_BYTES // 4, lambda p: 20 + p.trees.ByteSize()
         ):
             for piece in group:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from arduo.readers.items import Inputs, Item
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.limits import filled
+from arduo_api.limits import batched
 from arduo_api.tensors import PRECISIONS
 from arduo_api.v1 import common_pb2 as common
 from arduo_api.v1 import tree_pb2 as tree
@@ -38,7 +38,7 @@ def requests_of(items: Iterable[Item]) -> Iterator[list[Item]]:
         shared, last = item.target is not None and item.text == last, item.text
         return _REQUEST_CHARACTERS // _REQUEST_ITEMS + (0 if shared else item.size)
 
-    return filled(items, _REQUEST_CHARACTERS, cost)
+    return batched(items, _REQUEST_CHARACTERS, cost)
 
 
 def choice(name: str, value: str, choices: Mapping[str, Value]) -> Value:

@@ -11,7 +11,7 @@ from arduo.readers.items import ReadOptions
 from arduo.readers.labels import numbers
 from arduo.readers.tables import TABLE_FORMATS, Row, Table, read_table
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.limits import filled
+from arduo_api.limits import batched
 
 WORD, SENTENCE = "word", "sentence_id"
 _MEASURES = {
@@ -43,7 +43,7 @@ def word_means(
         rows = _cells(
             _table(path, "WORD_ID", options, "DATA"), ["PP_NR", "WORD_ID", "WORD", *columns]
         )
-        for chunk in filled(rows, _CHUNK_ROWS, lambda _: 1):
+        for chunk in batched(rows, _CHUNK_ROWS, lambda _: 1):
             readers, words, written, *cells = zip(*chunk, strict=True)
             ids = list(map("/".join, zip(readers, words, strict=True)))
             read = {

@@ -15,7 +15,7 @@ from arduo.readers.files import File
 from arduo.readers.items import ReadOptions
 from arduo.report.formulas import restored
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.limits import filled
+from arduo_api.limits import batched
 
 SEPARATORS = {"tsv": "\t,;|", "csv": ",;\t|"}
 TABLE_FORMATS = (*SEPARATORS, "xlsx", "jsonl", "parquet")
@@ -140,7 +140,7 @@ def _delimited(
     wanted: Sequence[str],
     columns: Sequence[str] | None,
 ) -> Table:
-    first = next(groups := filled(lines, _HEAD_CHARACTERS, lambda line: 1 + len(line)))
+    first = next(groups := batched(lines, _HEAD_CHARACTERS, lambda line: 1 + len(line)))
     start, lines = (
         [line[:_HEAD_CHARACTERS] for line in first],
         chain(first, chain.from_iterable(groups)),

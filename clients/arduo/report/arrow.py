@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from arduo.jobs.results import Columns, Row
 from arduo.readers.items import storable
-from arduo_api.limits import filled
+from arduo_api.limits import batched
 
 _CHUNK_ROWS = 4096
 TYPES = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
@@ -21,7 +21,7 @@ def to_arrow(
 ) -> pa.Table:
     """NaN becomes null. A kept column takes its type in `schema`, or else the one that its values share."""
     parts: list[list[Any]] = [[] for _ in columns]
-    for rows in filled(chain.from_iterable(steps), _CHUNK_ROWS, lambda _: 1):
+    for rows in batched(chain.from_iterable(steps), _CHUNK_ROWS, lambda _: 1):
         for part, kind, values in zip(
             parts, columns.values(), zip(*rows, strict=True), strict=True
         ):

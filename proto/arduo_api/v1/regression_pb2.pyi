@@ -263,6 +263,7 @@ class ScoreInput(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     TREES_FIELD_NUMBER: _builtins.int
     TARGETS_FIELD_NUMBER: _builtins.int
+    LITERALS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Raw text, which is parsed."""
     @_builtins.property
@@ -276,16 +277,23 @@ class ScoreInput(_message.Message):
         Only raw text may have targets.
         """
 
+    @_builtins.property
+    def literals(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Span]:
+        """Stretches of raw text that are code, a formula or an address, in order and
+        apart. Each keeps its place in its sentence, and counts as one easy word.
+        """
+
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         trees: Global___Trees | None = ...,
         targets: _abc.Iterable[Global___Target] | None = ...,
+        literals: _abc.Iterable[_common_pb2.Span] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "text", b"text", "trees", b"trees"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "targets", b"targets", "text", b"text", "trees", b"trees"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["literals", b"literals", "source", b"source", "targets", b"targets", "text", b"text", "trees", b"trees"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["text", "trees"]  # noqa: Y015
     _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.limits import filled
+from arduo_api.limits import batched
 from arduo_services.embedding.encoder import Encoder, Vectors, Window
 from arduo_services.inference.batching import TOKEN_BUDGET, layout
 from arduo_services.inference.session import Session
@@ -92,7 +92,7 @@ def _feeds(first: bytes, vocabulary: Vocabulary, sentences: _Tokens) -> list[Fee
     """The first layer's inputs."""
     session = Session(first)
     feeds: list[Feed] = []
-    for batch in filled(sentences, TOKEN_BUDGET, len):
+    for batch in batched(sentences, TOKEN_BUDGET, len):
         placed = layout(list(map(len, batch)))
         vectors = vocabulary.vectors(np.array(list(chain(*batch))))
         (hidden,) = session.run(vectors=vectors, positions=placed["positions"])

@@ -10,7 +10,7 @@ from pathlib import Path
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.common_pb2 import Model, ModelRef
 from arduo_services.embedding.encoder import Encoder
-from arduo_services.embedding.exports import Exports, Known
+from arduo_services.embedding.export_cache import Exports, Known
 from arduo_services.inference.session import has_cuda
 from arduo_services.runtime.models import StoredModel
 from arduo_services.runtime.store import Store

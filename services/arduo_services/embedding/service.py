@@ -8,7 +8,7 @@ import numpy as np
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.extras import needs_extra
-from arduo_api.limits import PIECE_BYTES, filled
+from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.tensors import PRECISION_NAMES, PRECISIONS, to_tensor
 from arduo_api.v1 import embedding_pb2 as pb
 from arduo_services.embedding.encoder import Encoder, Vectors
@@ -84,7 +84,7 @@ class EmbeddingHandler:
         if not any(row_count(item, request) for item in request.items):
             yield response(*step([]), 0)
         size = max(1, PIECE_BYTES // (row_bytes + 128))
-        steps = filled(request.items, _STEP_CHARACTERS_PER_TOKEN * encoder.budget, cost)
+        steps = batched(request.items, _STEP_CHARACTERS_PER_TOKEN * encoder.budget, cost)
         for vectors, errors in overlapped(step, steps):
             for first in range(0, len(vectors), size):
                 yield response(vectors[first : first + size], errors, first)

@@ -16,7 +16,7 @@ from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.tensors import to_tensor
 from arduo_api.v1 import embedding_pb2 as pb
-from arduo_services.embedding.exports import Known
+from arduo_services.embedding.export_cache import Known
 from arduo_services.embedding.pooling import Plan, plan
 from arduo_services.runtime.models import StoredModel, write_model
 from arduo_services.runtime.seen import ROWS_FILE, digests

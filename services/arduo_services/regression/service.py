@@ -11,18 +11,18 @@ from arduo_api.limits import (
     MAX_TREE_BYTES,
     MAX_TREE_WORDS,
     PIECE_BYTES,
-    filled,
+    batched,
 )
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, Level
 from arduo_api.v1.embedding_pb2 import DeleteEncoderRequest, EmbeddingServiceInfoRequest
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
-from arduo_services.regression.evidence import Upstream
-from arduo_services.regression.predictor import LEVELS, Predictor
-from arduo_services.regression.rewriting import MAX_CANDIDATES, Prepared, compare, rank
-from arduo_services.regression.scoring import Scorer
-from arduo_services.regression.sharing import Sharing, is_small
-from arduo_services.regression.units import TargetUnit, units
+from arduo_services.regression.features.source import Upstream
+from arduo_services.regression.inputs.units import TargetUnit, units
+from arduo_services.regression.scoring.coalescing import Coalescer, is_small
+from arduo_services.regression.scoring.predictor import LEVELS, Predictor
+from arduo_services.regression.scoring.rewriting import MAX_CANDIDATES, Prepared, compare, rank
+from arduo_services.regression.scoring.scorer import Scorer
 from arduo_services.runtime.models import StoredModel
 from arduo_services.runtime.requests import (
     check_request,
@@ -38,7 +38,7 @@ class RegressionHandler:
     def __init__(self, store: Store, upstream: Upstream) -> None:
         self._store, self._upstream = store, upstream
         self._predictor = lru_cache(32)(Predictor)
-        self._shared = Sharing(self._scored)
+        self._shared = Coalescer(self._scored)
 
     def info(
         self, request: pb.RegressionServiceInfoRequest, call: Call
@@ -72,19 +72,19 @@ class RegressionHandler:
     # These three import scikit-learn, which is slow to load and which scoring does without.
 
     def fine_tune(self, request: pb.FineTuneRequest, call: Call) -> Iterator[pb.FineTuneResponse]:
-        from arduo_services.regression.tuning import fine_tune
+        from arduo_services.regression.fitting.fine_tune import fine_tune
 
         yield from fine_tune(request, self._store, self._upstream, call)
 
     def train(self, request: pb.TrainRequest, call: Call) -> Iterator[pb.TrainResponse]:
-        from arduo_services.regression.training import train
+        from arduo_services.regression.fitting.train import train
 
         yield from train(
             request, self._named(request.method.base), self._store, self._upstream, call
         )
 
     def evaluate(self, request: pb.EvaluateRequest, call: Call) -> Iterator[pb.EvaluateResponse]:
-        from arduo_services.regression.evaluation import evaluate
+        from arduo_services.regression.fitting.evaluate import evaluate
 
         stored, base = self._named(request.model), self._named(request.method.base)
         yield from evaluate(request, stored, base, self._upstream, call)
@@ -97,7 +97,7 @@ class RegressionHandler:
             for u in units(scored, self._upstream.parser, True, call)
             if isinstance(u, TargetUnit)
         )
-        for words in filled(rows, PIECE_BYTES, pb.WordScore.ByteSize):
+        for words in batched(rows, PIECE_BYTES, pb.WordScore.ByteSize):
             yield pb.LocateResponse(words=words)
 
     def compare(self, request: pb.CompareRequest, call: Call) -> pb.CompareResponse:

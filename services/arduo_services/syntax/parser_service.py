@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError
-from arduo_api.limits import MAX_SENTENCE_WORDS, PIECE_BYTES, check_text, filled
+from arduo_api.limits import MAX_SENTENCE_WORDS, PIECE_BYTES, batched, check_text
 from arduo_api.offsets import Offsets
 from arduo_api.trees import pieces_of
 from arduo_api.v1 import parser_pb2 as pb
@@ -52,8 +52,8 @@ class ParserHandler:
             parsed = self._parser.parse(found, request.splitting != SPLITTING_NONE) if found else []
             return list(_pieces(parts, iter(parsed)))
 
-        for pieces in overlapped(step, filled(_parts(request), _STEP_CHARACTERS, _cost)):
-            for group in filled(pieces, PIECE_BYTES, DocumentPiece.ByteSize):
+        for pieces in overlapped(step, batched(_parts(request), _STEP_CHARACTERS, _cost)):
+            for group in batched(pieces, PIECE_BYTES, DocumentPiece.ByteSize):
                 yield pb.ParseResponse(pieces=group)
 
 

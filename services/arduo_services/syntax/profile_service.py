@@ -6,7 +6,7 @@ from itertools import chain
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.limits import MAX_TREE_BYTES, MAX_TREE_WORDS, PIECE_BYTES, filled
+from arduo_api.limits import MAX_TREE_BYTES, MAX_TREE_WORDS, PIECE_BYTES, batched
 from arduo_api.tensors import to_tensor
 from arduo_api.trees import sentence_error
 from arduo_api.v1 import profile_pb2 as pb
@@ -14,7 +14,7 @@ from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_WORD, ItemError
 from arduo_api.v1.tree_pb2 import DocumentPiece
 from arduo_services.runtime.requests import check_request, language_code, service_info
 from arduo_services.syntax.profile.catalogue import PROFILING_UD, READABILITY
-from arduo_services.syntax.profile.reading import ReadingTally, resources
+from arduo_services.syntax.profile.readability import ReadingTally, resources
 from arduo_services.syntax.profile.table import MAX_COLUMNS, Table, members_in, members_of
 from arduo_services.syntax.profile.tally import Tally
 
@@ -71,7 +71,7 @@ class ProfileHandler:
         tallier = _Tallier(partial(ReadingTally, language, available) if reading else Tally, whole)
 
         for request in chain([first], requests):
-            for rows in filled(tallier.rows(request.pieces, call), _STEP_ROWS, lambda _: 1):
+            for rows in batched(tallier.rows(request.pieces, call), _STEP_ROWS, lambda _: 1):
                 tallies = (row for row in rows if isinstance(row, Tally))
                 yield from _responses(rows, fixed or Table(features, members_in(tallies)))
         if tallier.unfinished:
@@ -115,7 +115,7 @@ class _Tallier:
 
 
 def _responses(rows: list[_Row], table: Table) -> Iterator[pb.ProfileResponse]:
-    for part in filled(rows, PIECE_BYTES, lambda _: 8 * len(table.columns)):
+    for part in batched(rows, PIECE_BYTES, lambda _: 8 * len(table.columns)):
         yield pb.ProfileResponse(
             columns=table.columns,
             values=to_tensor(table.matrix([r if isinstance(r, Tally) else None for r in part])),

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import arduo
-from arduo_services.regression.learning.regressors import REGRESSORS
+from arduo_services.regression.fitting.regressors import REGRESSORS
 from tests.helpers import assert_refused, assert_same, judged, rated, run, table, toy_italian
 
 NEW = judged(40, seed=1)

@@ -11,7 +11,7 @@ from typing import Any
 
 from arduo_services.lexicon.diversity import MATTR_WINDOW, MTLD_THRESHOLD, mattr, mtld
 from arduo_services.lexicon.syllables import flesch_kincaid_grade
-from arduo_services.syntax.profile.reading import ReadingTally
+from arduo_services.syntax.profile.readability import ReadingTally
 from arduo_services.syntax.profile.tally import LEXICAL, Tally
 
 TERMS = {

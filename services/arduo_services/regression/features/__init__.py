@@ -1,0 +1,1 @@
+"""What is known about words and texts, for predictors to read."""

@@ -1,0 +1,69 @@
+"""`FineTune`: Embedding trains the encoder, and its head is stored as an ordinary predictor."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from arduo_api.call import Call
+from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.common_pb2 import LEVEL_SENTENCE, LEVEL_WORD
+from arduo_api.v1.embedding_pb2 import TuneEncoderRequest
+from arduo_services.regression.features.source import EncoderRef, Upstream
+from arduo_services.regression.fitting.conformal import margin
+from arduo_services.regression.fitting.fitter import head_of
+from arduo_services.regression.fitting.train import (
+    check_label_names,
+    predictor_graph,
+    store_predictor,
+)
+from arduo_services.regression.inputs.dataset import read_dataset
+from arduo_services.regression.progress import finished
+from arduo_services.regression.scoring.predictor import GraphInputs, Label, Vector
+from arduo_services.runtime.store import Store
+
+
+def fine_tune(
+    request: pb.FineTuneRequest, store: Store, upstream: Upstream, call: Call
+) -> Iterator[pb.FineTuneResponse]:
+    store.check_free(request.name, "predictor", request.replace)
+    check_label_names(request.labels)
+    targeted = any(example.HasField("target") for example in request.examples)
+    given = pb.Dataset(
+        labels=request.labels,
+        examples=request.examples,
+        language=request.language,
+        offset_unit=request.offset_unit,
+        higher_is_easier=request.higher_is_easier,
+        level=LEVEL_WORD if targeted else LEVEL_SENTENCE,
+    )
+    data = finished(read_dataset(given, upstream, call, strict=True))
+    tuning = TuneEncoderRequest(
+        name=request.name, replace=request.replace, options=request.options, examples=data.as_read
+    )
+    for response in upstream.embedding.tune_encoder(tuning, call):
+        if response.HasField("progress"):
+            yield pb.FineTuneResponse(progress=response.progress)
+    tuned, head = response.result, head_of(response.result)
+
+    encoder = EncoderRef(tuned.encoder.name, tuned.encoder.fingerprint, "fp32")
+    vector, dev = Vector("target" if targeted else "cls", encoder), np.array(tuned.dev_rows, int)
+    vectors = data.evidence.part(dev).vectors(data.level, *vector).values
+    labels = [
+        Label(
+            name,
+            "",
+            higher_is_harder=name not in data.higher_is_easier,
+            margin=margin(data.values[dev, column], head[column].predict(vectors)),
+        )
+        for column, name in enumerate(data.labels)
+    ]
+    about = {
+        "description": f"{request.options.encoder}, fine-tuned on {len(data.examples):,} examples",
+        "metrics": {
+            "method": f"on the {tuned.dev_examples:,} held-out examples that also chose the epoch",
+            **{n: {"rmse": rmse} for n, rmse in zip(data.labels, tuned.dev_rmse, strict=True)},
+        },
+    }
+    inputs, graph = predictor_graph(GraphInputs([], [vector]), head)
+    stored = store_predictor(store, request, data, labels, inputs, graph, about)
+    yield pb.FineTuneResponse(predictor=stored.message())

@@ -1,0 +1,1 @@
+"""What is scored: sentences, words, targets and labelled examples."""

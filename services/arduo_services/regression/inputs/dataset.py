@@ -1,0 +1,249 @@
+"""Labelled examples, checked and read just as scoring would read them."""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arduo_api.call import Call
+from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.offsets import Offsets
+from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.common_pb2 import OFFSET_UNIT_CODE_POINT, ItemError, Span
+from arduo_api.v1.embedding_pb2 import TuningExample
+from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
+from arduo_api.v1.tree_pb2 import SPLITTING_AUTOMATIC, SPLITTING_NONE, Sentence, Splitting
+from arduo_services.regression.features.source import FeatureSource, Rows, Upstream
+from arduo_services.regression.fitting.layout import Indices
+from arduo_services.regression.fitting.measures import group_numbers
+from arduo_services.regression.inputs.reading import Mention, Reading
+from arduo_services.regression.inputs.targets import TargetFinder
+from arduo_services.regression.inputs.units import (
+    EndUnit,
+    SentenceUnit,
+    checked,
+    target_unit,
+    units,
+)
+from arduo_services.regression.scoring.predictor import LEVELS, Predictor
+from arduo_services.runtime.labels import check_labels
+from arduo_services.runtime.requests import check_parser_language, check_request, language_code
+
+Trees = Sequence[Sentence] | ArduoError
+
+_BIN_CENTRES = range(10, 36, 5)
+_USUAL_BIN = 30
+MAX_BINS = 100
+
+
+class Bin(NamedTuple):
+    centre: int | None
+    """None for all the data."""
+    rows: Indices
+
+
+@dataclass
+class Dataset:
+    level: str
+    parser: str
+    """Its fingerprint, or empty if all trees were given."""
+    labels: list[str]
+    examples: list[pb.Example]
+    evidence: FeatureSource
+    higher_is_easier: Sequence[str]
+    additive: bool
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        return np.array([example.values[:] for example in self.examples])
+
+    @cached_property
+    def as_read(self) -> list[TuningExample]:
+        """Each example as an encoder gets it."""
+        if self.level == "word":
+            found = [
+                TuningExample(
+                    text=m.reading.text,
+                    span=Span(start=m.span[0], end=m.span[1]),
+                    group=" ".join(word.form for word in m.words).lower(),
+                )
+                for m in self.evidence.mentions
+            ]
+        else:
+            found = [TuningExample(text=reading.text) for reading in self.evidence.readings]
+        for read, example in zip(found, self.examples, strict=True):
+            read.values[:], read.group = example.values, example.group or read.group
+        return found
+
+    @cached_property
+    def groups(self) -> Indices:
+        return group_numbers(read.group or read.text.lower() for read in self.as_read)
+
+    @property
+    def length_feature(self) -> str:
+        return "lex_characters" if self.level == "word" else "n_tokens"
+
+    @cached_property
+    def tagged(self) -> bool:
+        readings = self.evidence.readings or [m.reading for m in self.evidence.mentions]
+        return any(tag != "_" for r in readings for s in r.sentences for tag in s.upos)
+
+    def refusal(self, row: int, error: ItemError) -> ArduoError:
+        return _refusal(self.examples[row].id, ArduoError.of(error))
+
+    def whole(self, rows: Rows, examples: Indices | None = None) -> NDArray[Any]:
+        """The values, unless a row has none. The rows are those of `examples`, or of all."""
+        for row, error in rows.errors.items():
+            raise self.refusal(row if examples is None else examples[row], error)
+        return rows.values
+
+    def scores(self, predictor: Predictor) -> NDArray[np.float64]:
+        """[examples, its labels]."""
+        name, language = predictor.stored.name, self.evidence.language
+        if predictor.language != language:
+            cause = f"the model {name!r} scores {predictor.language!r}, not {language!r}"
+            raise ArduoError(Reason.UNSUPPORTED_LANGUAGE, cause)
+        if predictor.level != self.level:
+            cause = (
+                f"the model {name!r} scores {predictor.level}s, and the examples are {self.level}s"
+            )
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        scores, errors, *_ = predictor.predict(self.evidence)
+        return self.whole(Rows(scores[:, :, 0], errors))
+
+    @property
+    def token_range(self) -> tuple[int, int]:
+        counts = [len(mention.words) for mention in self.evidence.mentions]
+        counts += [len(reading.written) for reading in self.evidence.readings]
+        return min(counts), max(counts)
+
+    def bins(self, asked: pb.Bins | None) -> list[Bin]:
+        """All the data, then each bin."""
+        lengths = self.whole(self.evidence.features(self.level, [self.length_feature]))[:, 0]
+        usual = _BIN_CENTRES if self.level == "sentence" else ()
+        centres = usual if asked is None else list(dict.fromkeys(asked.centres))
+        if len(centres) > MAX_BINS:
+            raise ArduoError(Reason.TOO_LARGE, f"there are more than {MAX_BINS} bins")
+        reach = asked.reach if asked and asked.HasField("reach") else 1
+        found = [Bin(centre, np.flatnonzero(abs(lengths - centre) <= reach)) for centre in centres]
+        kept = [one for one in found if asked is not None or len(one.rows) >= _USUAL_BIN]
+        return [Bin(None, np.arange(len(lengths))), *kept]
+
+
+def read_dataset(
+    data: pb.Dataset, upstream: Upstream, call: Call, *, strict: bool = False
+) -> Generator[pb.Progress, None, Dataset]:
+    """With `strict`, even an example that has no letter or digit is refused."""
+    check_request(data, data.examples)
+    for number, example in enumerate(data.examples):
+        example.id = example.id or str(number)
+    _check_labels(data, data.examples)
+    level = _level(data)
+    language, parser = language_code(data.language) or "en", ""
+    texts = list(dict.fromkeys(e.text for e in data.examples if not e.trees))
+    if texts:
+        info = upstream.parser.info(ParserServiceInfoRequest(), call)
+        check_parser_language(data.language, info.language)
+        language, parser = language_code(info.language), info.parser.ref.fingerprint
+
+    splitting = SPLITTING_NONE if level == "sentence" else SPLITTING_AUTOMATIC
+    parsed = yield from _parsed(texts, splitting, upstream, call)
+    if not level:
+        counts = [_count(e.trees or parsed[e.text]) for e in data.examples]
+        level = "document" if np.median(counts) > 1 else "sentence"
+        if level == "sentence":
+            several = [text for text, trees in parsed.items() if _count(trees) > 1]
+            parsed |= yield from _parsed(several, SPLITTING_NONE, upstream, call)
+
+    kept, found, wordless = [], [], []
+    for example, read in zip(data.examples, _read(data, parsed), strict=True):
+        if not isinstance(read, ArduoError):
+            kept.append(example)
+            found.append(read)
+        elif read.reason is Reason.NO_WORDS and not strict:
+            wordless.append(example.id)
+        else:
+            raise _refusal(example.id, read)
+    _check_labels(data, kept)
+    readings = [read for read in found if isinstance(read, Reading)]
+    mentions = [read for read in found if isinstance(read, Mention)]
+    evidence = FeatureSource(upstream, language, readings, mentions, call)
+    notes = [f"level: {level}; {len(kept):,} examples"]
+    if wordless:
+        first = quoted(wordless[0])
+        notes.append(f"left out {len(wordless):,} row(s) with no letter or digit, such as {first}")
+    easier = data.higher_is_easier[:]
+    return Dataset(level, parser, data.labels[:], kept, evidence, easier, data.additive, notes)
+
+
+def _refusal(row: str, error: ArduoError) -> ArduoError:
+    return ArduoError(error.reason, f"row {quoted(row)}: {error}")
+
+
+def _check_labels(data: pb.Dataset, examples: Sequence[pb.Example]) -> None:
+    names = data.labels[:]
+    if odd := [name for name in names if not name or names.count(name) > 1]:
+        raise ArduoError(Reason.BAD_LABELS, f"the label {quoted(odd[0])} is unnamed or repeated")
+    if strange := set(data.higher_is_easier) - set(names):
+        raise ArduoError(Reason.BAD_LABELS, f"{quoted(min(strange))} is not among the labels")
+    check_labels(names, [e.id for e in examples], [e.values[:] for e in examples])
+
+
+def _level(data: pb.Dataset) -> str:
+    """Empty if the texts must decide."""
+    asked = next((name for name, number in LEVELS.items() if number == data.level), "")
+    targeted = {example.HasField("target") for example in data.examples}
+    if len(targeted) > 1:
+        raise ArduoError(Reason.BAD_REQUEST, "some examples have a target, and some have none")
+    if asked and (asked == "word") != any(targeted):
+        cause = "the word level, and no other, needs targets; name them with --target-column"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+    return "word" if any(targeted) else asked
+
+
+def _count(trees: Trees) -> int:
+    return 0 if isinstance(trees, ArduoError) else len(trees)
+
+
+def _parsed(
+    texts: Sequence[str], splitting: Splitting.ValueType, upstream: Upstream, call: Call
+) -> Generator[pb.Progress, None, dict[str, Trees]]:
+    request = pb.ScoreRequest(inputs=[pb.ScoreInput(text=t) for t in texts], splitting=splitting)
+    sentences = defaultdict(list)
+    found: dict[str, Trees] = {}
+    for unit in units(request, upstream.parser, False, call):
+        if isinstance(unit, SentenceUnit):
+            sentences[unit.input].append(unit.sentence)
+        elif isinstance(unit, EndUnit):
+            trees = ArduoError.of(unit.error) if unit.error else sentences.pop(unit.input)
+            found[texts[unit.input]] = trees
+            if not unit.input % 200:
+                yield pb.Progress(stage="parsing", done=unit.input / len(texts))
+    return found
+
+
+def _read(data: pb.Dataset, parsed: dict[str, Trees]) -> Iterator[Reading | Mention | ArduoError]:
+    finders: dict[str, TargetFinder] = {}
+    for example in data.examples:
+        text = example.text
+        trees = list(map(checked, example.trees)) or parsed[text]
+        if isinstance(trees, ArduoError):
+            yield trees
+        elif broken := [tree.error for tree in trees if tree.HasField("error")]:
+            yield ArduoError.of(broken[0], Reason.BAD_TREE)
+        elif not example.HasField("target"):
+            reading = Reading(*trees)
+            yield reading if reading.worded else ArduoError(Reason.NO_WORDS, "it has no word")
+        elif any(text[tree.start : tree.end] != tree.text for tree in example.trees):
+            yield ArduoError(Reason.BAD_TREE, "the trees' offsets do not index the text")
+        else:
+            if text not in finders:
+                finders[text] = TargetFinder(text, Offsets(text, data.offset_unit), trees)
+            plain = Offsets(text, OFFSET_UNIT_CODE_POINT)
+            row, mention = target_unit(pb.WordScore(), example.target, finders[text], text, plain)
+            yield mention or ArduoError.of(row.error)

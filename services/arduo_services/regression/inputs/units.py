@@ -1,0 +1,159 @@
+"""Turns a request's inputs into a stream of sentences, targets and ends of documents."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from arduo_api.call import Call
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.interfaces import ParserService
+from arduo_api.limits import MAX_TARGET_CHARACTERS
+from arduo_api.offsets import Offsets
+from arduo_api.trees import offset_fault, sentence_error
+from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.common_pb2 import ItemError, OffsetUnit
+from arduo_api.v1.parser_pb2 import ParseRequest
+from arduo_api.v1.tree_pb2 import DocumentPiece, Sentence
+from arduo_services.lexicon.spelling import is_word
+from arduo_services.regression.inputs.reading import Mention
+from arduo_services.regression.inputs.targets import TargetFinder
+
+Outward = Callable[[Sequence[int]], Sequence[int]]
+"""Converts positions to the caller's unit."""
+
+
+class SentenceUnit(NamedTuple):
+    input: int
+    sentence_index: int
+    sentence: Sentence
+    """Checked, with offsets in code points."""
+    outward: Outward
+    targeted: bool
+
+
+class TargetUnit(NamedTuple):
+    row: pb.WordScore
+    """Complete but for its scores."""
+    mention: Mention | None
+
+
+class EndUnit(NamedTuple):
+    input: int
+    error: ItemError | None
+    """The input has nothing to score, and so had no sentence units."""
+    targeted: bool
+
+
+Unit = SentenceUnit | TargetUnit | EndUnit
+
+
+def units(
+    request: pb.ScoreRequest, parser: ParserService, targets: bool, call: Call
+) -> Iterator[Unit]:
+    """Without `targets`, those in the request are passed over."""
+    texts = [given.text for given in request.inputs if not given.HasField("trees")]
+    replies = (
+        parser.parse(ParseRequest(texts=texts, splitting=request.splitting), call) if texts else ()
+    )
+    pieces = (piece for reply in replies for piece in reply.pieces)
+    for index, given in enumerate(request.inputs):
+        wanted = given.targets if targets else ()
+        text = given.text
+        offsets = Offsets(text, request.offset_unit)
+        kept = []
+        error = None
+        try:
+            if given.HasField("trees"):
+                found = _given(given.trees.sentences, request.offset_unit)
+            else:
+                found = ((checked(s), offsets.outward) for s in _parsed(pieces, text))
+            for number, (sentence, outward) in enumerate(found):
+                if wanted:
+                    kept.append(sentence)
+                yield SentenceUnit(index, number, sentence, outward, bool(wanted))
+        except _NothingToScore as nothing:
+            error = nothing.error
+        finder = TargetFinder(text, offsets, kept)
+        for target in wanted:
+            call.check()
+            yield target_unit(pb.WordScore(input=index), target, error or finder, text, offsets)
+        yield EndUnit(index, error, bool(wanted))
+
+
+class _NothingToScore(Exception):
+    def __init__(self, error: ItemError) -> None:
+        self.error = error
+
+
+def _parsed(pieces: Iterator[DocumentPiece], text: str) -> Iterator[Sentence]:
+    """Takes one document's pieces from the parser's stream."""
+    worded, count = is_word(text), 0
+    while piece := next(pieces, None):
+        if piece.HasField("error"):
+            raise _NothingToScore(piece.error)
+        if worded:
+            count += len(piece.sentences)
+            yield from piece.sentences
+        if not piece.continues:
+            if not count:
+                error = ArduoError(Reason.NO_WORDS, "the text has no letter or digit")
+                raise _NothingToScore(error.item())
+            return
+    raise ArduoError(Reason.INTERNAL, "ParserService gave fewer documents than it was sent texts")
+
+
+def _given(
+    sentences: Iterable[Sentence], unit: OffsetUnit.ValueType
+) -> Iterator[tuple[Sentence, Outward]]:
+    if not sentences:
+        raise _NothingToScore(ArduoError(Reason.EMPTY_TEXT, "there are no sentences").item())
+    for given in sentences:
+        offsets, base, sentence = Offsets(given.text, unit), given.start, given
+        if offsets.differ:
+            (sentence := Sentence()).CopyFrom(given)
+            sentence.end = min(base + len(given.text), given.end)
+            try:
+                relative = zip(given.starts, given.ends, strict=False)
+                spans = [offsets.inward((start - base, end - base)) for start, end in relative]
+                sentence.starts[:] = [base + start for start, _ in spans]
+                sentence.ends[:] = [base + end for _, end in spans]
+            except ArduoError as error:
+                sentence.error.CopyFrom(error.item())
+        yield checked(sentence), partial(_shifted, offsets, base)
+
+
+def _shifted(offsets: Offsets, base: int, positions: Sequence[int]) -> Sequence[int]:
+    if not offsets.differ:
+        return positions
+    return [base + at for at in offsets.outward([max(0, at - base) for at in positions])]
+
+
+def checked(sentence: Sentence) -> Sentence:
+    error = sentence_error(sentence)
+    if not error and (fault := offset_fault(sentence)):
+        error = ArduoError(Reason.BAD_TREE, fault).item()
+    if not error:
+        return sentence
+    text = "" if error.reason == Reason.TOO_LARGE.name else sentence.text
+    return Sentence(text=text, start=sentence.start, end=sentence.end, error=error)
+
+
+def target_unit(
+    row: pb.WordScore,
+    target: pb.Target,
+    finder: TargetFinder | ItemError,
+    text: str,
+    offsets: Offsets,
+) -> TargetUnit:
+    try:
+        if isinstance(finder, ItemError):
+            raise ArduoError.of(finder)
+        found = finder.find(target)
+    except ArduoError as error:
+        row.word = target.text[:MAX_TARGET_CHARACTERS]
+        row.error.CopyFrom(error.item())
+        return TargetUnit(row, None)
+    row.span.start, row.span.end = offsets.outward([found.start, found.end])
+    row.word, row.sentence_index = text[found.start : found.end], found.sentence_index
+    row.match, row.match_count = found.match, found.matches
+    return TargetUnit(row, found.mention)

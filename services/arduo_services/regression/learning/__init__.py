@@ -1,1 +1,0 @@
-"""Statistics and regressors on plain arrays. Nothing here knows the services."""

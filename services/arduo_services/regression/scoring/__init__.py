@@ -1,0 +1,1 @@
+"""Scores, totals, intervals and reasons."""

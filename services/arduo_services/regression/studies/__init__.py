@@ -1,0 +1,1 @@
+"""Correlating features with labels, and probing encoders."""

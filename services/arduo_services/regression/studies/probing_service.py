@@ -1,0 +1,205 @@
+"""`ProbingService`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from arduo_api.call import Call
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.limits import PIECE_BYTES, batched
+from arduo_api.tensors import from_tensor
+from arduo_api.v1 import embedding_pb2 as embedding
+from arduo_api.v1 import probing_pb2 as pb
+from arduo_api.v1.regression_pb2 import Progress
+from arduo_services.regression.features.source import FeatureSource, Upstream
+from arduo_services.regression.fitting.feature_blocks import (
+    TABLES,
+    blocks_of,
+    feature_names,
+    profile_features,
+)
+from arduo_services.regression.fitting.layout import Indices, Values
+from arduo_services.regression.fitting.measures import fold_numbers, group_numbers
+from arduo_services.regression.inputs.dataset import MAX_BINS, read_dataset
+from arduo_services.regression.inputs.reading import Reading
+from arduo_services.regression.inputs.units import checked
+from arduo_services.regression.progress import relayed
+from arduo_services.regression.studies.correlation import correlations
+from arduo_services.regression.studies.probes import Probes
+from arduo_services.runtime.labels import MIN_EXAMPLES
+from arduo_services.runtime.requests import check_request, language_code, service_info
+
+_STEP_SENTENCES = 2048
+_MAX_PROBE_FOLDS = 20
+_MOST_LACKING = 0.05
+
+
+class ProbingHandler:
+    def __init__(self, upstream: Upstream) -> None:
+        self._upstream = upstream
+
+    def info(
+        self, request: pb.ProbingServiceInfoRequest, call: Call
+    ) -> pb.ProbingServiceInfoResponse:
+        service = service_info(max_bins=MAX_BINS, max_folds=_MAX_PROBE_FOLDS)
+        return pb.ProbingServiceInfoResponse(service=service)
+
+    def correlate(self, request: pb.CorrelateRequest, call: Call) -> Iterator[pb.CorrelateResponse]:
+        check_request(request)
+        if any(block.kind not in TABLES for block in blocks_of(request.features.blocks, "")):
+            raise ArduoError(Reason.BAD_REQUEST, "vectors have no named features to correlate")
+        reading = read_dataset(request.data, self._upstream, call)
+        data = yield from relayed(reading, pb.CorrelateResponse)
+        usual = ("lexical", "familiarity") if data.level == "word" else ("profile", "readability")
+        blocks = blocks_of(request.features.blocks or ("length", *usual), data.level)
+        names = list(feature_names(data, blocks))
+        features = data.whole(data.evidence.features(data.level, names))
+        bins = data.bins(request.bins if request.HasField("bins") else None)
+        fdr = request.correction == pb.CORRECTION_FDR
+
+        def rows() -> Iterator[pb.Correlation]:
+            for label, values in zip(data.labels, data.values.T, strict=True):
+                for centre, own in bins:
+                    call.check()
+                    if len(own) < MIN_EXAMPLES:
+                        cause = f"the bin has {len(own)} examples, and {MIN_EXAMPLES} are needed"
+                        error = ArduoError(Reason.BAD_LABELS, cause).item()
+                        yield pb.Correlation(
+                            label=label, bin=centre, examples=len(own), error=error
+                        )
+                        continue
+                    for found in correlations(features[own], values[own], fdr):
+                        figures = found._asdict()
+                        name = names[figures.pop("column")]
+                        yield pb.Correlation(label=label, bin=centre, feature=name, **figures)
+
+        yield pb.CorrelateResponse(notes=data.notes)
+        for group in batched(rows(), PIECE_BYTES, pb.Correlation.ByteSize):
+            yield pb.CorrelateResponse(rows=group)
+
+    def probe(self, request: pb.ProbeRequest, call: Call) -> Iterator[pb.ProbeResponse]:
+        _check_probe(request)
+        for encoder in request.encoders:  # a bad name or layer should not wait for the others' work
+            list(self._upstream.embedding.embed(_embed_request(request, encoder, ()), call))
+        yield pb.ProbeResponse(progress=Progress(stage="profiling"))
+        readings, notes = _readings(request)
+        evidence = FeatureSource(
+            self._upstream, language_code(request.language) or "en", readings, (), call
+        )
+        names = profile_features(evidence.profile_names("sentence"), "sentence")
+        values = evidence.features("sentence", names).values.astype(np.float64)
+        lengths = values[:, names.index("n_tokens")]
+        lacking = np.isnan(values).mean(axis=0)
+        fillable = (lacking > 0) & (lacking <= _MOST_LACKING)  # as in a sentence with no word
+        means = np.nanmean(values[:, fillable], axis=0)
+        values[:, fillable] = np.where(np.isnan(values[:, fillable]), means, values[:, fillable])
+        usable = np.ptp(values, axis=0) > 0
+        for which, note in (
+            (fillable, "the mean stands in where a few sentences have no value"),
+            (lacking > _MOST_LACKING, "left out what many sentences have no value for"),
+        ):
+            if which.any():
+                notes.append(f"{note}: {', '.join(np.array(names)[which])}")
+        names = [name for name, kept in zip(names, usable, strict=True) if kept]
+        values = values[:, usable] - values[:, usable].mean(axis=0)
+        yield pb.ProbeResponse(notes=notes)
+
+        groups = group_numbers(reading.text for reading in readings)
+        folds = fold_numbers(groups, request.folds or 5, request.seed)
+        control = Probes(folds.max() + 1, 3, len(names))
+        control.add(np.column_stack([lengths, np.log(lengths), 1 / lengths]), values, folds)
+        by_length = control.solve()[1]
+        targets = np.hstack([values, np.random.default_rng(request.seed).permutation(values)])
+        for encoder in request.encoders or [""]:
+            yield from self._probed(
+                request, encoder, readings, targets, folds, names, by_length, call
+            )
+
+    def _probed(
+        self,
+        request: pb.ProbeRequest,
+        encoder: str,
+        readings: Sequence[Reading],
+        targets: Values,
+        folds: Indices,
+        names: Sequence[str],
+        by_length: Values,
+        call: Call,
+    ) -> Iterator[pb.ProbeResponse]:
+        probes: list[Probes] = []
+        count = 0
+        for first in range(0, len(readings), _STEP_SENTENCES):
+            step = slice(first, first + _STEP_SENTENCES)
+            stage = f"embedding with {encoder or 'the default encoder'}"
+            yield pb.ProbeResponse(progress=Progress(stage=stage, done=first / len(readings)))
+            embed = _embed_request(request, encoder, readings[step])
+            parts = []
+            for reply in self._upstream.embedding.embed(embed, call):
+                parts.append(from_tensor(reply.vectors))
+            vectors = np.concatenate(parts)
+            read = np.isfinite(vectors[:, 0, 0])
+            size = folds.max() + 1, vectors.shape[2], targets.shape[1]
+            probes = probes or [Probes(*size) for _ in reply.layers]
+            for place, probe in enumerate(probes if read.any() else ()):
+                probe.add(vectors[read, place], targets[step][read], folds[step][read])
+            count += int(read.sum())
+        if count < MIN_EXAMPLES:
+            cause = f"the encoder {reply.encoder.name!r} could read only {count} of the sentences"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        if lost := len(readings) - count:
+            yield pb.ProbeResponse(
+                notes=[f"{reply.encoder.name}: left out {lost:,} unread sentence(s)"]
+            )
+        for layer, probe in zip(reply.layers, probes, strict=True):
+            call.check()
+            rmse, r2 = probe.solve(request.alpha if request.HasField("alpha") else None)
+            common: dict[str, Any] = {
+                "encoder": reply.encoder.name,
+                "layer": layer,
+                "examples": count,
+            }
+            figures = zip(names, rmse, r2, r2[len(names) :], by_length, strict=False)
+            rows = [
+                pb.ProbeResult(**common, feature=name, rmse=a, r2=b, r2_shuffled=c, r2_length=d)
+                for name, a, b, c, d in figures
+            ]
+            yield pb.ProbeResponse(rows=rows)
+
+
+def _check_probe(request: pb.ProbeRequest) -> None:
+    check_request(request, request.sentences)
+    cause = None
+    if request.pooling == embedding.POOLING_SPAN:
+        cause = "a probe reads a sentence's [CLS] or its mean"
+    elif request.HasField("alpha") and not 0 < request.alpha < np.inf:
+        cause = f"alpha must be above 0, not {request.alpha}"
+    elif request.folds > _MAX_PROBE_FOLDS:
+        cause = f"a probe takes at most {_MAX_PROBE_FOLDS} folds"
+    if cause:
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+
+
+def _readings(request: pb.ProbeRequest) -> tuple[list[Reading], list[str]]:
+    trees = list(map(checked, request.sentences))
+    readings = [Reading(tree) for tree in trees if not tree.HasField("error")]
+    notes = [f"{len(readings):,} sentences"]
+    if broken := [tree.error.message for tree in trees if tree.HasField("error")]:
+        notes.append(f"left out {len(broken):,} malformed sentence(s); the first: {broken[0]}")
+    if len(readings) < MIN_EXAMPLES:
+        cause = f"probing needs at least {MIN_EXAMPLES} sentences, and has {'; '.join(notes)}"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+    return readings, notes
+
+
+def _embed_request(
+    request: pb.ProbeRequest, encoder: str, readings: Sequence[Reading]
+) -> embedding.EmbedRequest:
+    return embedding.EmbedRequest(
+        items=[embedding.EmbedItem(text=reading.text) for reading in readings],
+        encoder=encoder,
+        pooling=request.pooling or embedding.POOLING_CLS,
+        layers=request.layers,
+        all_layers=not request.layers,
+        precision=request.precision,
+    )
