@@ -43,10 +43,8 @@ class Connection:
         local = address.startswith("unix:")
         if not local and ("://" in address or not address.rpartition(":")[2].isdecimal()):
             raise ArduoError(Reason.BAD_REQUEST, f"the address {quoted(address)} is not HOST:PORT")
-        if security.token and not (security.tls or security.insecure or is_local(address)):
-            cause = (
-                f"the token would go to {address} unencrypted; add --tls or --tls-ca, or --insecure"
-            )
+        if not (security.tls or security.insecure or is_local(address)):
+            cause = f"text would go to {address} unencrypted; add --tls or --tls-ca, or --insecure"
             raise ArduoError(Reason.BAD_REQUEST, cause)
         self._address, self._credit = address, _MOST_CREDIT
         self._metadata = [("authorization", f"Bearer {security.token}")] * bool(security.token)

@@ -1,3 +1,4 @@
+import os
 import time
 
 import pandas as pd
@@ -25,4 +26,4 @@ def sabotage(tmp_path, code):
     """An environment in which each Python process starts by running `code`."""
     (folder := tmp_path / "sabotage").mkdir(exist_ok=True)
     (folder / "sitecustomize.py").write_text(code)
-    return {"PYTHONPATH": str(folder)}
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.getenv("PYTHONPATH")]))}

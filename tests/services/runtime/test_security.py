@@ -49,7 +49,7 @@ def test_nothing_private_leaves_loopback_in_plain_text(keys):
     """Both are refused before any connection is made."""
     with pytest.raises(arduo.ArduoError, match=r"text would go to 0\.0\.0\.0:1 unencrypted"):
         arduo.serve("regression", port=0, syntax="0.0.0.0:1")
-    with pytest.raises(arduo.ArduoError, match=r"token would go to 0\.0\.0\.0:1 unencrypted"):
+    with pytest.raises(arduo.ArduoError, match=r"text would go to 0\.0\.0\.0:1 unencrypted"):
         arduo.connect("0.0.0.0:1", **keys("token_file"))
 
 

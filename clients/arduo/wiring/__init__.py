@@ -1,0 +1,25 @@
+"""Puts services together: in this process, behind addresses, or as a server.
+
+This is the one package of `arduo` that imports `arduo_services`, and it does so only on use.
+"""
+
+from typing import TYPE_CHECKING
+
+from arduo.wiring.services import Services
+from arduo.wiring.serving import json_log, start_server
+from arduo.wiring.settings import PORTS, ServeOptions, Setup
+from arduo.wiring.store import store_root, stored_files
+
+if TYPE_CHECKING:
+    from arduo.wiring.serving import Server  # noqa: F401
+
+__all__ = [
+    "PORTS",
+    "ServeOptions",
+    "Services",
+    "Setup",
+    "json_log",
+    "start_server",
+    "store_root",
+    "stored_files",
+]

@@ -1,0 +1,65 @@
+"""Builds the handler of each service that runs in this process."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from arduo.wiring.settings import Setup
+from arduo_api import interfaces
+
+if TYPE_CHECKING:
+    from arduo_services.regression.features.source import Upstream
+
+
+class Lazy:
+    """Stands for a service, and builds it at its first call."""
+
+    def __init__(self, build: Callable[[], Any]) -> None:
+        self._build = build
+        self._built = None
+        self._lock = threading.Lock()
+
+    def __getattr__(self, name: str) -> Any:
+        if self._built is None:
+            with self._lock:
+                if self._built is None:
+                    self._built = self._build()
+        return getattr(self._built, name)
+
+
+def parser(setup: Setup) -> interfaces.ParserService:
+    from arduo_services.syntax.loading import load_parser
+    from arduo_services.syntax.parser_service import ParserHandler
+
+    return ParserHandler(load_parser(setup.parser or "bundled", setup.lang, setup.download))
+
+
+def profile() -> interfaces.ProfileService:
+    from arduo_services.syntax.profile_service import ProfileHandler
+
+    return ProfileHandler()
+
+
+def embedding(setup: Setup, encoders: Sequence[str] | None) -> interfaces.EmbeddingService:
+    from arduo_services.embedding.registry import Registry
+    from arduo_services.embedding.service import EmbeddingHandler
+    from arduo_services.runtime.store import Store
+
+    device = setup.device or os.environ.get("ARDUO_DEVICE") or "auto"
+    return EmbeddingHandler(Registry(Store(), device, encoders))
+
+
+def regression(upstream: Upstream) -> interfaces.RegressionService:
+    from arduo_services.regression.service import RegressionHandler
+    from arduo_services.runtime.store import Store
+
+    return RegressionHandler(Store(), upstream)
+
+
+def probing(upstream: Upstream) -> interfaces.ProbingService:
+    from arduo_services.regression.studies.probing_service import ProbingHandler
+
+    return ProbingHandler(upstream)

@@ -1,0 +1,83 @@
+"""Starts a server for some or all of the services."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from arduo.wiring.credentials import security_of
+from arduo.wiring.readiness import Readiness, warm_encoder, warm_parser
+from arduo.wiring.services import Services
+from arduo.wiring.settings import PORTS, ServeOptions, Setup
+from arduo_api import interfaces
+from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.security import secret
+
+if TYPE_CHECKING:
+    import logging
+
+    from google.protobuf.descriptor import ServiceDescriptor
+
+    from arduo_services.runtime.server import Server as Server
+
+
+def start_server(options: ServeOptions, setup: Setup) -> Server:
+    """Listens, and returns once the process's own models are warm."""
+    from arduo_services.runtime.admission import MAX_CALLS
+    from arduo_services.runtime.server import Listening, Server
+
+    _check(options, setup)
+    listening = Listening(
+        host=options.host,
+        port=PORTS[options.process] if options.port is None else options.port,
+        security=security_of(setup),
+        client_authority=secret(options.tls_client_ca),
+        allow_training=options.allow_training,
+        max_calls=MAX_CALLS if options.max_calls is None else options.max_calls,
+        health_port=options.health_port,
+        metrics_port=options.metrics_port,
+    )
+    services = Services(setup, encoders=options.encoder)
+    handlers = _handlers(options.process, services)
+    server = Server(handlers, listening)
+    try:
+        if options.process != "embedding" and not setup.syntax:
+            warm_parser(services, setup.lang)
+        if options.process != "syntax" and not setup.embedding:
+            warm_encoder(services)
+        dependent = handlers.keys() & {interfaces.REGRESSION, interfaces.PROBING}
+        server.watch(dict.fromkeys(dependent, Readiness(services)))
+    except BaseException:
+        server.stop(0)
+        raise
+    return server
+
+
+def json_log() -> logging.Handler:
+    from arduo_services.runtime.observing import JsonLog
+
+    return JsonLog()
+
+
+def _handlers(process: str, services: Services) -> dict[ServiceDescriptor, object]:
+    handlers: dict[ServiceDescriptor, object] = {}
+    if process in ("all", "syntax"):
+        handlers[interfaces.PARSER] = services.parser
+        handlers[interfaces.PROFILE] = services.profile
+    if process in ("all", "embedding"):
+        handlers[interfaces.EMBEDDING] = services.embedding
+    if process in ("all", "regression"):
+        handlers[interfaces.REGRESSION] = services.regression
+        handlers[interfaces.PROBING] = services.probing
+    return handlers
+
+
+def _check(options: ServeOptions, setup: Setup) -> None:
+    if options.process not in PORTS:
+        cause = f"{quoted(options.process)} is not one of {', '.join(PORTS)}"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+    if options.process in ("syntax", "embedding") and (setup.syntax or setup.embedding):
+        cause = f"the {options.process} service calls no other; drop the address"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+    if options.encoder and (options.process == "syntax" or setup.embedding):
+        cause = "--encoder is for the process that runs the embedding service"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
