@@ -54,7 +54,8 @@ def profile(
     if any(item.text for item in inputs.items) or not any(item.sentences for item in inputs.items):
         parser = services.parser.info(ParserServiceInfoRequest(), Call())
         options.labels.MergeFrom(parser.labels)
-        options.language = text.lang or parser.language
+        if not text.lang and parser.language != "en":  # left empty, English is checked for
+            options.language = parser.language
     expected: deque[_Expected] = deque()
 
     def requests() -> Iterator[pb.ProfileRequest]:

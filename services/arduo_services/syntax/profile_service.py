@@ -12,6 +12,7 @@ from arduo_api.trees import sentence_error
 from arduo_api.v1 import profile_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_WORD, ItemError
 from arduo_api.v1.tree_pb2 import DocumentPiece
+from arduo_services.lexicon.language_check import EnglishCheck
 from arduo_services.runtime.requests import check_request, language_code, service_info
 from arduo_services.syntax.profile.catalogue import PROFILING_UD, READABILITY
 from arduo_services.syntax.profile.readability import ReadingTally, resources
@@ -69,8 +70,11 @@ class ProfileHandler:
         fixed = Table(features, members_of(options.labels)) if options.HasField("labels") else None
         reading = pb.FEATURE_GROUP_READABILITY in groups
         tallier = _Tallier(partial(ReadingTally, language, available) if reading else Tally, whole)
+        english = EnglishCheck("and for raw text a --parser that reads it")
 
         for request in chain([first], requests):
+            if reading and not options.language:  # the other features suit any language
+                english.add([sentence for piece in request.pieces for sentence in piece.sentences])
             for rows in batched(tallier.rows(request.pieces, call), _STEP_ROWS, lambda _: 1):
                 tallies = (row for row in rows if isinstance(row, Tally))
                 yield from _responses(rows, fixed or Table(features, members_in(tallies)))

@@ -17,6 +17,7 @@ from arduo_api.v1.common_pb2 import OFFSET_UNIT_CODE_POINT, ItemError, Span
 from arduo_api.v1.embedding_pb2 import TuningExample
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 from arduo_api.v1.tree_pb2 import SPLITTING_AUTOMATIC, SPLITTING_NONE, Sentence, Splitting
+from arduo_services.lexicon.language_check import EnglishCheck
 from arduo_services.regression.features.source import FeatureSource, Rows, Upstream
 from arduo_services.regression.fitting.layout import Indices
 from arduo_services.regression.fitting.measures import group_numbers
@@ -38,6 +39,8 @@ Trees = Sequence[Sentence] | ArduoError
 _BIN_CENTRES = range(10, 36, 5)
 _USUAL_BIN = 30
 MAX_BINS = 100
+_LISTED_BYTES = 3_000
+"""Of the rows that one message names. A gRPC status has room for little more."""
 
 
 class Bin(NamedTuple):
@@ -160,15 +163,22 @@ def read_dataset(
             several = [text for text, trees in parsed.items() if _count(trees) > 1]
             parsed |= yield from _parsed(several, SPLITTING_NONE, upstream, call)
 
-    kept, found, wordless = [], [], []
+    if language == "en" and not data.language:
+        _check_english(data, parsed)
+
+    kept, found, wordless, lost = [], [], [], []
     for example, read in zip(data.examples, _read(data, parsed), strict=True):
         if not isinstance(read, ArduoError):
             kept.append(example)
             found.append(read)
         elif read.reason is Reason.NO_WORDS and not strict:
             wordless.append(example.id)
+        elif read.reason is Reason.TARGET_NOT_FOUND:
+            lost.append(example)
         else:
             raise _refusal(example.id, read)
+    if lost:
+        raise _targets_not_found(lost)
     _check_labels(data, kept)
     readings = [read for read in found if isinstance(read, Reading)]
     mentions = [read for read in found if isinstance(read, Mention)]
@@ -183,6 +193,33 @@ def read_dataset(
 
 def _refusal(row: str, error: ArduoError) -> ArduoError:
     return ArduoError(error.reason, f"row {quoted(row)}: {error}")
+
+
+def _targets_not_found(examples: Sequence[pb.Example]) -> ArduoError:
+    named: list[str] = []
+    size = 0
+    for example in examples:
+        named.append(f"row {quoted(example.id)}: {quoted(example.target.text, 30)}")
+        size += len(named[-1].encode())
+        if size > _LISTED_BYTES:
+            break
+    if len(named) < len(examples):
+        named.append(f"and {len(examples) - len(named):,} more")
+    return ArduoError(
+        Reason.TARGET_NOT_FOUND,
+        f"in {len(examples):,} row(s) the target is not in the text ({'; '.join(named)}); "
+        "--drop-missing leaves such rows out",
+    )
+
+
+def _check_english(data: pb.Dataset, parsed: dict[str, Trees]) -> None:
+    sentences: list[Sentence] = []
+    for example in data.examples:
+        trees = example.trees or parsed[example.text]
+        if not isinstance(trees, ArduoError):
+            sentences += trees
+    remedy = "and give a multilingual --encoder, and --parser stanza, --parser none or --trees"
+    EnglishCheck(remedy).add(sentences)
 
 
 def _check_labels(data: pb.Dataset, examples: Sequence[pb.Example]) -> None:
