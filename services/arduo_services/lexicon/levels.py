@@ -1,0 +1,186 @@
+"""The level at which a reader understands an English word, and whether the word is a name.
+
+Levels run from 1 (A1) to 6 (C2), and on to 9 for words that many native readers lack.
+`recipes.word_levels` builds the table, and docs/word-levels.md describes the rules.
+"""
+
+import gzip
+import json
+import re
+import unicodedata
+from functools import cache
+from pathlib import Path
+
+from arduo_services.lexicon.affixes import PREFIXES, american_spellings, bases, uninflected
+from arduo_services.lexicon.spelling import LONGEST_WORD, plain
+
+TABLE = Path(__file__).with_name("levels.json.gz")
+
+EASIEST = 1.0
+"""The level of names, numbers, single letters and symbols."""
+RAREST_ABBREVIATION = 4.4
+"""The top of B2. An abbreviation is a label, which a text can explain."""
+DERIVATION_STEP = 0.4
+"""What a transparent prefix or suffix adds to a word's level."""
+
+_EXCLAMATION = 2.0
+_LONGEST_ABBREVIATION = 5
+_SHORTEST_COMPOUND_PART = 4
+_ENDING_LENGTHS = range(3, 8)
+_VERB_TAGS = ("VERB", "AUX", "PART")
+
+_CLITICS = re.compile(r"(?:n't|'(?:s|d|m|ll|re|ve)?)+$", re.IGNORECASE)
+_BEFORE_NOT = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+_LETTERS = re.compile(r"[^\W\d_]+")
+_NUMBER = re.compile(r"[\d.,]+(?:s|st|nd|rd|th)|x{0,3}(?:ix|iv|v?i{0,3})", re.IGNORECASE)
+_STRETCHED = re.compile(r"(.)\1\1+")
+
+
+def word_level(form: str, lemma: str, upos: str) -> float:
+    """For a written word, with its lemma and Universal Dependencies tag, which may be empty."""
+    return _lexicon().level(form, lemma, upos)
+
+
+def is_name(form: str, lemma: str, upos: str) -> bool:
+    """Whether it names a person, place or brand. Neither a capital nor the tag makes it so."""
+    return _lexicon().is_name(form, upos)
+
+
+def unlisted_level(word: str) -> float:
+    """For a word too rare for the table, and not made from one that is there."""
+    return min(6.6 + 0.1 * len(word), 8.5)
+
+
+class Lexicon:
+    """All its words are in lower case, without accents."""
+
+    def __init__(self, levels: dict[str, float], names: set[str], word_endings: set[str]) -> None:
+        self._levels = levels
+        # One that has a level too, such as "mason", is a name only where it is tagged as one.
+        self._names = names
+        # Endings, such as "itis", that words have and names do not.
+        self._word_endings = word_endings
+
+    def level(self, form: str, lemma: str, upos: str) -> float:
+        parts = self._parts(form)
+        if len(parts) == 1:
+            return self._level_of_part(parts[0], lemma.lower(), upos)
+        levels = [
+            self._level_of_part(part, "", upos) for part in parts if part.lower() not in PREFIXES
+        ]
+        return max(levels, default=EASIEST)
+
+    def is_name(self, form: str, upos: str) -> bool:
+        parts = self._parts(form)
+        return bool(parts) and all(self._part_is_name(part, upos) for part in parts)
+
+    def listed_level(self, word: str) -> float | None:
+        """Of the word, or of the one that it is an inflection or the British spelling of."""
+        if word in self._levels:
+            return self._levels[word]
+        stems = list(uninflected(word))
+        found = [self._levels[stem] for stem in stems if stem in self._levels]
+        if found:
+            return min(found)
+        for stem in (word, *stems):
+            for spelling in american_spellings(stem):
+                if spelling in self._levels:
+                    return self._levels[spelling]
+        return None
+
+    def derived_level(self, word: str, affixes: int = 2) -> float | None:
+        """From a listed word with up to so many prefixes and suffixes."""
+        candidates = [base for stem in (word, *uninflected(word)) for base in bases(stem)]
+        found = [self._levels[base] for base in candidates if base in self._levels]
+        if not found and affixes > 1:
+            deeper = (self.derived_level(base, affixes - 1) for base in candidates)
+            found = [level for level in deeper if level is not None]
+        return min(found) + DERIVATION_STEP if found else None
+
+    def compound_level(self, word: str) -> float | None:
+        """From two listed words that are written as one."""
+        for cut in range(_SHORTEST_COMPOUND_PART, len(word) - _SHORTEST_COMPOUND_PART + 1):
+            if word[:cut] in self._levels:
+                second = self.listed_level(word[cut:])
+                if second is not None:
+                    return max(self._levels[word[:cut]], second) + 2 * DERIVATION_STEP
+        return None
+
+    def _parts(self, form: str) -> list[str]:
+        """The runs of letters that a reader must know: none in "1930s", two in "user-defined"."""
+        form = _without_accents(form[:LONGEST_WORD])
+        if "'" in form:
+            form = _without_clitics(form)
+        if _NUMBER.fullmatch(form):
+            return []
+        parts = [form] if form.isalpha() else _LETTERS.findall(form)
+        if len(parts) > 1 and self.listed_level("".join(parts).lower()) is not None:
+            return ["".join(parts)]  # "co-operate", "e.g."
+        return [part for part in parts if len(part) > 1]
+
+    def _level_of_part(self, written: str, lemma: str, upos: str) -> float:
+        if self._part_is_name(written, upos):
+            return EASIEST
+        word = written.lower()
+        own, of_lemma = self._levels.get(word), self._levels.get(lemma)
+        if own is not None and of_lemma is not None and upos in _VERB_TAGS:
+            return min(own, of_lemma)  # the verb "means" is easier than the noun
+        level = own or of_lemma or self.listed_level(word) or self._stretched_level(word)
+        if level is not None:
+            return level
+        if upos == "INTJ":
+            return _EXCLAMATION
+        if _is_abbreviation(written):
+            return RAREST_ABBREVIATION
+        return self.derived_level(word) or self.compound_level(word) or unlisted_level(word)
+
+    def _stretched_level(self, word: str) -> float | None:
+        """Of "sooo", or of a sound such as "grrr"."""
+        if not _STRETCHED.search(word):
+            return None
+        once, twice = _STRETCHED.sub(r"\1", word), _STRETCHED.sub(r"\1\1", word)
+        return min(self._levels.get(once, _EXCLAMATION), self._levels.get(twice, _EXCLAMATION))
+
+    def _part_is_name(self, written: str, upos: str) -> bool:
+        word = written.lower()
+        capital = written != word
+        if word in self._levels:
+            return capital and upos == "PROPN" and word in self._names
+        if word in self._names:
+            return True
+        if not capital or _is_abbreviation(written):
+            return False
+        if any(word[-length:] in self._word_endings for length in _ENDING_LENGTHS):
+            return False
+        return self.listed_level(word) is None and self.derived_level(word) is None
+
+
+def _is_abbreviation(written: str) -> bool:
+    """For a word that is not listed: "SSRI", "SSRIs", "mRNA"."""
+    letters = written.removesuffix("s")
+    return 1 < len(letters) <= _LONGEST_ABBREVIATION and letters[1:].isupper()
+
+
+def _without_accents(form: str) -> str:
+    if form.isascii():
+        return form
+    decomposed = unicodedata.normalize("NFD", plain(form))
+    return "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+
+
+def _without_clitics(form: str) -> str:
+    lower = form.lower()
+    if lower.endswith("in'"):
+        return form[:-1] + "g"
+    if lower.endswith("n't") and lower[:-3] in _BEFORE_NOT:
+        return _BEFORE_NOT[lower[:-3]]
+    return _CLITICS.sub("", form)
+
+
+@cache
+def _lexicon() -> Lexicon:
+    table = json.loads(gzip.decompress(TABLE.read_bytes()))
+    levels: dict[str, float] = {}
+    for level, words in table["levels"].items():
+        levels.update(dict.fromkeys(words.split(), float(level)))
+    return Lexicon(levels, set(table["names"].split()), set(table["word_endings"].split()))
