@@ -1,61 +1,136 @@
-"""Rebuilds the bundled parser: a teacher of six layers, then a student of three.
+"""Rebuilds the bundled parser: a fine-tuned RoBERTa parses open prose, and BiLSTMs learn from it.
 
-The teacher stays in build/english-teacher, where `--parser` can use it.
+Every step keeps its result in build/, so a second run resumes. `--parser build/english-teacher`
+uses the teacher.
 """
 
 import argparse
-import re
-import shutil
+import json
+import lzma
+import random
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
-from arduo_services.syntax.loading import BUNDLED_PARSER
+from arduo_api.limits import batched
+from arduo_api.v1.parser_pb2 import ParseResponse
+from arduo_api.v1.tree_pb2 import SPLITTING_AUTOMATIC, DocumentPiece
+from arduo_services.runtime.models import StoredModel
+from arduo_services.syntax.blocks import Block, blocks
+from arduo_services.syntax.loading import BUNDLED_PARSER, load_parser
 from arduo_services.syntax.parser_training.recipe import Corpus, Plan
+from arduo_services.syntax.parser_training.segmenter import Segmented
+from arduo_services.syntax.parser_training.treebank import Paragraph
 from recipes.bundle import bundle
-from recipes.data import CREDITS, complex_examples, data
-from recipes.parser import read, taught, train
+from recipes.data import CREDITS, data
+from recipes.english_punctuation import Punctuator
+from recipes.parser import read, train
 from recipes.parser_scores import official_scores
-from recipes.wordnet import FOLDER, irregular_lemmas
+from recipes.wordnet import FOLDER, irregular_lemmas, word_classes
 
 TEACHER, STUDENT = Path("build", "english-teacher"), Path("build", "english-student")
+TREES = Path("build", "english-trees")
+TEACHER_PLAN = Plan("en", "FacebookAI/roberta-base", None, 3, 1e-4, segmenter_epochs=10)
+STUDENT_PLAN = Plan("en", CREDITS["minilm"]["name"], 1, 6, 3e-3, recurrent=True, segmenter_epochs=6)
+
+_PART_CHARACTERS = 300_000
+_CREDITS = [
+    {"name": TEACHER_PLAN.encoder, "credit": "Liu et al. 2019", "terms": "MIT", "use": "teacher"},
+    {
+        "name": "Open prose of many genres, as NOTICE lists it",
+        "credit": "its authors and publishers",
+        "terms": "CC BY, CC BY-SA, Apache-2.0, CC0 or public domain",
+        "use": "text only, with model-labelled trees",
+    },
+]
 
 
-def unlabelled() -> Path:
-    """The Bible, Europarl, biomedical papers and Wikipedia: the edited prose that EWT lacks."""
-    sentences = sorted({example.text for example in complex_examples("single_train").examples})
-    for line in data("cefr-sp", "wikiauto_train.tsv").read_text("utf-8").splitlines():
-        tokenised = line.partition("\t")[0]
-        sentences.append(re.sub(r" ([.,;:!?)]|'s)", r"\1", tokenised).replace("( ", "("))
-    (path := Path("build", "unlabelled.tsv")).write_text("\n".join(["text", *sentences]), "utf-8")
-    return path
+def prose_parts() -> list[list[str]]:
+    """The distinct paragraphs of the prose, shuffled, in parts."""
+    with lzma.open(data("prose", "open-prose.jsonl.xz"), "rt", encoding="utf-8") as lines:
+        texts = [json.loads(line)["text"] for line in lines]
+    found = (block.text for text in texts for block in blocks(text, SPLITTING_AUTOMATIC))
+    paragraphs = list(dict.fromkeys(" ".join(text.split()) for text in found))
+    random.Random(0).shuffle(paragraphs)
+    return list(batched(paragraphs, _PART_CHARACTERS, len))
+
+
+def parse_prose(numbers: slice = slice(None)) -> None:
+    """Saves the teacher's trees for those parts that lack them."""
+    TREES.mkdir(parents=True, exist_ok=True)
+    teacher = load_parser(str(TEACHER), None, download=False)
+    for number, part in list(enumerate(prose_parts()))[numbers]:
+        path = TREES / f"{number:03}.binpb"
+        if not path.exists():
+            parsed = teacher.parse([Block(0, text) for text in part], split=True)
+            trees = ParseResponse(pieces=[DocumentPiece(sentences=own) for own in parsed])
+            path.with_suffix(".partial").write_bytes(trees.SerializeToString())
+            path.with_suffix(".partial").replace(path)
+
+
+def taught_trees() -> list[Paragraph]:
+    parts = (ParseResponse.FromString(path.read_bytes()) for path in sorted(TREES.glob("*.binpb")))
+    paragraphs = [piece.sentences[:] for part in parts for piece in part.pieces]
+    _mend_opening_nouns(paragraphs)
+    return paragraphs
+
+
+def _mend_opening_nouns(paragraphs: Sequence[Paragraph]) -> None:
+    """The teacher takes a rare noun that opens a sentence for a name. Its other uses tell."""
+    sentences = [sentence for paragraph in paragraphs for sentence in paragraph]
+    uses = Counter(pair for s in sentences for pair in zip(s.forms[1:], s.upos[1:], strict=True))
+    for sentence in sentences:
+        first = next((n for n, upos in enumerate(sentence.upos) if upos != "PUNCT"), 0)
+        form, tags = sentence.forms[first], sentence.upos[first : first + 2]
+        alone = tags[0] == "PROPN" and tags[1:] != ["PROPN"]
+        if alone and form.istitle() and uses[form.lower(), "NOUN"] > uses[form, "PROPN"]:
+            sentence.upos[first] = "NOUN"
+            sentence.xpos[first] = sentence.xpos[first].replace("NNP", "NN")
+            sentence.lemmas[first] = sentence.lemmas[first].lower()
+
+
+def ewt(split: str) -> Path:
+    return data("ud", f"en_ewt-ud-{split}.conllu.gz")
+
+
+def teacher_corpus(wordnet: Path) -> Corpus:
+    gold = read(ewt("train"))
+    segmented = Punctuator(gold).paragraphs(4000)
+    return Corpus(gold, read(ewt("dev")), segmented=segmented, lemmas=irregular_lemmas(wordnet))
+
+
+def student_corpus(wordnet: Path) -> Corpus:
+    corpus, taught = teacher_corpus(wordnet), taught_trees()
+    segmented = [
+        *map(Segmented.of, [*corpus.train, *corpus.train, *taught[::6]]),
+        *Punctuator([*corpus.train, *taught]).paragraphs(12_000),
+    ]
+    return corpus._replace(taught=taught, segmented=segmented, word_classes=word_classes(wordnet))
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--wordnet", type=Path, default=FOLDER, help="WordNet 3.0's database")
-    irregular = irregular_lemmas(options.parse_args().wordnet)
-    splits = {name: data("ud", f"en_ewt-ud-{name}.conllu.gz") for name in ("train", "dev", "test")}
-    corpus = Corpus(read(splits["train"]), read(splits["dev"]), (), irregular)
-    encoder = CREDITS["minilm"]["name"]
-
+    wordnet = options.parse_args().wordnet
     if not TEACHER.exists():
-        train(corpus, Plan("en", encoder, 6, 26, 3e-4), TEACHER, {})
-    shutil.rmtree(STUDENT, ignore_errors=True)
-    corpus = corpus._replace(taught=taught(unlabelled(), TEACHER))
-    model = train(corpus, Plan("en", encoder, 3, 7, 5e-4), STUDENT, {})
-    print("dev:", official_scores(splits["dev"], str(STUDENT)))
+        train(teacher_corpus(wordnet), TEACHER_PLAN, TEACHER, {})
+    if not STUDENT.exists():
+        parse_prose()
+        train(student_corpus(wordnet), STUDENT_PLAN, STUDENT, {})
+    bundle_student()
 
+
+def bundle_student() -> None:
+    print("dev:", official_scores(ewt("dev"), str(STUDENT)))
     about = {
         "description": "English raw text to Universal Dependencies trees",
-        "data": [CREDITS[name] for name in ("ewt", "minilm", "wordnet")]
-        + [
-            CREDITS[name] | {"use": "text only, with model-labelled trees"}
-            for name in ("complex", "cefr-sp")
-        ],
+        "data": [*(CREDITS[name] for name in ("ewt", "minilm", "wordnet")), *_CREDITS],
         "metrics": {
             "method": "F1 on EWT test, from raw text, by the official scorer",
-            **official_scores(splits["test"], str(STUDENT)),
+            **official_scores(ewt("test"), str(STUDENT)),
         },
     }
+    model = StoredModel.open(STUDENT)
     files = {name: model.file(name) for name in model.manifest["files"]}
     bundle(BUNDLED_PARSER, "parser", model.settings, files, about)
 

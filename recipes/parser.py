@@ -49,7 +49,10 @@ def main() -> None:
     )
     options.add_argument("--layers", type=int, help="keep only the encoder's first layers")
     options.add_argument("--epochs", type=int, default=26)
-    options.add_argument("--rate", type=float, default=3e-4, help="for a base-sized encoder, 5e-5")
+    options.add_argument("--rate", type=float, help="default 3e-4; for a base-sized encoder, 1e-4")
+    options.add_argument(
+        "--recurrent", action="store_true", help="train quick BiLSTMs, best with --unlabelled"
+    )
     options.add_argument(
         "--unlabelled", type=Path, help="a table of sentences for --teacher to parse"
     )
@@ -59,7 +62,8 @@ def main() -> None:
         options.error(f"{args.output} exists")
 
     extra = taught(args.unlabelled, args.teacher) if args.unlabelled else []
-    plan = Plan(args.lang, args.encoder, args.layers, args.epochs, args.rate)
+    rate = args.rate or (3e-3 if args.recurrent else 3e-4)
+    plan = Plan(args.lang, args.encoder, args.layers, args.epochs, rate, args.recurrent)
     about = {"description": f"Trained on {args.train.name}, from {args.encoder}"}
     train(Corpus(read(args.train), read(args.dev), extra), plan, args.output, about)
     print("dev:", json.dumps(official_scores(args.dev, parser=str(args.output))))

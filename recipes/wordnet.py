@@ -37,6 +37,23 @@ def irregular_lemmas(folder: Path) -> dict[str, str]:
     return found
 
 
+def word_classes(folder: Path) -> dict[str, int]:
+    """For each word and plural, a bit for each of noun, verb, adjective, adverb and name."""
+    classes: defaultdict[str, int] = defaultdict(int)
+    for bit, part in enumerate(("noun", "verb", "adj", "adv")):
+        for line in (folder / f"data.{part}").read_text().splitlines():
+            if line.startswith(" "):
+                continue
+            fields = line.split()
+            for entry in fields[4 : 4 + 2 * int(fields[3], 16) : 2]:
+                word = entry.partition("(")[0]
+                if word.isalpha():
+                    is_name = part == "noun" and not word.islower()
+                    classes[word.lower()] |= 16 if is_name else 1 << bit
+    plurals = {word + "s": bits & 3 for word, bits in classes.items() if bits & 3}
+    return {word: bits for word, bits in (plurals | classes).items() if not word.endswith("sss")}
+
+
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument(

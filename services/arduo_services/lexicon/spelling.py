@@ -1,9 +1,25 @@
 """One spelling for the ways of typing the same word, so that they get the same scores."""
 
+import re
 import unicodedata
+from collections.abc import Iterator
+
+from arduo_api.edits import Replacement
 
 LONGEST_WORD = 64
 """No longer string is looked up or cached as a word."""
+LETTER_CASES = 5
+
+ADDRESS = (
+    r"""(?:https?://|www\.)[^\s\x1c-\x1f<>"]{0,2000}[\w/]"""
+    r"|(?<![\w.+-])[A-Za-z0-9][\w.+-]{0,63}+@[\w.-]{0,99}\w"
+)
+"""A pattern for a web or e-mail address."""
+NOTE_MARK = (
+    r"\[(?:\d{1,3}(?:[,;–-] ?\d{1,3}){0,20}|[a-z]|(?:note|nb) ?\d{1,3}|[a-z]{1,15} ?needed)\](?!\w)"
+    r"|(?<=[^\W\d][.,;:!?])[⁰¹²³⁴-⁹]{1,3}(?:,[⁰¹²³⁴-⁹]{1,3}){0,20}(?!\w)"
+)
+"""A pattern for a pointer to a note or a source, such as [4], or a raised number after a stop."""
 
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’‚‛ʼ´", "'")
@@ -11,15 +27,42 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("‐‑", "-")
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufeff", "")
 )
+_NORMALISED_AT_ONCE = 256
+"""Normalising takes quadratic time in a run of combining marks, so longer strings go in pieces."""
+_NOTE_MARKS = re.compile(rf"(?=[ \[⁰¹²³⁴-⁹])(?<=\S)(?: ?(?:{NOTE_MARK}))++")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
 def plain(text: str) -> str:
     """Composed characters, straight quotes, no ligatures and no invisible marks."""
     if text.isascii():
         return text
-    return unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)).strip() or text
+    straight = text.translate(_TYPOGRAPHY)
+    pieces = (
+        unicodedata.normalize("NFKC", straight[start : start + _NORMALISED_AT_ONCE])
+        for start in range(0, len(straight), _NORMALISED_AT_ONCE)
+    )
+    return "".join(pieces).strip() or text
 
 
 def is_word(text: str) -> bool:
     """Whether there is a letter or a digit in it."""
-    return text.isalnum() or any(map(str.isalnum, text))
+    return _LETTER_OR_DIGIT.search(text) is not None
+
+
+def letter_case(word: str) -> int:
+    """Lower, title, upper, mixed or none: what an uncased vocabulary loses."""
+    if word.islower():
+        return 0
+    if word.istitle():
+        return 1
+    if word.isupper():
+        return 2
+    return 3 if word.lower() != word else 4
+
+
+def note_marks(text: str) -> Iterator[Replacement]:
+    """Deletes each run of note marks that follows something on its line."""
+    if "[" in text or not text.isascii():
+        for found in _NOTE_MARKS.finditer(text):
+            yield Replacement(*found.span())

@@ -8,8 +8,12 @@ from typing import NamedTuple
 from arduo_api.v1 import tree_pb2 as tree
 
 LONGEST_BLOCK = 50_000
-LIST_MARKER = re.compile(r"(?:[-*+•◦▪‣·–]|#{1,6}|\(?(?:\d{1,2}|[a-z])\)|\d{1,2}\.)(?=\s|$)")
+LIST_MARKER = re.compile(
+    r"(?:[-*+•◦▪‣●■·–]|#{1,6}|\(?(?:\d{1,2}|[a-z]|[ivx]{2,5})\)|(?:\d{1,2}\.){1,4}"
+    r"|(?:[IVX]{2,6}|[ivx]{2,6})\.)(?=\s|$)"
+)
 
+_INNER_BULLET = re.compile(r"[•◦▪‣●■](?<=\s.)")
 _LINE = re.compile(r"\S(?:[^\n\r\v\f\x85\u2028\u2029]*\S)?")
 _LINE_END = re.compile(r"\r\n|[\n\r\v\f\x85\u2028]")
 _CLEAR_STOP = re.compile(r"(?s).*(?:[^\W\d_]{5}[.!?][\"'”’)]?(?=\s+[\"“]?[A-Z])|[。！？])")
@@ -51,8 +55,17 @@ def blocks(text: str, splitting: tree.Splitting.ValueType) -> Iterator[Block]:
         for (start, end), closes in zip(lines, [*ends, True], strict=True):
             first = start if first is None else first
             if closes:
-                yield from _bounded(text, first, end, whole=False)
+                for item in _list_items(text, first, end):
+                    yield from _bounded(text, *item, whole=False)
                 first = None
+
+
+def _list_items(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """A bullet opens an item even in the middle of a line, where pasting often leaves it."""
+    for bullet in _INNER_BULLET.finditer(text, start + 1, end):
+        yield start, start + len(text[start : bullet.start()].rstrip())
+        start = bullet.start()
+    yield start, end
 
 
 def _paragraphs(text: str) -> Iterator[list[tuple[int, int]]]:

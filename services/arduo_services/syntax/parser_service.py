@@ -14,6 +14,7 @@ from arduo_services.inference.batching import overlapped
 from arduo_services.runtime.requests import check_parser_language, check_request, service_info
 from arduo_services.syntax.backend import Parser
 from arduo_services.syntax.blocks import Block, blocks
+from arduo_services.syntax.typesetting import parse_as_read
 
 _STEP_CHARACTERS = 60_000
 """Enough sentences to fill batches of each length; few enough to show progress."""
@@ -49,7 +50,8 @@ class ParserHandler:
         def step(parts: Sequence[_Part]) -> list[DocumentPiece]:
             call.check()
             found = [part.content for part in parts if isinstance(part.content, Block)]
-            parsed = self._parser.parse(found, request.splitting != SPLITTING_NONE) if found else []
+            split = request.splitting != SPLITTING_NONE
+            parsed = parse_as_read(self._parser, found, split) if found else []
             return list(_pieces(parts, iter(parsed)))
 
         for pieces in overlapped(step, batched(_parts(request), _STEP_CHARACTERS, _cost)):

@@ -60,6 +60,20 @@ def has_bf16(device: str) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
+def _optimisers(groups: list[dict[str, Any]], weight_decay: float) -> list[torch.optim.Optimizer]:
+    """AdamW; but Muon for groups marked "muon", whose matrices it trains from scratch in fewer steps."""
+    usual = [group for group in groups if not group.get("muon")]
+    marked = [group for group in groups if group.get("muon")]
+    found: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(usual, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True)
+    ]
+    if marked:
+        found.append(
+            torch.optim.Muon(marked, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
+        )
+    return found
+
+
 def fit(
     network: nn.Module,
     groups: list[dict[str, Any]],
@@ -71,18 +85,19 @@ def fit(
 ) -> Iterator[Progress]:
     """Trains `network` as it is iterated, and leaves it at its epoch of best `quality`.
 
-    `groups` are the optimiser's parameter groups, each with its peak "lr". With `checkpoint`, it
-    saves there after each epoch, and resumes from there.
+    `groups` are the parameter groups, each with its peak "lr". With `checkpoint`, it saves there
+    after each epoch, and resumes from there.
     """
-    peaks = [group["lr"] for group in groups]
-    optimiser = torch.optim.AdamW(
-        groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True
-    )
+    optimisers = _optimisers(groups, schedule.weight_decay)
+    peaks = [group["lr"] for optimiser in optimisers for group in optimiser.param_groups]
     state: dict[str, Any] = {"epoch": 0, "quality": -math.inf}
     if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, weights_only=True)
         network.load_state_dict(state["network"])
-        optimiser.load_state_dict(state["optimiser"])
+        if state["epoch"] < schedule.epochs:
+            for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
+                optimiser.load_state_dict(saved)
+    groups = [group for optimiser in optimisers for group in optimiser.param_groups]
     device = next(network.parameters()).device.type
     autocast = partial(torch.autocast, device, torch.bfloat16, enabled=has_bf16(device))
 
@@ -94,14 +109,15 @@ def fit(
         for step, batch in enumerate(steps):
             done = (epoch + (step + 0.5) / len(steps)) / schedule.epochs
             rate = min(done / schedule.warm_up, (1 - done) / (1 - schedule.warm_up))
-            for group, peak in zip(optimiser.param_groups, peaks, strict=True):
+            for group, peak in zip(groups, peaks, strict=True):
                 group["lr"] = peak * rate
             with autocast():
                 value = loss(batch)
             value.backward()  # type: ignore[no-untyped-call]
             nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
-            optimiser.step()
-            optimiser.zero_grad()
+            for optimiser in optimisers:
+                optimiser.step()
+                optimiser.zero_grad()
             yield Progress(epoch + 1, done)
 
         network.eval()
@@ -114,7 +130,10 @@ def fit(
             best = {name: value.clone() for name, value in network.state_dict().items()}
             state, fruitless = state | {"quality": reached, "best": best}, 0
         if checkpoint:
-            now = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+            now = {
+                "network": network.state_dict(),
+                "optimisers": [o.state_dict() for o in optimisers],
+            }
             torch.save(
                 state | now | {"epoch": epoch + 1}, draft := checkpoint.with_suffix(".partial")
             )

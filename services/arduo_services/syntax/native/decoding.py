@@ -9,18 +9,27 @@ from arduo_api.trees import head_fault
 def best_tree(scores: NDArray[np.floating]) -> list[int]:
     """The head of each word. `scores` is [dependent, head], with the root as word 0."""
     scores = scores.astype(np.float64)
-    # Any tree pays this once. It is so dear that none can afford to pay it twice.
-    toll = len(scores) * (1 + scores.max() - scores.min())
+    # Penalise root arcs so heavily that the best tree has only one.
+    root_penalty = len(scores) * (1 + scores.max() - scores.min())
     np.fill_diagonal(scores, -np.inf)
     heads: list[int] = _arborescence(scores)[1:].tolist()
-    if heads.count(0) > 1:  # seldom, and the toll makes the search many times longer
-        scores[:, 0] -= toll
+    if heads.count(0) > 1:  # seldom, and the penalty makes the search many times longer
+        scores[:, 0] -= root_penalty
         heads = _arborescence(scores)[1:].tolist()
     return heads
 
 
-def is_tree(heads: list[int]) -> bool:
-    return heads.count(0) == 1 and head_fault(heads) is None
+def are_trees(heads: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Whether each row has one root and no cycle. A row is the root, `length` words, and padding."""
+    places = np.arange(heads.shape[1])
+    is_word = (places > 0) & (places <= lengths[:, None])
+    ancestors = heads * is_word
+    roots = (is_word & (heads == 0)).sum(axis=1)
+    rows = np.arange(len(heads))[:, None]
+    for _ in range(len(places).bit_length()):  # each round doubles the steps that were taken
+        ancestors = ancestors[rows, ancestors]
+    found: NDArray[np.bool_] = (roots == 1) & ~ancestors.any(axis=1)
+    return found
 
 
 def _arborescence(scores: NDArray[np.float64]) -> NDArray[np.int64]:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_api.arrays import Distinct, Indices
+
 _CASINGS: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
     "keep": str,
@@ -43,25 +45,37 @@ def edit_between(form: str, lemma: str) -> Edit:
 class Lemmatiser:
     """Words of the training data keep their commonest lemma; others take the best edit that fits."""
 
-    def __init__(self, edits: Sequence[Edit], known: Mapping[str, str]) -> None:
-        self._edits, self._known = edits, known
+    def __init__(
+        self, tags: Sequence[tuple[str, ...]], edits: Sequence[Edit], known: Mapping[str, str]
+    ) -> None:
+        """`tags` start with UPOS and XPOS."""
+        self._tags, self._edits, self._known = tags, edits, known
 
     def __call__(
-        self, forms: Sequence[str], tags: Sequence[tuple[str, ...]], scores: NDArray[np.float32]
+        self, forms: Distinct[str], tags: Indices, scores: NDArray[np.float32]
     ) -> list[str]:
-        """`tags` start with UPOS and XPOS; `scores` is [words, edits]."""
-        known = self._known.get
-        return [
-            known(lexicon_key(form, tag[0], tag[1])) or self._guess(form, scores[index])
-            for index, (form, tag) in enumerate(zip(forms, tags, strict=True))
-        ]
+        """`tags` index the tag set, and `scores` is [words, edits]."""
+        best = scores.argmax(axis=1)
+        cases = (forms.codes * len(self._tags) + tags) * len(self._edits) + best
+        _, firsts, codes = np.unique(cases, return_index=True, return_inverse=True)
+        lemmas = []
+        for form, tag, edit in zip(
+            map(forms.values.__getitem__, forms.codes[firsts].tolist()),
+            tags[firsts].tolist(),
+            best[firsts].tolist(),
+            strict=True,
+        ):
+            known = self._known.get(lexicon_key(form, *self._tags[tag][:2]))
+            lemmas.append(known or self._edits[edit].apply(form) or "")
+        found = list(map(lemmas.__getitem__, codes.tolist()))
+        if "" in lemmas:
+            for word in np.flatnonzero(np.array([not lemma for lemma in lemmas])[codes]):
+                found[word] = self._first_that_fits(forms.values[forms.codes[word]], scores[word])
+        return found
 
-    def _guess(self, form: str, scores: NDArray[np.float32]) -> str:
-        best = self._edits[int(scores.argmax())].apply(form)
-        if best is None:
-            lemmas = (self._edits[edit].apply(form) for edit in np.argsort(-scores))
-            best = next(filter(None, lemmas), form)
-        return best
+    def _first_that_fits(self, form: str, scores: NDArray[np.float32]) -> str:
+        lemmas = (self._edits[edit].apply(form) for edit in np.argsort(-scores))
+        return next(filter(None, lemmas), form)
 
 
 def lexicon_key(form: str, upos: str, xpos: str) -> str:

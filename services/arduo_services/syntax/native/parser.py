@@ -1,29 +1,43 @@
-"""Arduo's own parser: a small segmenter, then one transformer pass over each sentence."""
+"""Arduo's own parser: a small segmenter, then one pass of a tagger over each sentence."""
 
 import gzip
 import json
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_api.arrays import Distinct, Indices, Mask, distinct
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.limits import MAX_SENTENCE_WORDS
 from arduo_api.v1.common_pb2 import Model
 from arduo_api.v1.tree_pb2 import LabelSet, Sentence, Tag
 from arduo_services.inference.session import Session
 from arduo_services.inference.vocabulary import TOKENIZER_FILE, VECTORS_FILE, Vocabulary
+from arduo_services.lexicon.spelling import plain
 from arduo_services.runtime.models import StoredModel
-from arduo_services.syntax.backend import Token, untagged, within_limit
+from arduo_services.syntax.backend import Token, within_limit
 from arduo_services.syntax.blocks import LIST_MARKER, Block
 from arduo_services.syntax.native.lemmas import Edit, Lemmatiser
-from arduo_services.syntax.native.segmenter import Expansions, Segmenter
-from arduo_services.syntax.native.tagger import Networks, Tagger
+from arduo_services.syntax.native.segmenter import Expansions, Segmenter, Tokens
+from arduo_services.syntax.native.tagger import (
+    Analysis,
+    Network,
+    RecurrentNetwork,
+    Tagger,
+    TransformerNetwork,
+)
+from arduo_services.syntax.native.word_inputs import WordInputs
 
 SEGMENTER_FILE = "segmenter.onnx"
 TAGGER_FILE = "tagger.onnx"
 LABELLER_FILE = "labeller.onnx"
 TABLES_FILE = "tables.json.gz"
+EMBEDDER_FILE = "embedder.onnx"
+DICTIONARY_FILE = "dictionary.npy"
+"""Only a recurrent tagger has these last two."""
 
 
 class Boundaries(NamedTuple):
@@ -38,13 +52,6 @@ class Boundaries(NamedTuple):
     likely: float
 
 
-class _Draft(NamedTuple):
-    block: int
-    tokens: Sequence[Token]
-    stops: NDArray[np.float32]
-    sentence: Sentence
-
-
 class NativeParser:
     device = "cpu"
 
@@ -53,71 +60,153 @@ class NativeParser:
         self.language: str = stored.settings["language"]
         self.boundaries = Boundaries(**stored.settings["boundaries"])
         tables = json.loads(gzip.decompress(stored.file(TABLES_FILE).read_bytes()))
-        self._tags, self._deprels = list(map(tuple, tables["tags"])), tables["deprels"]
+        self._tags = list(map(tuple, tables["tags"]))
+        self._tag_columns = np.array(self._tags, object).T
+        self._deprels = np.array([*tables["deprels"], "root"], object)
+        self._edits = [Edit(*edit) for edit in tables["edits"]]
+        self._lemmatise = Lemmatiser(self._tags, self._edits, tables["lemmas"])
         vocabulary = Vocabulary(stored.file(TOKENIZER_FILE), stored.file(VECTORS_FILE))
         expansions = Expansions(tables["multiword"], tables["multiword_endings"])
         self._segment = Segmenter(Session(stored.file(SEGMENTER_FILE)), vocabulary, expansions)
-        self._tag = Tagger(
-            Networks(Session(stored.file(TAGGER_FILE)), Session(stored.file(LABELLER_FILE))),
-            vocabulary,
-            self._tags,
-            self._deprels,
-            Lemmatiser([Edit(*edit) for edit in tables["edits"]], tables["lemmas"]),
-        )
+        self._sessions = Session(stored.file(TAGGER_FILE)), Session(stored.file(LABELLER_FILE))
+        self._network: Network = TransformerNetwork(vocabulary)
+        if EMBEDDER_FILE in stored.manifest["files"]:
+            dictionary = np.load(stored.file(DICTIONARY_FILE))
+            inputs = WordInputs(vocabulary, tables["common_words"], dictionary)
+            self._network = RecurrentNetwork(Session(stored.file(EMBEDDER_FILE)), inputs)
 
     def model(self) -> Model:
         return self._stored.message()
 
     def labels(self) -> LabelSet:
         tags = [Tag(upos=upos, xpos=xpos, feats=feats) for upos, xpos, feats in self._tags]
-        return LabelSet(tags=tags, deprels=sorted([*self._deprels, "root"]))
+        return LabelSet(tags=tags, deprels=sorted(self._deprels))
 
     def parse(self, blocks: Sequence[Block], split: bool) -> list[list[Sentence]]:
-        drafts: list[_Draft] = []
-        for index, (tokens, stops) in enumerate(self._segment([block.text for block in blocks])):
-            if not split:
-                stops[:] = -np.inf
-            elif marker := LIST_MARKER.match(blocks[index].text):
-                stops[: sum(token.end <= marker.end() for token in tokens[:4])] = -np.inf
-            drafts += _drafts(blocks, index, tokens, stops, stops > self.boundaries.sure)
+        tokens = self._segment([block.text for block in blocks])
+        stops = _allowed_stops(tokens, blocks, split)
+        ends = stops > self.boundaries.sure
+        ends |= np.append(tokens.blocks[1:] != tokens.blocks[:-1], True)
+        overlong = _cut_at_limit(tokens, ends)
 
-        done: list[_Draft] = []
-        again: list[_Draft] = []
-        for draft, opens in zip(drafts, self._tag([d.sentence for d in drafts]), strict=True):
-            ends = self._missed_ends(draft, opens)
-            if ends.any():
-                again += _drafts(blocks, draft.block, draft.tokens, draft.stops, ends)
-            else:
-                done.append(draft)
-        self._tag([draft.sentence for draft in again])
+        forms, codes = distinct(tokens.words)
+        words = Distinct(list(map(plain, forms)), codes)
+        tagger = Tagger(self._network, *self._sessions, words, len(self._edits))
+        drafts = tokens.first_words[_first_tokens(ends)]
+        tagger.analyse(drafts[:-1], np.diff(drafts))
 
-        parsed: list[list[Sentence]] = [[] for _ in blocks]
-        for draft in sorted(done + again, key=lambda draft: draft.tokens[0].start):
-            parsed[draft.block].append(draft.sentence)
-        return parsed
-
-    def _missed_ends(self, draft: _Draft, opens: NDArray[np.float32]) -> NDArray[np.bool_]:
-        if draft.sentence.split_at_limit:
-            return np.zeros(0, bool)
-        if len(opens) > len(draft.tokens):
-            opens = opens[[0, *accumulate(len(token.words) for token in draft.tokens[:-1])]]
         _, weight, likely = self.boundaries
-        ends: NDArray[np.bool_] = weight * opens[1:] + (1 - weight) * draft.stops[:-1] > likely
-        return ends
+        opens = tagger.analysis.opens[tokens.first_words[1:-1]]
+        missed = np.append(weight * opens + (1 - weight) * stops[:-1] > likely, False)
+        missed &= ~ends & ~overlong
+        firsts = _first_tokens(ends | missed)
+        if missed.any():
+            parts = tokens.first_words[firsts]
+            changed = missed[firsts[1:] - 1] | missed[firsts[:-1] - 1]
+            tagger.analyse(parts[:-1][changed], np.diff(parts)[changed])
+        columns = self._columns(words, tagger.analysis)
+        return _sentences(blocks, tokens, firsts, overlong, columns, tagger.analysis.failed)
+
+    def _columns(self, words: Distinct[str], analysis: Analysis) -> dict[str, list[Any]]:
+        """Those of `Sentence` that the tagger decides, for all words."""
+        upos, xpos, feats = self._tag_columns[:, analysis.tags].tolist()
+        relations = np.where(analysis.heads == 0, len(self._deprels) - 1, analysis.relations)
+        return {
+            "lemmas": self._lemmatise(words, analysis.tags, analysis.edits),
+            "upos": upos,
+            "xpos": xpos,
+            "feats": feats,
+            "heads": analysis.heads.tolist(),
+            "deprels": self._deprels[relations].tolist(),
+        }
 
 
-def _drafts(
-    blocks: Sequence[Block],
-    index: int,
-    tokens: Sequence[Token],
-    stops: NDArray[np.float32],
-    ends: NDArray[np.bool_],
-) -> Iterator[_Draft]:
-    """The sentences that end after the tokens marked in `ends`."""
-    cuts = (np.flatnonzero(ends[: len(tokens) - 1]) + 1).tolist()
-    for first, stop in pairwise([0, *cuts, len(tokens)]):
-        parts = list(within_limit(tokens[first:stop]))
-        for part in parts:
-            sentence = untagged(blocks[index], part, len(parts) > 1)
-            yield _Draft(index, part, stops[first : first + len(part)], sentence)
+def _first_tokens(ends: Mask) -> Indices:
+    """Of the sentences that end at the marked tokens, and then the number of tokens."""
+    return np.append(0, np.flatnonzero(ends) + 1)
+
+
+def _allowed_stops(tokens: Tokens, blocks: Sequence[Block], split: bool) -> NDArray[np.float32]:
+    """The segmenter's odds, but that no sentence ends within a list's marker or right after it."""
+    if not split:
+        return np.full_like(tokens.stops, -np.inf)
+    markers = (LIST_MARKER.match(block.text) for block in blocks)
+    marker_ends = tokens.block_starts[:-1] + [marker.end() if marker else 0 for marker in markers]
+    return np.where(tokens.ends <= marker_ends[tokens.blocks], -np.inf, tokens.stops)
+
+
+def _cut_at_limit(tokens: Tokens, ends: Mask) -> Mask:
+    """Adds to `ends` within each sentence that is too long, and gives the tokens of those."""
+    overlong = np.zeros(len(ends), bool)
+    firsts = _first_tokens(ends)
+    for sentence in np.flatnonzero(np.diff(tokens.first_words[firsts]) > MAX_SENTENCE_WORDS):
+        first, stop = firsts[sentence : sentence + 2].tolist()
+        overlong[first:stop] = True
+        bounds = pairwise(tokens.first_words[first : stop + 1].tolist())
+        for part in within_limit([Token(0, 0, tokens.words[a:b]) for a, b in bounds]):
             first += len(part)
+            ends[first - 1] = True
+    return overlong
+
+
+def _sentences(
+    blocks: Sequence[Block],
+    tokens: Tokens,
+    firsts: Indices,
+    overlong: Mask,
+    columns: dict[str, list[Any]],
+    failed: Mask,
+) -> list[list[Sentence]]:
+    """The messages, by block. `firsts` are the sentences' first tokens."""
+    sizes = np.diff(tokens.first_words)
+    # From offsets in the joined blocks to offsets in each block's document.
+    shifts = ([block.start for block in blocks] - tokens.block_starts[:-1])[tokens.blocks]
+    columns = columns | {
+        "forms": tokens.words,
+        "starts": (tokens.word_starts + shifts.repeat(sizes)).tolist(),
+        "ends": (tokens.word_ends + shifts.repeat(sizes)).tolist(),
+    }
+    opening, first_words = firsts[:-1], tokens.first_words[firsts]
+    parsed: list[list[Sentence]] = [[] for _ in blocks]
+    sentences = []
+    for block, start, end, shift, cut, (first, stop) in zip(
+        tokens.blocks[opening].tolist(),
+        tokens.starts[opening].tolist(),
+        tokens.ends[firsts[1:] - 1].tolist(),
+        shifts[opening].tolist(),
+        overlong[opening].tolist(),
+        pairwise(first_words.tolist()),
+        strict=True,
+    ):
+        sentence = Sentence(
+            text=tokens.text[start:end],
+            start=start + shift,
+            end=end + shift,
+            split_at_limit=cut,
+            **{name: values[first:stop] for name, values in columns.items()},
+        )
+        sentences.append(sentence)
+        parsed[block].append(sentence)
+
+    multiword = np.flatnonzero(sizes > 1)
+    holders = firsts.searchsorted(multiword, "right") - 1
+    for token, holder in zip(multiword.tolist(), holders.tolist(), strict=True):
+        before = int(tokens.first_words[token] - first_words[holder])
+        form = tokens.text[tokens.starts[token] : tokens.ends[token]]
+        sentences[holder].multiword_tokens.add(
+            first=before + 1, last=before + int(sizes[token]), form=form
+        )
+    for block, own in zip(blocks, parsed, strict=True):
+        if block.cut_before:
+            own[0].split_at_limit = True
+        if block.cut_after:
+            own[-1].split_at_limit = True
+    for index in np.flatnonzero(failed[first_words[:-1]]):
+        _fail(sentences[index])
+    return parsed
+
+
+def _fail(sentence: Sentence) -> None:
+    error = ArduoError(Reason.NON_FINITE, "the parser gave NaN or infinity").item()
+    text, start, end = sentence.text, sentence.start, sentence.end
+    sentence.CopyFrom(Sentence(text=text, start=start, end=end, error=error))

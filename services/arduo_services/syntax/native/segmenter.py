@@ -1,19 +1,40 @@
-"""Finds a block's tokens, and how likely a sentence is to end after each."""
+"""Finds the tokens of blocks, and how likely a sentence is to end after each."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_api.arrays import Indices, boundaries, integers
+from arduo_api.trees import word_spans
 from arduo_services.inference.batching import in_parallel
 from arduo_services.inference.session import Session
 from arduo_services.inference.vocabulary import Vocabulary
 from arduo_services.lexicon.spelling import plain
-from arduo_services.syntax.backend import Token
-from arduo_services.syntax.native.atoms import GAP, REACH, Atomiser, atom_vectors, in_a_row
+from arduo_services.syntax.native.atoms import GAP, REACH, Atomiser, atom_vectors
 
 _SLICE = 2048
 _LONGEST_ENDING = 12
+
+
+class Tokens(NamedTuple):
+    """The tokens and words of all blocks, end to end. Offsets index `text`."""
+
+    text: str
+    """The blocks, joined by line breaks."""
+    block_starts: Indices
+    blocks: Indices
+    """The block of each token."""
+    starts: Indices
+    ends: Indices
+    stops: NDArray[np.float32]
+    """The log-odds that a sentence ends after each token."""
+    first_words: Indices
+    """Where each token's words start among `words`, and where the last token's end."""
+    words: list[str]
+    word_starts: Indices
+    word_ends: Indices
 
 
 class Expansions:
@@ -46,32 +67,52 @@ class Segmenter:
         self._session, self._vocabulary, self._expand = session, vocabulary, expansions
         self._atomise = Atomiser(vocabulary)
 
-    def __call__(self, texts: Sequence[str]) -> list[tuple[list[Token], NDArray[np.float32]]]:
-        """For each text, its tokens and the log-odds that a sentence ends after each."""
-        atoms = list(map(self._atomise, texts))
-        row = in_a_row([block.features for block in atoms])
+    def __call__(self, texts: Sequence[str]) -> Tokens:
+        text = "\n".join(texts)
+        block_starts = boundaries(integers(map(len, texts)) + 1)
+        atoms = self._atomise(text)
+        blocks = block_starts.searchsorted(atoms.starts, "right") - 1
+        closes, stops, multiword = self._scores(atoms.features, blocks).T
+
+        last_atoms = np.flatnonzero(atoms.closed | (closes > 0))
+        starts, ends = atoms.starts[np.append(0, last_atoms[:-1] + 1)], atoms.ends[last_atoms]
+        words = [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        flagged = np.flatnonzero(multiword[last_atoms] > 0).tolist()
+        expanded = {token: self._expand(words[token]) for token in flagged}
+        sizes = np.ones(len(words), np.int64)
+        sizes[flagged] = [len(parts) for parts in expanded.values()]
+        first_words = boundaries(sizes)
+        word_starts, word_ends = starts.repeat(sizes), ends.repeat(sizes)
+        for token, parts in reversed(expanded.items()):
+            spans = word_spans(words[token], int(starts[token]), parts)
+            for word, span in enumerate(spans, int(first_words[token])):
+                word_starts[word], word_ends[word] = span
+            words[token : token + 1] = parts
+        return Tokens(
+            text,
+            block_starts,
+            blocks[last_atoms],
+            starts,
+            ends,
+            stops[last_atoms],
+            first_words,
+            words,
+            word_starts,
+            word_ends,
+        )
+
+    def _scores(self, features: Indices, blocks: Indices) -> NDArray[np.float32]:
+        """[atoms, 3]: the log-odds that a token, a sentence and a multiword token end there."""
+        places = np.arange(len(blocks)) + GAP * blocks
+        row = np.zeros((places[-1] + 1, features.shape[1]), np.int64)
+        row[places] = features
+        vectors = atom_vectors(row, self._vocabulary)
+        shapes = np.ascontiguousarray(row[:, 2])
 
         def run(start: int) -> NDArray[np.float32]:
             margin = min(start, REACH)
-            part = row[start - margin : start + _SLICE + REACH]
-            vectors = atom_vectors(part, self._vocabulary)
-            (scores,) = self._session.run(vectors=vectors, shapes=part[:, 2])
+            part = slice(start - margin, start + _SLICE + REACH)
+            (scores,) = self._session.run(vectors=vectors[part], shapes=shapes[part])
             return scores[margin : margin + _SLICE]
 
-        scores = np.concatenate(in_parallel(run, range(0, len(row), _SLICE)))
-        found = []
-        position = 0
-        for text, block in zip(texts, atoms, strict=True):
-            closes, stops, several = scores[position : position + len(block.starts)].T
-            position += len(block.starts) + GAP
-            lasts = np.flatnonzero(block.spaced | (closes > 0))
-            starts = block.starts[np.append(0, lasts[:-1] + 1)].tolist()
-            columns = zip(
-                starts, block.ends[lasts].tolist(), (several[lasts] > 0).tolist(), strict=True
-            )
-            tokens = [
-                Token(start, end, self._expand(text[start:end]) if multi else (text[start:end],))
-                for start, end, multi in columns
-            ]
-            found.append((tokens, stops[lasts]))
-        return found
+        return np.concatenate(in_parallel(run, range(0, len(row), _SLICE)))[places]

@@ -1,10 +1,12 @@
 """From a treebank and a pretrained encoder to a folder that `--parser` takes."""
 
 import gzip
+import io
 import json
 import logging
 import random
 import tempfile
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, product
@@ -15,14 +17,21 @@ import numpy as np
 import torch
 
 from arduo_api.limits import MAX_SENTENCE_WORDS
-from arduo_services.inference.vocabulary import TOKENIZER_FILE, VECTORS_FILE
+from arduo_api.v1.tree_pb2 import Sentence
+from arduo_services.inference.vocabulary import TOKENIZER_FILE, VECTORS_FILE, Vocabulary
 from arduo_services.lexicon.spelling import plain
 from arduo_services.runtime.models import StoredModel, write_model
 from arduo_services.syntax.blocks import Block
 from arduo_services.syntax.native import parser as native
+from arduo_services.syntax.native.word_inputs import WordInputs, packed_dictionary
 from arduo_services.syntax.parser_training import export
-from arduo_services.syntax.parser_training.segmenter import Segmenter, train_segmenter
-from arduo_services.syntax.parser_training.tagger import Tagger, train_tagger
+from arduo_services.syntax.parser_training.networks import (
+    RecurrentTagger,
+    Tagger,
+    TransformerTagger,
+)
+from arduo_services.syntax.parser_training.segmenter import Segmented, Segmenter, train_segmenter
+from arduo_services.syntax.parser_training.tagger import examples_of, train_tagger
 from arduo_services.syntax.parser_training.treebank import (
     Labels,
     Paragraph,
@@ -36,10 +45,11 @@ from arduo_services.training.source import Source
 
 log = logging.getLogger(__name__)
 
-_CALIBRATION_SENTENCES = 600
-_HEAD_RATE = 1.5e-3
+_CALIBRATION_SENTENCES = 200
+_COMMON_WORDS = 4000
+_GOLD_COPIES = 3
+"""Beside a teacher's trees, the treebank's own count so many times."""
 _FINAL_EPOCHS = 3
-_SEGMENTER_EPOCHS = 26
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,9 @@ class Plan:
     layers: int | None
     epochs: int
     rate: float
+    recurrent: bool = False
+    """Train BiLSTMs on the encoder's subword vectors, rather than fine-tune the encoder."""
+    segmenter_epochs: int = 26
 
 
 class Corpus(NamedTuple):
@@ -56,52 +69,90 @@ class Corpus(NamedTuple):
     dev: Sequence[Paragraph]
     taught: Sequence[Paragraph] = ()
     """A teacher's trees. The tagger learns from these too, and then briefly from `train` alone."""
+    segmented: Sequence[Segmented] = ()
+    """More for the segmenter to learn from."""
     lemmas: Mapping[str, str] = {}
     """By `lexicon_key`, for irregular words that the treebank lacks."""
+    word_classes: Mapping[str, int] = {}
+    """What a dictionary says of each lower-case word, for a recurrent tagger."""
 
 
 def train_parser(
     corpus: Corpus, plan: Plan, work: Path, output: Path, about: Mapping[str, Any]
 ) -> StoredModel:
     """`work` holds the checkpoints: run again with the same one to resume."""
-    train, dev, taught, lemmas = corpus
-    sentences = [sentence for paragraph in train for sentence in paragraph]
-    labels = Labels.of([*sentences, *chain(*taught)])
+    sentences = list(chain(*corpus.train))
+    labels = Labels.of(sentences)
+    looked_up = tables(sentences, labels, corpus.lemmas)
     torch.manual_seed(0)
     pretrained = load_pretrained(Source(plan.encoder), plan.layers)
     vocabulary = write_vocabulary(pretrained, work, np.int8)
-    pretrained.model.set_input_embeddings(None)  # the vocabulary's stand in their place
-    tagger = Tagger(for_training(pretrained.model), vocabulary, labels)
-    rates = plan.rate, _HEAD_RATE
-    train_tagger(
-        tagger, labels, [*train, *taught], dev, Schedule(plan.epochs), rates, work / "tagger.pt"
-    )
-    if taught:
-        rates = plan.rate / 4, _HEAD_RATE / 4
-        train_tagger(tagger, labels, train, dev, Schedule(_FINAL_EPOCHS), rates, work / "final.pt")
-    torch.manual_seed(0)
-    segmenter = Segmenter(vocabulary)
-    train_segmenter(segmenter, train, dev, Schedule(_SEGMENTER_EPOCHS), work / "segmenter.pt")
+    files: dict[str, bytes | Path] = {name: work / name for name in (TOKENIZER_FILE, VECTORS_FILE)}
 
-    sample = random.Random(0).sample(sentences, min(len(sentences), _CALIBRATION_SENTENCES))
-    calibration = [list(map(plain, sentence.forms[:MAX_SENTENCE_WORDS])) for sentence in sample]
-    looked_up = json.dumps(tables(sentences, labels, lemmas), sort_keys=True).encode()
-    files: dict[str, bytes | Path] = {
-        TOKENIZER_FILE: work / TOKENIZER_FILE,
-        VECTORS_FILE: work / VECTORS_FILE,
-        native.TABLES_FILE: gzip.compress(looked_up, mtime=0),
-        native.SEGMENTER_FILE: export.segmenter_graph(segmenter),
-        native.TAGGER_FILE: export.tagger_graph(tagger, labels, tags_of(sentences), calibration),
-        native.LABELLER_FILE: export.labeller_graph(tagger, labels),
-    }
+    tagger: Tagger
+    if plan.recurrent:
+        common = looked_up["common_words"] = _common_words([*corpus.train, *corpus.taught])
+        dictionary = packed_dictionary(dict(corpus.word_classes))
+        tagger = RecurrentTagger(WordInputs(vocabulary, common, dictionary), labels)
+        _train_tagger(tagger, labels, corpus, plan, work)
+        np.save(saved := io.BytesIO(), dictionary)
+        files[native.DICTIONARY_FILE] = saved.getvalue()
+        files[native.EMBEDDER_FILE] = export.embedder_graph(tagger)
+        files[native.TAGGER_FILE] = export.recurrent_graph(tagger, labels, tags_of(sentences))
+    else:
+        pretrained.model.set_input_embeddings(None)  # the vocabulary's stand in their place
+        tagger = TransformerTagger(for_training(pretrained.model), vocabulary, labels)
+        _train_tagger(tagger, labels, corpus, plan, work)
+        files[native.TAGGER_FILE] = export.transformer_graph(
+            tagger, labels, tags_of(sentences), _calibration(sentences)
+        )
+    files[native.LABELLER_FILE] = export.labeller_graph(tagger, labels)
+    files[native.SEGMENTER_FILE] = export.segmenter_graph(
+        _segmenter(vocabulary, corpus, plan, work)
+    )
+    files[native.TABLES_FILE] = gzip.compress(
+        json.dumps(looked_up, sort_keys=True).encode(), mtime=0
+    )
 
     def write(folder: Path, boundaries: native.Boundaries) -> StoredModel:
         settings = {"language": plan.language, "boundaries": boundaries._asdict()}
         return write_model(folder, "parser", settings, files, about)
 
+    if not plan.recurrent:  # trying each setting would take a transformer many minutes
+        return write(output, native.Boundaries(sure=3.0, weight=0.5, likely=-1.0))
     with tempfile.TemporaryDirectory(dir=work) as scratch:
         draft = native.NativeParser(write(Path(scratch, "draft"), native.Boundaries(0, 0.5, 0)))
-        return write(output, _best_boundaries(draft, dev))
+        return write(output, _best_boundaries(draft, corpus.dev))
+
+
+def _train_tagger(tagger: Tagger, labels: Labels, corpus: Corpus, plan: Plan, work: Path) -> None:
+    gold, dev = examples_of(corpus.train, labels), examples_of(corpus.dev, labels)
+    train = gold * _GOLD_COPIES + examples_of(corpus.taught, labels) if corpus.taught else gold
+    train_tagger(tagger, train, dev, Schedule(plan.epochs), plan.rate, work / "tagger.pt")
+    if corpus.taught:
+        train_tagger(tagger, gold, dev, Schedule(_FINAL_EPOCHS), plan.rate / 10, work / "final.pt")
+
+
+def _segmenter(vocabulary: Vocabulary, corpus: Corpus, plan: Plan, work: Path) -> Segmenter:
+    torch.manual_seed(0)
+    segmenter = Segmenter(vocabulary)
+    train = [*map(Segmented.of, corpus.train), *corpus.segmented]
+    dev = list(map(Segmented.of, corpus.dev))
+    train_segmenter(segmenter, train, dev, Schedule(plan.segmenter_epochs), work / "segmenter.pt")
+    return segmenter
+
+
+def _common_words(paragraphs: Sequence[Paragraph]) -> list[str]:
+    counts = Counter(form for sentence in chain(*paragraphs) for form in sentence.forms[:])
+    lowered: Counter[str] = Counter()
+    for form, count in counts.items():
+        lowered[plain(form).lower()] += count
+    return [word for word, _ in lowered.most_common(_COMMON_WORDS)]
+
+
+def _calibration(sentences: Sequence[Sentence]) -> list[list[str]]:
+    sample = random.Random(0).sample(sentences, min(len(sentences), _CALIBRATION_SENTENCES))
+    return [list(map(plain, sentence.forms[:MAX_SENTENCE_WORDS])) for sentence in sample]
 
 
 def _best_boundaries(parser: native.NativeParser, dev: Sequence[Paragraph]) -> native.Boundaries:

@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
+from arduo_api.limits import CACHED_WORDS
 from arduo_api.trees import labels_in
 from arduo_api.v1.tree_pb2 import Sentence
 from arduo_services.lexicon.spelling import plain
@@ -43,8 +45,12 @@ def commonest(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, Value]:
 
 
 def edits_of(sentence: Sentence) -> list[Edit]:
-    pairs = zip(sentence.forms, sentence.lemmas, strict=True)
-    return [edit_between(plain(form), plain(lemma)) for form, lemma in pairs]
+    return list(map(_edit, sentence.forms[:], sentence.lemmas[:]))
+
+
+@lru_cache(CACHED_WORDS)
+def _edit(form: str, lemma: str) -> Edit:
+    return edit_between(plain(form), plain(lemma))
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,19 @@
-"""What the tagging and parsing network sees of a sentence, in training and in serving."""
+"""What the transformer tagger sees of a sentence, in training and in serving."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_services.inference.batching import layout
 from arduo_services.inference.vocabulary import Vocabulary
+from arduo_services.lexicon.spelling import LETTER_CASES, letter_case
 
 WINDOW = 512
 _SUBWORDS_PER_WORD = 6
-_CASES = 5
-SHAPES = 1 + 2 * _CASES
+SHAPES = 1 + 2 * LETTER_CASES
 
 
 class Encoded(NamedTuple):
@@ -21,17 +23,6 @@ class Encoded(NamedTuple):
     shapes: list[int]
     firsts: list[int]
     lasts: list[int]
-
-
-def letter_case(word: str) -> int:
-    """Lower, title, upper, mixed or none: what an uncased vocabulary loses."""
-    if word.islower():
-        return 0
-    if word.istitle():
-        return 1
-    if word.isupper():
-        return 2
-    return 3 if word.lower() != word else 4
 
 
 def encode(words: Sequence[str], vocabulary: Vocabulary) -> Encoded:
@@ -49,7 +40,7 @@ def encode(words: Sequence[str], vocabulary: Vocabulary) -> Encoded:
         if len(piece) > 1:
             if len(piece) > most:
                 piece = (*piece[: most - 1], piece[-1])
-            shapes += [shape + _CASES] * (len(piece) - 1)
+            shapes += [shape + LETTER_CASES] * (len(piece) - 1)
         ids += piece
         lasts.append(len(ids) - 1)
     ids.append(vocabulary.closing)
@@ -60,3 +51,18 @@ def encode(words: Sequence[str], vocabulary: Vocabulary) -> Encoded:
 def padded(rows: Sequence[list[int]], filler: int = 0) -> NDArray[np.int64]:
     width = max(map(len, rows))
     return np.array([row + [filler] * (width - len(row)) for row in rows], np.int64)
+
+
+def network_inputs(
+    batch: Sequence[Encoded], vocabulary: Vocabulary
+) -> dict[str, NDArray[np.generic]]:
+    ids, shapes, firsts, lasts = zip(*batch, strict=True)
+    lengths = list(map(len, ids))
+    starts = np.cumsum([0, *lengths[:-1]])[:, None]
+    return {
+        "vectors": vocabulary.vectors(np.array(list(chain(*ids)))),
+        "shapes": np.array(list(chain(*shapes)), np.int64),
+        "firsts": padded(firsts) + starts,
+        "lasts": padded(lasts) + starts,
+        **layout(lengths),
+    }
