@@ -16,7 +16,7 @@ from recipes.word_sources import prose_cases, wordnet_cases
 KINDS = ("abbreviation", "name", "word")
 _KIND_OF_CASE = {"upper": "abbreviation", "title": "name", "lower": "word"}
 
-_ALL_RATED_ABOVE = 2.5
+_ALL_RATED_ABOVE = 2.3
 """WordNet's lemmas above this Zipf frequency were all rated, but for names and abbreviations."""
 _DRUG_ENDINGS = """
     mab nib olol pril sartan statin azole cillin mycin micin cycline oxacin avir ovir ivir dipine
@@ -33,11 +33,9 @@ def known_kinds(counts: pd.DataFrame, rated: Collection[str], lexicon: Lexicon) 
     for word, zipf in counts["zipf"].items():
         in_wordnet = wordnet_cases().get(word, set()) - {"instance"}
         in_prose = prose_cases().get(word, Counter())
-        if word in rated:
-            found[word] = "word"
-        elif in_prose.total() >= 2 and len(word) > 3 and in_prose["lower"] >= in_prose.total() / 3:
-            found[word] = "word"
-        elif "lower" in in_wordnet and zipf < _ALL_RATED_ABOVE - 0.2 and len(word) > 5:
+        often_lower = in_prose["lower"] >= max(2, in_prose.total() / 3) and len(word) > 3
+        rare_lemma = in_wordnet == {"lower"} and zipf < _ALL_RATED_ABOVE and len(word) > 5
+        if word in rated or often_lower or rare_lemma:
             found[word] = "word"
         elif in_prose.total() >= 2 and not in_prose["lower"]:
             found[word] = _KIND_OF_CASE[in_prose.most_common(1)[0][0]]

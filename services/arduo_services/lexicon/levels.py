@@ -46,6 +46,11 @@ def is_name(form: str, lemma: str, upos: str) -> bool:
     return _lexicon().is_name(form, upos)
 
 
+def is_ordinary_word(word: str) -> bool:
+    """Whether a word in lower case is listed as no name, or is built like one that is."""
+    return _lexicon().is_ordinary_word(word)
+
+
 def unlisted_level(word: str) -> float:
     """For a word too rare for the table, and not made from one that is there."""
     return min(6.6 + 0.1 * len(word), 8.5)
@@ -73,6 +78,15 @@ class Lexicon:
     def is_name(self, form: str, upos: str) -> bool:
         parts = self._parts(form)
         return bool(parts) and all(self._part_is_name(part, upos) for part in parts)
+
+    def is_ordinary_word(self, word: str) -> bool:
+        if word in self._levels:
+            return True
+        if word in self._names:
+            return False
+        if any(word[-length:] in self._word_endings for length in _ENDING_LENGTHS):
+            return True
+        return self.listed_level(word) is not None or self.derived_level(word) is not None
 
     def listed_level(self, word: str) -> float | None:
         """Of the word, or of the one that it is an inflection or the British spelling of."""
@@ -148,11 +162,7 @@ class Lexicon:
             return capital and upos == "PROPN" and word in self._names
         if word in self._names:
             return True
-        if not capital or _is_abbreviation(written):
-            return False
-        if any(word[-length:] in self._word_endings for length in _ENDING_LENGTHS):
-            return False
-        return self.listed_level(word) is None and self.derived_level(word) is None
+        return capital and not _is_abbreviation(written) and not self.is_ordinary_word(word)
 
 
 def _is_abbreviation(written: str) -> bool:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arduo_services.lexicon.diversity import MATTR_WINDOW, mattr, mtld
+from arduo_services.lexicon.english import looks_foreign
 from arduo_services.lexicon.frequency import zipf
 from arduo_services.lexicon.senses import sense_counts
 from arduo_services.lexicon.syllables import syllables
@@ -19,6 +20,44 @@ SYLLABLES = (
 def test_syllables(case):
     word, count = case.split(":")
     assert syllables(word) == int(count)
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("The BBC and the NHS use HTML", 14),
+        ("Maybe someone saw a hundred giant clients", 12),
+        ("ECG SSRI GPs GDPR U.S. NATO", 18),
+        ("help@example.org https://example.org/help/contact-us?id=12", 4),
+        ("1,250,000 1999 1930s 7", 7),
+    ],
+)
+def test_syllables_of_initialisms_addresses_and_numbers(text, count):
+    assert sum(map(syllables, text.split())) == count
+
+
+def test_capitals_do_not_make_words_into_initialisms():
+    words = "the tenant must pay for a strong lamb sign and old films".split()
+    assert [syllables(word.upper()) for word in words] == list(map(syllables, words))
+
+
+@pytest.mark.parametrize(
+    ("text", "foreign"),
+    [
+        ("pneumococcal polysaccharide conjugate vaccine 13 valent adsorbed", False),
+        ("Excipients hypromellose crospovidone macrogol polysorbate 80", False),
+        ("Juan de la Cruz lives in Los Angeles", False),
+        ("Rothbaum R Weisz J and Morelli G", False),
+        ("The word 東京 means the eastern capital", False),
+        ("Mae'r gath yn eistedd ar y mat", True),
+        ("Der Zaunkönig singt", True),
+        ("Jeg kan ikke lide det", True),
+        ("Watoto wanacheza mpira uwanjani", True),
+        ("Кошка спит", True),
+    ],
+)
+def test_looks_foreign(text, foreign):
+    assert looks_foreign(text.split()) == foreign
 
 
 @pytest.mark.parametrize(
