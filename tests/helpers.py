@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -35,6 +36,13 @@ def run(*arguments, stdin=None, env=None, command=ARDUO):
         cwd=ROOT,
         timeout=600,
     )
+
+
+def soon(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def table(finished):

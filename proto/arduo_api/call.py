@@ -1,6 +1,7 @@
 """A caller's deadline, cancellation and request id, which pass through to the services behind."""
 
-import secrets
+import os
+import random
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,10 +12,15 @@ from arduo_api.errors import ArduoError, Reason
 REQUEST_ID = "x-request-id"
 """Its key in a call's metadata."""
 
+# Not `secrets`: its system call would hand the interpreter to another thread, in every call.
+_ids = random.Random()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_ids.seed)
+
 
 class Call:
     def __init__(self, timeout: float | None = None, request_id: str = "") -> None:
-        self.request_id = request_id or secrets.token_hex(8)
+        self.request_id = request_id or f"{_ids.getrandbits(64):016x}"
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self._cancelled = False
         self._stoppers: set[Callable[[], object]] = set()
@@ -24,6 +30,9 @@ class Call:
     @contextmanager
     def shared(cls, calls: Sequence["Call"]) -> Iterator["Call"]:
         """One that lasts for as long as any of these does, and carries all their ids."""
+        if len(calls) == 1:
+            yield calls[0]
+            return
         times = [call.remaining() for call in calls]
         timeout = None if None in times else max(left or 0 for left in times)
         joint = cls(timeout, ",".join(call.request_id[:64] for call in calls))

@@ -12,6 +12,7 @@ from arduo_api.errors import ArduoError, Reason
 
 _DOMAIN = "arduo"
 _LONGEST_MESSAGE = 500  # a status travels in headers, which are small
+_ABOUT_THE_SERVER = (Reason.UNAUTHENTICATED, Reason.OVERLOADED)
 _TRANSPORT = {
     grpc.StatusCode.UNAVAILABLE: (Reason.UNAVAILABLE, "cannot be reached"),
     grpc.StatusCode.UNIMPLEMENTED: (Reason.NOT_SERVED, "is not served there"),
@@ -37,7 +38,9 @@ def from_status(failure: grpc.RpcError, service: str) -> ArduoError:
     info = ErrorInfo()
     for detail in status.details if status else ():
         if detail.Unpack(info) and info.domain == _DOMAIN and info.reason in Reason.__members__:
-            named = f"{service}: " * (info.reason == Reason.UNAUTHENTICATED.name)
-            return ArduoError(Reason[info.reason], named + call.details())
+            reason = Reason[info.reason]
+            if reason in _ABOUT_THE_SERVER:
+                return ArduoError(reason, f"{service}: {call.details()}")
+            return ArduoError(reason, call.details())
     reason, what = _TRANSPORT.get(call.code(), (Reason.INTERNAL, "failed"))
     return ArduoError(reason, f"{service} {what}: {' '.join((call.details() or '').split())}")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def start_server(options: ServeOptions, setup: Setup) -> Server:
     """Listens, and returns once the process's own models are warm."""
-    from arduo_services.runtime.admission import MAX_CALLS
+    from arduo_services.runtime.capacity import MAX_CALLS
     from arduo_services.runtime.server import Listening, Server
 
     _check(options, setup)
@@ -53,7 +53,7 @@ def start_server(options: ServeOptions, setup: Setup) -> Server:
 
 
 def json_log() -> logging.Handler:
-    from arduo_services.runtime.observing import JsonLog
+    from arduo_services.runtime.logs import JsonLog
 
     return JsonLog()
 

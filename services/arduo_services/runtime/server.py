@@ -1,8 +1,7 @@
-"""Serves handlers over gRPC, with standard health and reflection."""
+"""Listens for gRPC calls, health checks and Prometheus."""
 
 import socket
-import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -10,27 +9,27 @@ from typing import Self
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
-from grpc_health.v1 import health, health_pb2_grpc
-from grpc_health.v1.health_pb2 import HealthCheckResponse
-from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import MAX_REQUEST_BYTES
 from arduo_api.security import Security, is_loopback
-from arduo_services.runtime.adapter import Adapter
-from arduo_services.runtime.admission import MAX_CALLS, Admission
-from arduo_services.runtime.observing import Observer, log
+from arduo_services.runtime.capacity import MAX_CALLS
+from arduo_services.runtime.grpc_adapter import GrpcAdapter
+from arduo_services.runtime.grpc_standard import (
+    MAX_STANDARD_REQUEST_BYTES,
+    health_handler,
+    reflection_handler,
+)
+from arduo_services.runtime.guard import Guard
+from arduo_services.runtime.health import Check, Health
+from arduo_services.runtime.methods import methods_of
 
-LIVENESS = "liveness"
-"""A name for health checks that is SERVING for as long as the process answers."""
-
-_SPARE_THREADS = 32
-"""For `Info`, health and reflection. Past them, gRPC itself refuses."""
-_WATCH_SECONDS = 1
+_SPARE_THREADS = 128
+"""For `Info`, health, reflection and calls that are ending. Past them, gRPC itself refuses."""
 _OPTIONS = [
     ("grpc.so_reuseport", 0),
-    ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+    ("grpc.enable_channelz", 0),  # nothing reads it, and it costs time in every call
     ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
     # A client then looks for new replicas; its calls go on.
     ("grpc.max_connection_age_ms", 300_000),
@@ -69,65 +68,43 @@ class Server:
     """Listens from construction until `stop`. Health says NOT_SERVING until `watch`."""
 
     def __init__(self, handlers: Mapping[ServiceDescriptor, object], listening: Listening) -> None:
-        self._listening, self._observer = listening, Observer()
-        training = listening.allow_training or is_loopback(listening.host)
-        self._admission = Admission(listening.security.token, training, listening.max_calls)
-        self._health, self._stopping = health.HealthServicer(), threading.Event()
-        self._names = [service.full_name for service in handlers]
-        self._states: dict[str, str | None] = {}
-        self._health.set(LIVENESS, HealthCheckResponse.SERVING)
-        self._set(dict.fromkeys(self._names, "warming up"))
+        self._listening = listening
+        allow_training = listening.allow_training or is_loopback(listening.host)
+        self._guard = Guard(listening.security.token, allow_training, listening.max_calls)
+        services = [service.full_name for service in handlers]
+        self._health = Health(services, self._guard.metrics)
 
-        threads = listening.max_calls + _SPARE_THREADS
-        self._server = self._grpc_server(threads)
-        self._server.add_generic_rpc_handlers([Adapter(handlers, self._admission, self._observer)])
-        known = [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME]
-        reflection.enable_server_reflection(known, self._server)
+        health = health_handler(self._health.servicer, self._guard.arrivals)
+        reflection = reflection_handler(services, self._guard.arrivals)
+        adapter = GrpcAdapter(methods_of(handlers), self._guard)
+        self._server = self._grpc_server([adapter, health, reflection], MAX_REQUEST_BYTES)
 
-        self.health_address = self.metrics_address = None
+        self.health_address: str | None = None
+        self.metrics_address: str | None = None
         with ExitStack() as stack:
             self.address = self._listen(self._server, listening.port, self._credentials())
             stack.callback(self._server.stop, 0)
             if listening.health_port is not None:  # Kubernetes' probes speak no TLS
-                plain = self._grpc_server(4)
+                plain = self._grpc_server([health], MAX_STANDARD_REQUEST_BYTES)
                 self.health_address = self._listen(plain, listening.health_port, None)
                 stack.callback(plain.stop, 0)
             if listening.metrics_port is not None:
                 with self._binding(listening.metrics_port) as host:
                     page, _ = start_http_server(
-                        listening.metrics_port, listening.host, self._observer.registry
+                        listening.metrics_port, listening.host, self._guard.metrics.registry
                     )
                 self.metrics_address = f"{host}:{page.server_port}"
                 stack.callback(page.server_close)
                 stack.callback(page.shutdown)
             self._listeners = stack.pop_all()
 
-    def watch(self, checks: Mapping[ServiceDescriptor, Callable[[], object]]) -> None:
-        """Each service is SERVING from now on, but for while its check, if it has one, raises."""
-
-        def look() -> None:
-            causes: dict[object, str | None] = {}
-            for check in set(checks.values()):
-                try:
-                    causes[check] = None
-                    check()
-                except ArduoError as error:
-                    causes[check] = str(error)
-            own = {service.full_name: causes[check] for service, check in checks.items()}
-            self._set({name: own.get(name) for name in self._names})
-
-        def keep_looking() -> None:
-            while not self._stopping.wait(_WATCH_SECONDS):
-                look()
-
-        look()
-        if checks:
-            threading.Thread(target=keep_looking, name="arduo-health", daemon=True).start()
+    def watch(self, checks: Mapping[ServiceDescriptor, Check]) -> None:
+        """Each service is SERVING from now on, except while its check, if it has one, fails."""
+        self._health.watch({service.full_name: check for service, check in checks.items()})
 
     def stop(self, grace: float = 30) -> None:
         """Refuses new calls, and gives those in flight `grace` seconds."""
-        self._stopping.set()
-        self._health.enter_graceful_shutdown()
+        self._health.stop()
         self._server.stop(grace).wait()
         self._listeners.close()
 
@@ -137,24 +114,16 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _set(self, causes: Mapping[str, str | None]) -> None:
-        """The empty name stands for the whole process."""
-        whole = next(filter(None, causes.values()), None)
-        for name, cause in {**causes, "": whole}.items():
-            self._health.set(
-                name, HealthCheckResponse.NOT_SERVING if cause else HealthCheckResponse.SERVING
-            )
-            if name:
-                self._observer.serving.labels(name.rpartition(".")[2]).set(not cause)
-        if bool(whole) != bool(self._states.get("", whole)):
-            log.info("health", extra={"fields": {"serving": not whole, "cause": whole}})
-        self._states[""] = whole
-
-    def _grpc_server(self, threads: int) -> grpc.Server:
-        pool = ThreadPoolExecutor(threads, "arduo-call")
-        server = grpc.server(pool, maximum_concurrent_rpcs=threads, options=_OPTIONS)
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        return server
+    def _grpc_server(
+        self, handlers: Sequence[grpc.GenericRpcHandler], max_request_bytes: int
+    ) -> grpc.Server:
+        threads = self._listening.max_calls + self._guard.arrivals.max_waiting + _SPARE_THREADS
+        return grpc.server(
+            ThreadPoolExecutor(threads, "arduo-call"),  # which starts a thread only when it must
+            list(handlers),
+            maximum_concurrent_rpcs=threads,
+            options=[*_OPTIONS, ("grpc.max_receive_message_length", max_request_bytes)],
+        )
 
     def _credentials(self) -> grpc.ServerCredentials | None:
         security, clients = self._listening.security, self._listening.client_authority

@@ -3,7 +3,6 @@
 import json
 import sys
 import threading
-import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -19,7 +18,7 @@ from arduo_api.call import Call
 from arduo_api.v1 import embedding_pb2_grpc, regression_pb2, regression_pb2_grpc
 from benchmarks.processes import Served, free_port, server
 from tests.contract.common import failure
-from tests.helpers import ROOT, TEXTS, assert_same, judged, run
+from tests.helpers import ROOT, TEXTS, assert_same, judged, run, soon
 
 LONG = regression_pb2.ScoreRequest(inputs=[{"text": "Owls hunt at dusk. " * 50_000}])
 SHORT = regression_pb2.ScoreRequest(inputs=[{"text": "Wrens sing of xylotomy."}])
@@ -31,13 +30,6 @@ def healthy(address):
             health_pb2.HealthCheckRequest(), timeout=5
         )
     return reply.status == reply.SERVING
-
-
-def soon(condition, seconds=10):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def calls(process):
