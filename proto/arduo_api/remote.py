@@ -2,9 +2,10 @@
 
 import random
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
+from types import SimpleNamespace
 from typing import Any
 
 import grpc
@@ -17,22 +18,24 @@ from arduo_api.interfaces import CHANGES_MODELS, LONG_JOBS, method_name, streami
 from arduo_api.security import Security, is_local
 from arduo_api.status import from_status
 
-_Replies = Generator[Any, None, None]
+_Responses = Generator[Any, None, None]
 
-_PAUSES = (0.1, 0.2, 0.4)
-_PASSING = (Reason.UNAVAILABLE, Reason.OVERLOADED)
-_MOST_CREDIT, _CREDIT_FOR_AN_ANSWER = 10.0, 0.2
-"""A retry spends 1, so that retries do not feed an overload."""
+KEEPALIVE_SECONDS = 310
+"""A stock gRPC server drops a connection that pings more often than every five minutes."""
+RETRY_WITHIN_SECONDS = 2
+"""A call that fails later than this may have cost its server much, and is not sent again."""
+
+_RETRY_PAUSES = (0.1, 0.2, 0.4)
 _OPTIONS = [
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.service_config_disable_resolution", 1),
     # With gRPC's own retries, a stream whose server is killed can hang, past its deadline too.
     ("grpc.enable_retries", 0),
     ("grpc.enable_http_proxy", 0),  # a proxy set for the web must not see users' text
+    ("grpc.enable_channelz", 0),  # nothing reads it, and it costs time in every call
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
-    ("grpc.keepalive_time_ms", 20_000),  # a peer that hangs fails its calls
     ("grpc.http2.ping_timeout_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
@@ -40,93 +43,151 @@ _OPTIONS = [
 
 class Connection:
     def __init__(self, address: str, security: Security) -> None:
-        local = address.startswith("unix:")
-        if not local and ("://" in address or not address.rpartition(":")[2].isdecimal()):
-            raise ArduoError(Reason.BAD_REQUEST, f"the address {quoted(address)} is not HOST:PORT")
-        if not (security.tls or security.insecure or is_local(address)):
-            cause = f"text would go to {address} unencrypted; add --tls or --tls-ca, or --insecure"
-            raise ArduoError(Reason.BAD_REQUEST, cause)
-        self._address, self._credit = address, _MOST_CREDIT
-        self._metadata = [("authorization", f"Bearer {security.token}")] * bool(security.token)
+        """It refuses an address before it looks it up or connects to it."""
+        _check_address(address, security)
+        self._address = address
+        self._retries = _RetryBudget()
+        self._metadata = []
+        if security.token:
+            self._metadata.append(("authorization", f"Bearer {security.token}"))
+        options = [*_OPTIONS, ("grpc.keepalive_time_ms", round(1000 * KEEPALIVE_SECONDS))]
         if security.tls:
-            trust = grpc.ssl_channel_credentials(
+            credentials = grpc.ssl_channel_credentials(
                 security.authority, security.key, security.certificate
             )
-            self._channel = grpc.secure_channel(address, trust, _OPTIONS)
+            self._channel = grpc.secure_channel(address, credentials, options)
         else:
-            self._channel = grpc.insecure_channel(address, _OPTIONS)
+            self._channel = grpc.insecure_channel(address, options)
 
     def stub(self, service: ServiceDescriptor) -> Any:
         """An object with the service's Protocol."""
-        methods = {method_name(m): staticmethod(self._method(m)) for m in service.methods}
-        return type(f"Remote{service.name}", (), methods)()
+        callee = f"{service.name} at {self._address}"
+        methods = {
+            method_name(method): _RemoteMethod(
+                method, self._channel, callee, self._metadata, self._retries
+            )
+            for method in service.methods
+        }
+        return SimpleNamespace(**methods)
 
     def close(self) -> None:
         self._channel.close()
 
-    def _method(self, method: MethodDescriptor) -> Callable[[Any, Call], Any]:
-        service = method.containing_service
-        who = f"{service.name} at {self._address}"
-        invoke = getattr(self._channel, streaming(method))(
-            f"/{service.full_name}/{method.name}",
+
+def _check_address(address: str, security: Security) -> None:
+    has_port = "://" not in address and address.rpartition(":")[2].isdecimal()
+    if not (has_port or address.startswith("unix:")):
+        raise ArduoError(Reason.BAD_REQUEST, f"the address {quoted(address)} is not HOST:PORT")
+    if not (security.tls or security.insecure or is_local(address)):
+        cause = f"text would go to {address} unencrypted; add --tls or --tls-ca, or --insecure"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+
+
+class _RetryBudget:
+    """Answers earn retries, so that retries stop while most calls fail, and feed no overload."""
+
+    _MOST = 10.0
+    _FOR_AN_ANSWER = 0.2
+
+    def __init__(self) -> None:
+        self._left = self._MOST
+
+    def earn(self) -> None:
+        self._left = min(self._left + self._FOR_AN_ANSWER, self._MOST)
+
+    def spend(self) -> bool:
+        if self._left < 1:
+            return False
+        self._left -= 1
+        return True
+
+
+class _RemoteMethod:
+    def __init__(
+        self,
+        method: MethodDescriptor,
+        channel: grpc.Channel,
+        callee: str,
+        metadata: list[tuple[str, str]],
+        retries: _RetryBudget,
+    ) -> None:
+        self._method = method
+        self._callee = callee
+        self._metadata = metadata
+        self._retries = retries
+        self._repeatable = method.name not in CHANGES_MODELS | LONG_JOBS
+        invoke = getattr(channel, streaming(method))(
+            f"/{method.containing_service.full_name}/{method.name}",
             request_serializer=GetMessageClass(method.input_type).SerializeToString,
             response_deserializer=GetMessageClass(method.output_type).FromString,
         )
+        self._start = invoke if method.server_streaming else invoke.future
 
-        def attempt(request: Any, call: Call) -> _Replies:
-            raised: list[Exception] = []
-            if method.client_streaming:
-                request = _guarded(request, raised)
-            start = invoke if method.server_streaming else invoke.future
-            metadata = [*self._metadata, (REQUEST_ID, call.request_id)]
-            running = start(request, timeout=call.remaining(), metadata=metadata)
-            with call.stopping(running.cancel):
-                call.check()
-                try:
-                    yield from running if method.server_streaming else [running.result()]
-                except grpc.RpcError as failure:
-                    raise (raised[0] if raised else from_status(failure, who)) from None
-                except grpc.FutureCancelledError:
-                    call.check()
-            if raised:
-                raise raised[0]
+    def __call__(self, request: Any, call: Call) -> Any:
+        responses = self._with_retries(request, call)
+        if self._method.server_streaming:
+            return responses
+        (response,) = responses
+        return response
 
-        def responses(request: Any, call: Call) -> Iterator[Any]:
-            safe = method.name not in CHANGES_MODELS | LONG_JOBS
-            again = safe and not isinstance(request, Iterator)
-            return self._retried(lambda: attempt(request, call), _PAUSES * again, call)
-
-        def response(request: Any, call: Call) -> Any:
-            (only,) = responses(request, call)
-            return only
-
-        return responses if method.server_streaming else response
-
-    def _retried(
-        self, attempt: Callable[[], _Replies], pauses: Iterable[float], call: Call
-    ) -> Iterator[Any]:
+    def _with_retries(self, request: Any, call: Call) -> _Responses:
         """Only until the first response, so that none comes twice."""
-        for pause in (*pauses, None):
+        repeatable = self._repeatable and not isinstance(request, Iterator)
+        pauses = iter(_RETRY_PAUSES if repeatable else ())
+        while True:
+            started = time.monotonic()
+            responses = self._attempt(request, call)
             try:
-                first = list(islice(replies := attempt(), 1))
+                first = list(islice(responses, 1))
                 break
             except ArduoError as error:
-                left = call.remaining()
-                if not pause or error.reason not in _PASSING or self._credit < 1:
+                pause = next(pauses, None)
+                if pause is None or not _worth_retrying(error, started, pause, call):
                     raise
-                if left is not None and left < 2 * pause:
+                if not self._retries.spend():
                     raise
-            self._credit -= 1
             time.sleep(pause * random.uniform(0.8, 1.2))
-        self._credit = min(self._credit + _CREDIT_FOR_AN_ANSWER, _MOST_CREDIT)
-        with closing(replies):
+        self._retries.earn()
+        with closing(responses):
             yield from first
-            yield from replies
+            yield from responses
+
+    def _attempt(self, request: Any, call: Call) -> _Responses:
+        request_errors: list[Exception] = []
+        if self._method.client_streaming:
+            # A server gives a call little time for its first request, so that is made beforehand.
+            rest = iter(request)
+            request = chain(list(islice(rest, 1)), _catching(rest, request_errors))
+        metadata = [*self._metadata, (REQUEST_ID, call.request_id)]
+        running = self._start(request, timeout=call.remaining(), metadata=metadata)
+        with call.stopping(running.cancel):
+            call.check()
+            try:
+                if self._method.server_streaming:
+                    yield from running
+                else:
+                    yield running.result()
+            except grpc.RpcError as failure:
+                if not request_errors:
+                    raise from_status(failure, self._callee) from None
+            except grpc.FutureCancelledError:
+                call.check()
+        if request_errors:
+            raise request_errors[0]
 
 
-def _guarded(requests: Iterable[Any], raised: list[Exception]) -> Iterator[Any]:
+def _worth_retrying(error: ArduoError, started: float, pause: float, call: Call) -> bool:
+    if error.reason not in (Reason.UNAVAILABLE, Reason.OVERLOADED):
+        return False
+    if time.monotonic() - started > RETRY_WITHIN_SECONDS:
+        return False
+    remaining = call.remaining()
+    return remaining is None or remaining >= 2 * pause
+
+
+def _catching(requests: Iterable[Any], errors: list[Exception]) -> Iterator[Any]:
     """gRPC reads requests on its own thread, and would log their exception and lose it."""
     try:
         yield from requests
     except Exception as error:
-        raised.append(error)
+        errors.append(error)

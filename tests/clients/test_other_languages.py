@@ -25,7 +25,7 @@ def test_the_node_client():
             ["npm", "test"], cwd=ROOT / "clients/node", env=env, capture_output=True, text=True
         )
     assert finished.returncode == 0, finished.stdout
-    assert re.search(r"pass 6\b", finished.stdout)
+    assert re.search(r"pass 8\b", finished.stdout)
 
 
 @pytest.mark.skipif(not shutil.which("grpcurl"), reason="grpcurl is not installed")

@@ -1,6 +1,7 @@
 /** A client of Arduo's RegressionService. Offsets count UTF-16 units, so `text.slice(start, end)` works. */
 
 import * as path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as grpc from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
 import type { CompareResponse__Output as Comparison } from "./generated/arduo_api/v1/CompareResponse";
@@ -20,26 +21,17 @@ export interface Connection {
   /** By default plain text, which is for loopback. For TLS, `grpc.credentials.createSsl(...)`. */
   credentials?: grpc.ChannelCredentials;
   token?: string;
+  /** Allows plain text beyond loopback. */
+  insecure?: boolean;
   /** For each call. Default 60,000. */
   timeoutMs?: number;
 }
 
-const SERVICE = "arduo_api.v1.RegressionService";
-const CONFIG = {
-  loadBalancingConfig: [{ round_robin: {} }],
-  methodConfig: [
-    {
-      name: ["Score", "Compare", "Rank"].map((method) => ({ service: SERVICE, method })),
-      retryPolicy: {
-        maxAttempts: 4,
-        initialBackoff: "0.1s",
-        maxBackoff: "1s",
-        backoffMultiplier: 2,
-        retryableStatusCodes: ["UNAVAILABLE", "RESOURCE_EXHAUSTED"],
-      },
-    },
-  ],
-};
+const LOOPBACK = /^((localhost|127(\.\d+){3}|\[::1\]):\d+$|unix:)/;
+const RETRY_PAUSES_MS = [100, 200, 400];
+const RETRIED = [grpc.status.UNAVAILABLE, grpc.status.RESOURCE_EXHAUSTED];
+/** A call that fails later than this may have cost its server much, and is not sent again. */
+const RETRY_WITHIN_MS = 2000;
 
 const contracts = grpc.loadPackageDefinition(
   loadSync("arduo_api/v1/regression.proto", {
@@ -57,9 +49,9 @@ export class Arduo {
   readonly #metadata = new grpc.Metadata();
   readonly #timeoutMs: number;
 
-  constructor(address: string, { credentials, token, timeoutMs = 60_000 }: Connection = {}) {
-    if (token && !credentials && !/^(localhost|127(\.\d+){3}|\[::1\]):/.test(address)) {
-      throw new Error(`the token would go to ${address} unencrypted; give credentials`);
+  constructor(address: string, { credentials, token, insecure, timeoutMs = 60_000 }: Connection = {}) {
+    if (!credentials && !insecure && !LOOPBACK.test(address)) {
+      throw new Error(`text would go to ${address} unencrypted; give credentials, or insecure: true`);
     }
     if (token) this.#metadata.set("authorization", `Bearer ${token}`);
     this.#timeoutMs = timeoutMs;
@@ -67,7 +59,7 @@ export class Arduo {
       address,
       credentials ?? grpc.credentials.createInsecure(),
       {
-        "grpc.service_config": JSON.stringify(CONFIG),
+        "grpc.service_config": JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] }),
         "grpc.service_config_disable_resolution": 1,
         "grpc.enable_http_proxy": 0,
       },
@@ -77,34 +69,47 @@ export class Arduo {
   /** A row's `input` is the index of its text. */
   async score(texts: string | (string | ScoreInput)[], options: Options = {}): Promise<Scores> {
     const request = { ...utf16(options), inputs: [texts].flat().map(input) };
-    const scores: Scores = { header: null, words: [], sentences: [], documents: [] };
-    const replies: AsyncIterable<ScoreResponse> = this.#stub.score(request, this.#metadata, this.#deadline());
-    for await (const reply of replies) {
-      scores.header ??= reply.header;
-      scores.words.push(...reply.words);
-      scores.sentences.push(...reply.sentences);
-      scores.documents.push(...reply.documents);
-    }
-    return scores;
+    return this.#retrying(async (deadline) => {
+      const scores: Scores = { header: null, words: [], sentences: [], documents: [] };
+      const replies: AsyncIterable<ScoreResponse> = this.#stub.score(request, this.#metadata, deadline);
+      for await (const reply of replies) {
+        scores.header ??= reply.header;
+        scores.words.push(...reply.words);
+        scores.sentences.push(...reply.sentences);
+        scores.documents.push(...reply.documents);
+      }
+      return scores;
+    });
   }
 
   compare(before: string, after: string, options: Options = {}): Promise<Comparison> {
     const request = { before: [input(before)], after: [input(after)], options };
-    return answer((done) => this.#stub.compare(request, this.#metadata, this.#deadline(), done));
+    return this.#retrying((deadline) => answer((done) => this.#stub.compare(request, this.#metadata, deadline, done)));
   }
 
   rank(text: string, target: string | Target, candidates: string[], options: Options = {}): Promise<Ranking> {
     const place = typeof target === "string" ? { text: target } : target;
     const request = { text: wellFormed(text), target: place, candidates, options: utf16(options) };
-    return answer((done) => this.#stub.rank(request, this.#metadata, this.#deadline(), done));
+    return this.#retrying((deadline) => answer((done) => this.#stub.rank(request, this.#metadata, deadline, done)));
   }
 
   close(): void {
     this.#stub.close();
   }
 
-  #deadline(): grpc.CallOptions {
-    return { deadline: Date.now() + this.#timeoutMs };
+  async #retrying<Reply>(attempt: (deadline: grpc.CallOptions) => Promise<Reply>): Promise<Reply> {
+    const deadline = { deadline: Date.now() + this.#timeoutMs };
+    for (const pause of RETRY_PAUSES_MS) {
+      const started = Date.now();
+      try {
+        return await attempt(deadline);
+      } catch (error) {
+        const passing = RETRIED.includes((error as grpc.ServiceError).code);
+        if (!passing || Date.now() - started > RETRY_WITHIN_MS) throw error;
+      }
+      await sleep(pause * (0.8 + 0.4 * Math.random()));
+    }
+    return attempt(deadline);
   }
 }
 

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { status } from "@grpc/grpc-js";
+import { Server, ServerCredentials, status } from "@grpc/grpc-js";
 import { Arduo, valueOf } from "../src";
 
 const address = process.env.ARDUO_TEST_ADDRESS ?? "127.0.0.1:50051";
@@ -49,4 +49,27 @@ test("a token is checked", { skip: !token }, async () => {
   const stranger = new Arduo(address, { token: "guess" });
   await assert.rejects(stranger.score("Run"), { code: status.UNAUTHENTICATED });
   stranger.close();
+});
+
+test("text does not leave loopback in the clear", () => {
+  for (const far of ["arduo.invalid:50051", "localhost.invalid:1", "127.0.0.1:1.invalid:1"]) {
+    assert.throws(() => new Arduo(far), /unencrypted; give credentials, or insecure: true/);
+  }
+});
+
+test("a quick failure is tried again, and a late one is not", async () => {
+  const server = new Server();
+  const delays = [0, 2100, 0];
+  const refuse = (_: unknown, done: (error: object) => void) =>
+    setTimeout(() => done({ code: status.UNAVAILABLE }), delays.shift());
+  const asIs = (bytes: Buffer) => bytes;
+  server.register("/arduo_api.v1.RegressionService/Compare", refuse, asIs, asIs, "unary");
+  const port = await new Promise((resolve) =>
+    server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (_, bound) => resolve(bound)),
+  );
+  const caller = new Arduo(`127.0.0.1:${port}`);
+  await assert.rejects(caller.compare("Run", "Go"), { code: status.UNAVAILABLE });
+  caller.close();
+  server.forceShutdown();
+  assert.deepEqual(delays, [0]);
 });
