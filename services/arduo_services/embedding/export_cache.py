@@ -4,6 +4,7 @@ exports/FINGERPRINT/PRECISION/    a model folder with the ONNX graphs
 exports/sources/DIGEST.json       which fingerprint a hub name or a folder stands for
 """
 
+import gc
 import hashlib
 import json
 from collections.abc import Iterator
@@ -87,8 +88,9 @@ class Exports:
         if not (folder := self._root / found / precision).exists():
             with self._store.scratch() as scratch:
                 draft = export_encoder(pretrained, precision, scratch, {"description": name})
-                folder.parent.mkdir(exist_ok=True)
-                draft.folder.rename(folder)
+                # Checking the draft mapped its files, and Windows neither moves nor deletes those.
+                draft.copy_to(folder)
+                gc.collect()  # which unmaps them
         return Known(name, found, Source(source.name, pretrained.revision))
 
     def _lock(self) -> FileLock:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from arduo_api.errors import ArduoError, Reason
+from arduo_api.scratch import scratch_folder
 from arduo_api.v1.common_pb2 import Model, ModelRef
 
 FORMAT_VERSION = 1
@@ -86,6 +86,10 @@ class StoredModel:
                 break
         raise ArduoError(Reason.BAD_MODEL, f"the model {self.name!r} has lost or changed {name!r}")
 
+    def copy_to(self, folder: Path) -> "StoredModel":
+        files = {name: self.file(name) for name in self.manifest["files"]}
+        return write_model(folder, self.kind, self.settings, files, self.manifest)
+
     def ref(self) -> ModelRef:
         return ModelRef(name=self.name, fingerprint=self.fingerprint)
 
@@ -109,8 +113,8 @@ def write_model(
 ) -> StoredModel:
     """Creates `folder`, whole or not at all. `about` holds description, data and metrics."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder.parent) as scratch:
-        draft = Path(scratch, "model")
+    with scratch_folder(folder.parent, ".writing-") as scratch:
+        draft = scratch / "model"
         draft.mkdir()
         for name, content in files.items():
             if isinstance(content, Path):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,8 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_services.runtime.models import BUNDLED, MANIFEST, StoredModel, write_model
+from arduo_api.scratch import scratch_folder
+from arduo_services.runtime.models import BUNDLED, MANIFEST, StoredModel
 
 EXPORTS = "exports"
 """Beside them, `exports/FINGERPRINT/` caches an encoder's ONNX graphs."""
@@ -47,8 +47,10 @@ class Store:
         """By name or fingerprint. The user's name wins over one that a later release bundles."""
         found = [model for model in self.bundled if key in (model.name, model.fingerprint)]
         if _NAME.fullmatch(key):
-            if (alias := self._names / kind / key).is_file():
-                found.insert(0, self._stored(alias))
+            if (self._names / kind / key).is_file() and self.has_name(
+                key, kind
+            ):  # as it is spelled
+                found.insert(0, self._stored(self._names / kind / key))
             elif (self._models / key).is_dir():
                 found.append(StoredModel.open(self._models / key))
         return next((model for model in found if model.kind == kind), None)
@@ -70,18 +72,25 @@ class Store:
             raise ArduoError(
                 Reason.MODEL_EXISTS, f"{name!r} is a bundled model; choose another name"
             )
-        if not replace and self.has_name(name, kind):
-            raise ArduoError(
-                Reason.MODEL_EXISTS,
-                f"another {kind} is already named {name!r}; --replace takes the name",
-            )
+        if self.has_name(name, kind):
+            if replace:
+                return
+            cause = f"another {kind} is already named {name!r}; --replace takes the name"
+            raise ArduoError(Reason.MODEL_EXISTS, cause)
+        for alias in self._aliases(kind):
+            if _folded(alias.name) == _folded(name):
+                cause = (
+                    f"another {kind} is named {alias.name!r}, which some disks cannot tell "
+                    f"from {name!r}; choose another name"
+                )
+                raise ArduoError(Reason.MODEL_EXISTS, cause)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A folder to prepare a model in, on the store's own disk."""
         self.root.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".scratch-", dir=self.root) as folder:
-            yield Path(folder)
+        with scratch_folder(self.root, ".scratch-") as folder:
+            yield folder
 
     def add(self, model: StoredModel, name: str, *, replace: bool = False) -> StoredModel:
         """Copies a model in, with the bundled encoder that it needs, so that it outlives upgrades."""
@@ -91,8 +100,7 @@ class Store:
             needed = [other for other in self.bundled if other.fingerprint in _encoders_of(model)]
             for source in (*needed, model):
                 if not (folder := self._models / source.fingerprint).exists():
-                    files = {file: source.file(file) for file in source.manifest["files"]}
-                    write_model(folder, source.kind, source.settings, files, source.manifest)
+                    source.copy_to(folder)
             released = self._holds(aliases / name)
             (draft := aliases / ".writing").write_text(model.fingerprint)
             draft.replace(aliases / name)
@@ -109,7 +117,8 @@ class Store:
         folders = [
             parent / name for name in wanted for parent in (self._models, self.root / EXPORTS)
         ]
-        folders += [self.root / EXPORTS / "sources"] * bool(wanted)
+        if wanted:
+            folders.append(self.root / EXPORTS / "sources")
         paths = (path for folder in folders for path in folder.rglob("*") if path.is_file())
         return {path.relative_to(self.root).as_posix(): path for path in paths}
 
@@ -125,16 +134,31 @@ class Store:
 
     def _release(self, fingerprints: set[str]) -> None:
         """Deletes those of these models, and their exports, that no name needs any longer."""
+        postponed = self.root / "released"
+        if postponed.exists():
+            fingerprints = fingerprints | set(postponed.read_text().split())
         for alias in self._aliases("*"):
             if not self._readable(alias):
                 return  # what it needs is unknown, so all files stay
             fingerprints -= self._holds(alias)
+        in_use = []
         for folder in list(self._models.glob("*")):
             if folder.name in fingerprints:
-                with self.scratch() as wastebasket:
-                    for parent in (self.root / EXPORTS, self._models):
-                        if (parent / folder.name).exists():
-                            (parent / folder.name).rename(wastebasket / parent.name)
+                try:
+                    self._delete(folder.name)
+                except PermissionError:  # Windows moves no file that a process has loaded
+                    in_use.append(folder.name)
+        if in_use:
+            postponed.write_text("\n".join(in_use))
+        else:
+            postponed.unlink(missing_ok=True)
+
+    def _delete(self, fingerprint: str) -> None:
+        """Each folder is moved away first, so that none is ever seen half deleted."""
+        with self.scratch() as wastebasket:
+            for parent in (self.root / EXPORTS, self._models):
+                if (parent / fingerprint).exists():
+                    (parent / fingerprint).rename(wastebasket / parent.name)
 
     def _aliases(self, kind: str) -> list[Path]:
         return sorted(path for path in self._names.glob(f"{kind}/*") if _NAME.fullmatch(path.name))
@@ -151,6 +175,11 @@ class Store:
     def _holds(self, alias: Path) -> set[str]:
         model = self._readable(alias)
         return {model.folder.name, *_encoders_of(model)} if model else set()
+
+
+def _folded(name: str) -> str:
+    """As a file's name on macOS and Windows, which ignore letter case, and Windows a last dot."""
+    return name.lower().rstrip(".")
 
 
 def _encoders_of(model: StoredModel) -> set[str]:

@@ -1,7 +1,9 @@
+import gc
 import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import arduo
@@ -116,3 +118,57 @@ def test_the_bundled_models_fit_together_and_within_their_budget():
             assert model.settings["parser"] == models["english-parser"].fingerprint
             assert [e["fingerprint"] for e in model.encoders] == [models["minilm-3"].fingerprint]
     assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) < 48e6
+
+
+@pytest.mark.parametrize("name", ["Mine", "MINE", "mine."])
+def test_names_that_some_disks_confuse_cannot_both_be_taken(store, variant, name):
+    old, new = store.add(variant("old"), "mine"), variant("new")
+    for replace in (False, True):
+        with pytest.raises(ArduoError, match="is named 'mine', which some disks cannot tell"):
+            store.add(new, name, replace=replace)
+    assert store.find("mine", "predictor") == old
+    assert store.get(name, "predictor") is None
+
+
+def test_the_scratch_of_a_killed_run_is_cleared(store, variant):
+    abandoned = [store.root / ".scratch-old", store.root / "models/.writing-old"]
+    for folder in abandoned:
+        (folder / "work").mkdir(parents=True)
+        (folder / "arduo.lock").touch()
+    store.add(variant("old"), "mine")
+    store.add(variant("new"), "mine", replace=True)
+    assert not any(folder.exists() for folder in abandoned)
+
+
+@pytest.fixture
+def as_on_windows(monkeypatch):
+    """A folder cannot be renamed while this process maps a file in it."""
+    if not (maps := Path("/proc/self/maps")).exists():
+        pytest.skip("the system does not list mapped files")
+    rename = Path.rename
+
+    def refusing(path, target):
+        if f"{path}/" in maps.read_text():
+            raise PermissionError(f"{path} is in use")
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", refusing)
+    gc.disable()
+    yield
+    gc.enable()
+
+
+def test_an_export_is_not_renamed_while_it_is_mapped(store, encoders, as_on_windows):
+    assert arduo.Client().embed("Run", encoder=encoders["bert"])["error"].isna().all()
+    assert ".scratch-" not in Path("/proc/self/maps").read_text()
+
+
+def test_a_model_that_is_mapped_when_removed_is_deleted_later(store, variant, as_on_windows):
+    model = variant()
+    folder = store.add(model, "one").folder
+    mapped = np.load(folder / "rows.npy", mmap_mode="r")
+    store.remove("one", "predictor")
+    assert folder.exists() and not store.has_name("one", "predictor")
+    del mapped
+    store.add(variant("other"), "two")
+    assert not folder.exists()
