@@ -3,17 +3,18 @@
 import logging
 import os
 import secrets
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
+from arduo.batch.signals import exit_on_sigterm, sigterm_postponed
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.extras import needs_extra
+from arduo_api.scratch import scratch_folder
 
 _SILENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": ""}
-_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 _OBJECT_STORE_BYTES = 1 << 30
 
 
@@ -42,40 +43,51 @@ def private_ray(cpus: int | None = None) -> Iterator[None]:
     from arduo.wiring import store_root
 
     ray = imported_ray()
-    constants, tokens = ray._private.ray_constants, ray._raylet.AuthenticationTokenLoader.instance()
+    tokens = ray._raylet.AuthenticationTokenLoader.instance()
     user = {"ARDUO_HOME": str(store_root()), "HOME": str(Path.home())}
     # Ray's sockets need a short path, which TMPDIR may not be.
-    parent = os.environ.get("RAY_TMPDIR") or ("/tmp" if os.name == "posix" else None)
-    with tempfile.TemporaryDirectory("", "arduo-", parent, ignore_cleanup_errors=True) as folder:
-        private = private_environment(Path(folder))
-        routable = constants.ENABLE_RAY_CLUSTER  # the variable's value when Ray was imported
-        constants.ENABLE_RAY_CLUSTER = False
-        with _environment(private | {"ARDUO_HOME": user["ARDUO_HOME"]}):
-            tokens.reset_cache()
-            try:
-                _start(
-                    ray,
-                    address="local",
-                    num_cpus=cpus,
-                    include_dashboard=False,
-                    object_store_memory=_OBJECT_STORE_BYTES,
-                    runtime_env={"env_vars": user},
-                    _temp_dir=str(Path(folder, "ray")),  # which Ray opens to all users
-                    **_QUIET,
-                )
-                os.environ["HOME"] = user["HOME"]
-                yield
-            finally:
+    parent = os.environ.get("RAY_TMPDIR") or ("/tmp" if os.name == "posix" else gettempdir())
+    with (
+        exit_on_sigterm(),
+        scratch_folder(Path(parent), "arduo-") as folder,
+        _environment(private_environment(folder) | {"ARDUO_HOME": user["ARDUO_HOME"]}),
+        # Ray read RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER into this when it was imported.
+        _attribute(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False),
+    ):
+        tokens.reset_cache()
+        try:
+            _start(
+                ray,
+                address="local",
+                num_cpus=cpus,
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                runtime_env={"env_vars": user},
+                _temp_dir=str(folder / "ray"),  # which Ray opens to all users
+            )
+            os.environ["HOME"] = user["HOME"]
+            yield
+        finally:
+            with sigterm_postponed():
                 ray.shutdown()
                 tokens.reset_cache()
-                constants.ENABLE_RAY_CLUSTER = routable
+
+
+def _init(ray: Any, **options: Any) -> None:
+    """`ray.init`, but without its handlers of SIGTERM, which print a native stack and may abort."""
+    with (
+        _attribute(ray._private.utils, "set_sigterm_handler", lambda handler: None),
+        _attribute(ray._private.ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
+    ):
+        ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
 
 
 def _start(ray: Any, **options: Any) -> None:
     """Now and then a node fails to come up, so it has a second try."""
     for _ in range(2):
         try:
-            ray.init(**options)
+            with sigterm_postponed():  # a half-started Ray cannot be shut down
+                _init(ray, **options)
             return
         except Exception as error:  # Ray has no one kind for this
             cause = _gist(error)
@@ -99,7 +111,7 @@ def joined(address: str | None, cpus: int | None) -> Iterator[bool]:
     else:
         with _environment(_SILENT):
             try:
-                ray.init(address=address, **_QUIET)
+                _init(ray, address=address)
             except Exception as error:  # Ray has no one kind for this
                 cause = f"cannot join Ray at {quoted(address)}: {_gist(error)}"
                 raise ArduoError(Reason.UNAVAILABLE, cause) from None
@@ -119,3 +131,13 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
         for name in values:
             os.environ.pop(name, None)
         os.environ.update(before)
+
+
+@contextmanager
+def _attribute(module: Any, name: str, value: object) -> Iterator[None]:
+    before = getattr(module, name)
+    setattr(module, name, value)
+    try:
+        yield
+    finally:
+        setattr(module, name, before)

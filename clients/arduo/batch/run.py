@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from arduo.batch.folder import Folder
 from arduo.batch.job import Job, JobOptions
 from arduo.batch.pool import Pool
 from arduo.batch.shards import Shard, Survey, shards, survey
+from arduo.batch.signals import exit_on_sigterm
 from arduo.batch.sources import listing
 from arduo.batch.worker import Worker, shipment
 from arduo.readers.items import Inputs
@@ -67,7 +68,7 @@ def run(
     imported_ray()
     started, folder, notes = time.monotonic(), Folder(output), list[str]()
     listed = listing(inputs, output, options.reading, notes)
-    with folder.held(), closing(Services(options.setup)) as services:
+    with exit_on_sigterm(), folder.held(), closing(Services(options.setup)) as services:
         earlier = (folder.plan() or {}).get("options", {})
         reading = (
             listed,
@@ -94,9 +95,12 @@ def run(
         folder.reopen()
         meter = _Meter(found, left, report)
         wanted = _unfinished(shards(*reading, Inputs()), found, left)
-        for shard, table in _worked(job, wanted, how, len(left), meter.tell) if left else ():
-            counts[shard.number] = folder.add(shard.number, found.shards[shard.number][0], table)
-            meter.add(shard)
+        if left:
+            with closing(_worked(job, wanted, how, len(left), meter.tell)) as results:
+                for shard, table in results:
+                    digest = found.shards[shard.number][0]
+                    counts[shard.number] = folder.add(shard.number, digest, table)
+                    meter.add(shard)
 
         seconds, parts = time.monotonic() - started, list(filter(None, counts))
         failures = sum((Counter(part["failures"]) for part in parts), Counter[str]())
@@ -131,7 +135,7 @@ def _unfinished(cut: Iterable[Shard], found: Survey, left: set[int]) -> Iterator
 
 def _worked(
     job: Job, wanted: Iterable[Shard], how: RunOptions, most: int, waiting: Callable[[], object]
-) -> Iterator[tuple[Shard, pa.Table]]:
+) -> Generator[tuple[Shard, pa.Table], None, None]:
     ray, cpus, gpus = imported_ray(), how.cpus_per_worker, how.gpus_per_worker
     with joined(how.ray_address, how.workers and min(how.workers, most) * cpus) as private:
         has = ray.cluster_resources()

@@ -3,7 +3,6 @@
 import gc
 import hashlib
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +17,7 @@ from arduo.batch.job import Job
 from arduo.readers.items import Item
 from arduo.wiring import Services, stored_files
 from arduo_api.errors import ArduoError
+from arduo_api.scratch import scratch_folder
 
 Shipment = Mapping[str, Any]
 """By their paths under a store, references to files in Ray's object store."""
@@ -69,8 +69,9 @@ def _unpacked(files: Shipment) -> Path:
     key = hashlib.sha256(b"".join(reference.binary() for reference in files.values())).hexdigest()
     home = Path(ray._private.worker._global_node.get_session_dir_path(), f"arduo-{key[:16]}")
     if not home.exists():
-        with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
-            (draft := Path(scratch, "home")).mkdir()
+        with scratch_folder(home.parent, ".unpacking-") as scratch:
+            draft = scratch / "home"
+            draft.mkdir()
             for name, reference in files.items():
                 (path := draft / name).parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(ray.get(reference))
