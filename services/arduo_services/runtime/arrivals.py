@@ -1,45 +1,57 @@
 """Requests on their way in. None may take too long, and together they may not fill the memory.
 
-gRPC tells a request's size only once all of it is buffered. Until then, the bytes in transit are
-measured as the growth of the process's memory, up to the most that those requests can hold.
+gRPC buffers a request once it is asked for it, and tells its size only when it has all of it. So:
+
+- Two requests are read at a time, since two of the largest fit. The rest wait with their callers.
+- A read that neither ends nor makes the process grow is idle: its caller is silent, or its link is
+  slow. It lets others start, so that it holds nobody up.
+- The bytes in transit are measured as the growth of the process. Past the limit, reads are refused.
 """
 
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-
-import psutil
+from dataclasses import dataclass, field
 
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import MAX_REQUEST_BYTES
 from arduo_services.runtime.capacity import Quota
+from arduo_services.runtime.memory import reclaim_soon, resident_bytes
 
 FIRST_REQUEST_SECONDS = 30
 NEXT_REQUEST_SECONDS = 600
 """In a stream, whose caller may be working on what it sends next."""
 
+_READS_AT_ONCE = 2
 _TICK_SECONDS = 0.01
+_IDLE_SECONDS = 0.05
+_IDLE_BYTES = 2 << 20
+"""A read is idle if the process grows by less than this in that time."""
+_UNTRUSTED_BYTES = 32 << 20
 
 
 @dataclass(eq=False)
 class _Arrival:
     interrupt: Callable[[ArduoError], None]
     seconds: float
-    started: float
     trusted: bool
-    seen: bool = False
-    """It was waiting at an earlier tick. An ordinary request is whole before a second one."""
-    memory_before: int | None = None
-    refusal: ArduoError | None = None
+    started: float = field(default_factory=time.monotonic)
+    turn: threading.Event | None = None
+    """Set when it may be read, if it had to wait for that."""
+    ticks: int = 0
+    """Those that found it being read. An ordinary request is whole before a second."""
+    memory_before: int = 0
+    refusal: tuple[Reason, str] | None = None
 
 
 class Arrivals:
     def __init__(self, max_waiting: int, held_bytes: Quota) -> None:
         self.max_waiting = max_waiting
         self._held_bytes = held_bytes
-        self._waiting: dict[_Arrival, None] = {}
-        """A set, oldest first."""
+        # These lists have the oldest first.
+        self._queued: list[_Arrival] = []
+        self._reading: list[_Arrival] = []
+        self._idle: set[_Arrival] = set()
         self._watched = False
         self._lock = threading.Lock()
 
@@ -56,73 +68,120 @@ class Arrivals:
         A caller whose token has not been checked is not `trusted`, and is the first to be refused.
         """
         seconds = FIRST_REQUEST_SECONDS if first else NEXT_REQUEST_SECONDS
-        arrival = _Arrival(interrupt, seconds, time.monotonic(), trusted)
+        arrival = _Arrival(interrupt, seconds, trusted)
         with self._lock:
-            self._waiting[arrival] = None
-            if len(self._waiting) > self.max_waiting:
-                self._make_room()
-            if not self._watched:
-                self._watched = True
-                threading.Thread(target=self._watch, name="arduo-arrivals", daemon=True).start()
+            self._add(arrival)
         try:
-            content = read()
+            if arrival.turn:
+                arrival.turn.wait()
+            content = None if arrival.refusal else read()
         finally:
             with self._lock:
-                self._waiting.pop(arrival, None)
+                self._remove(arrival)
         if arrival.refusal:
-            raise arrival.refusal
+            raise ArduoError(*arrival.refusal)
         return content
+
+    def _add(self, arrival: _Arrival) -> None:
+        if len(self._queued) + len(self._reading) >= self.max_waiting:
+            self._make_room()
+        if self._may_read():
+            self._reading.append(arrival)
+        else:
+            arrival.turn = threading.Event()
+            self._queued.append(arrival)
+        if not self._watched:
+            self._watched = True
+            threading.Thread(target=self._watch, name="arduo-arrivals", daemon=True).start()
+
+    def _remove(self, arrival: _Arrival) -> None:
+        self._idle.discard(arrival)
+        for arrivals in (self._reading, self._queued):
+            if arrival in arrivals:
+                arrivals.remove(arrival)
+        self._start_reads()
+
+    def _may_read(self) -> bool:
+        """An idle read lets two others start, so that a crowd of silent calls is soon passed."""
+        return len(self._reading) < _READS_AT_ONCE + 3 * len(self._idle)
+
+    def _start_reads(self) -> None:
+        while self._queued and self._may_read():
+            arrival = self._queued.pop(0)
+            self._reading.append(arrival)
+            if arrival.turn:
+                arrival.turn.set()
+
+    def _refuse(self, arrival: _Arrival, refusal: ArduoError) -> None:
+        arrival.refusal = refusal.reason, refusal.message
+        arrival.interrupt(refusal)
+        if arrival.turn:
+            arrival.turn.set()
+        self._remove(arrival)
 
     def _make_room(self) -> None:
         """The longest silence gives way, so that calls that never send cannot lock others out."""
-        untrusted = [one for one in self._waiting if one.seen and not one.trusted]
-        arrival = min(untrusted or self._waiting, key=lambda one: one.started + one.seconds)
+        untrusted = [arrival for arrival in self._idle if not arrival.trusted]
+        candidates = untrusted or [*self._reading, *self._queued]
+        first_due = min(candidates, key=lambda arrival: arrival.started + arrival.seconds)
         cause = f"{self.max_waiting:,} calls are waiting for their requests; try again"
-        self._refuse(arrival, ArduoError(Reason.OVERLOADED, cause))
+        self._refuse(first_due, ArduoError(Reason.OVERLOADED, cause))
 
     def _watch(self) -> None:
-        """Runs until a second has passed with nothing seen waiting."""
-        process = psutil.Process()
+        """Runs until a second has passed with no read seen."""
         last_busy = time.monotonic()
+        period = _Period([], 0)
         while True:
             time.sleep(_TICK_SECONDS)
             with self._lock:
-                if self._waiting:
+                if self._reading:
                     last_busy = time.monotonic()
                 elif time.monotonic() - last_busy > 1:
                     self._watched = False
                     return
-                any_slow = any(arrival.seen for arrival in self._waiting)
-            memory = process.memory_info().rss if any_slow else None
+                for arrival in self._reading:
+                    arrival.ticks += 1
+                if all(arrival.ticks < 2 for arrival in self._reading):
+                    continue
+            memory = resident_bytes()
             with self._lock:
                 self._time_out()
-                if memory is not None:
-                    self._limit_memory(memory)
-                for arrival in self._waiting:
-                    arrival.seen = True
+                self._limit_memory(memory)
+                if time.monotonic() - period.started >= _IDLE_SECONDS:
+                    if memory - period.memory < _IDLE_BYTES:
+                        self._idle.update(set(period.reading) & set(self._reading))
+                        self._start_reads()
+                    period = _Period(list(self._reading), memory)
 
     def _time_out(self) -> None:
         now = time.monotonic()
-        for arrival in list(self._waiting):
+        for arrival in list(self._reading):
             if now - arrival.started > arrival.seconds:
                 cause = f"no whole request came within {arrival.seconds:g} seconds"
                 self._refuse(arrival, ArduoError(Reason.DEADLINE_EXCEEDED, cause))
 
     def _limit_memory(self, memory: int) -> None:
-        slow = [arrival for arrival in self._waiting if arrival.seen]
-        growth = 0
+        slow = [arrival for arrival in self._reading if arrival.ticks >= 2]
         for arrival in slow:
             arrival.memory_before = arrival.memory_before or memory
-            growth = max(growth, memory - arrival.memory_before)
-        in_transit = min(growth, len(slow) * MAX_REQUEST_BYTES)
-        if self._held_bytes.used + in_transit > self._held_bytes.limit:
-            # The oldest may finish, or large requests that come together would all fail.
-            spared = next((arrival for arrival in slow if arrival.trusted), None)
-            for arrival in slow:
-                if arrival is not spared:
-                    self._refuse(arrival, self._held_bytes.exceeded())
+        growth = {arrival: memory - arrival.memory_before for arrival in slow}
+        refused = {one for one in slow if not one.trusted and growth[one] > _UNTRUSTED_BYTES}
 
-    def _refuse(self, arrival: _Arrival, refusal: ArduoError) -> None:
-        del self._waiting[arrival]
-        arrival.refusal = refusal
-        arrival.interrupt(refusal)
+        room = self._held_bytes.limit - self._held_bytes.used
+        in_transit = min(max(growth.values(), default=0), len(slow) * MAX_REQUEST_BYTES)
+        if in_transit > room:
+            # The oldest may finish if it is sure to fit, or large requests could all fail together.
+            refused.update(slow[1:] if room >= MAX_REQUEST_BYTES else slow)
+        for arrival in refused:
+            self._refuse(arrival, self._held_bytes.exceeded())
+        if refused:
+            reclaim_soon()
+
+
+@dataclass
+class _Period:
+    """The reads and the process's memory at its start."""
+
+    reading: list[_Arrival]
+    memory: int
+    started: float = field(default_factory=time.monotonic)

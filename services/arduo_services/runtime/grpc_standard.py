@@ -16,6 +16,7 @@ from arduo_api.errors import ArduoError, Reason
 from arduo_services.runtime.arrivals import Arrivals
 from arduo_services.runtime.capacity import Quota
 from arduo_services.runtime.grpc_adapter import GrpcExchange, Send, rpc_handler
+from arduo_services.runtime.memory import reclaim_soon
 
 MAX_STANDARD_REQUEST_BYTES = 64 << 10
 MAX_REFLECTION_STREAMS = 16
@@ -78,6 +79,7 @@ def _requests(exchange: GrpcExchange, arrivals: Arrivals) -> Iterator[Any]:
         if content is None:
             return
         if len(content) > MAX_STANDARD_REQUEST_BYTES:
+            reclaim_soon()
             cause = f"this request may have {MAX_STANDARD_REQUEST_BYTES:,} bytes at most"
             raise ArduoError(Reason.TOO_LARGE, cause)
         yield exchange.decode(content)

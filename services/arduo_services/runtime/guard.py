@@ -20,10 +20,12 @@ from arduo_api.limits import MAX_STREAM_BYTES
 from arduo_services.runtime.arrivals import Arrivals
 from arduo_services.runtime.capacity import Capacity
 from arduo_services.runtime.logs import log_event
+from arduo_services.runtime.memory import reclaim_soon
 from arduo_services.runtime.methods import Method
 from arduo_services.runtime.metrics import Metrics
 
 _REQUEST_IDS = re.compile(r"[\w.:,-]{1,4096}", re.ASCII)
+_LARGE_REQUEST_BYTES = 8 << 20
 _SPARE_WAITING = 128
 """So many more calls than a server runs at once may be waiting for their requests."""
 
@@ -127,11 +129,16 @@ class Guard:
             if total > MAX_STREAM_BYTES:
                 cause = f"the stream passes {MAX_STREAM_BYTES >> 30} GiB"
                 raise ArduoError(Reason.TOO_LARGE, cause)
-            with self.capacity.bytes.taken(len(content)):
-                request = exchange.decode(content)
-                del content  # or a large request would be in memory twice
-                yield request
-                del request
+            size = len(content)
+            try:
+                with self.capacity.bytes.taken(size):
+                    request = exchange.decode(content)
+                    del content  # or a large request would be in memory twice
+                    yield request
+                    del request
+            finally:
+                if size >= _LARGE_REQUEST_BYTES:
+                    reclaim_soon()
 
     def _run(self, method: Method, request: Any, exchange: Exchange, call: Call) -> None:
         if method.is_info:
