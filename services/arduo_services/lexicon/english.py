@@ -35,8 +35,8 @@ def foreignness(written: str) -> float:
     A word with a capital says little for another language, since names are from everywhere.
     """
     word = plain(written[:LONGEST_WORD]).lower()
-    if not word[:1].isalpha() or (len(word) == 1 and written.isupper()):
-        return 0.0  # a number, a mark or an initial
+    if not word[:1].isalpha() or (len(word) == 1 and word.isascii()):
+        return 0.0  # a number, a mark, an initial or a variable
     if word[0] > _LAST_LATIN:
         return FOREIGN_FROM if len(word) > 1 else 0.0  # a single letter may be a symbol
     if not word.replace("'", "").isalpha():
