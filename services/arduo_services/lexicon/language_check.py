@@ -12,8 +12,8 @@ _SAMPLE_SENTENCES = 200
 _SAMPLE_WORDS = 60
 """Of each sentence."""
 _FEWEST_RUNNING_WORDS = 40
-_LOWEST_MEAN_ZIPF = 4.1
-"""Running English has a mean above 4.5, even in medicine. Other languages are below 3.8."""
+_LOWEST_MEAN_ZIPF = 3.3
+"""Running English is near 5.6, and above 3.7 in 999 passages of 1,000. Danish is near 2.7."""
 
 
 class EnglishCheck:
