@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from arduo.jobs.train import DataOptions
+from arduo.jobs.train import dataset_message
+from arduo.options import DataOptions
 from arduo.readers.examples import Examples
 from arduo.wiring import Services, Setup
 from arduo_api.call import Call
@@ -28,7 +29,7 @@ _SERVICES = Services(Setup())
 
 
 def dataset(found: Examples, labels: Sequence[str]) -> Dataset:
-    given = DataOptions(no_split=True).dataset(labels, found)
+    given = dataset_message(found, labels, DataOptions(no_split=True))
     return finished(read_dataset(given, _SERVICES.upstream(), Call()))
 
 

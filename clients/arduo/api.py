@@ -2,61 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, partial, wraps
-from inspect import signature
-from os import PathLike, fspath
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
+from arduo import options as declared
 from arduo.jobs import models as model_jobs
 from arduo.jobs import rewrite, studies
 from arduo.jobs import train as train_jobs
-from arduo.jobs.embed import EmbedOptions
 from arduo.jobs.embed import embed as embed_job
 from arduo.jobs.parse import parse as parse_job
 from arduo.jobs.profile import profile as profile_job
-from arduo.jobs.results import Columns, Results, Row, Study
+from arduo.jobs.results import Study
 from arduo.jobs.review import review
-from arduo.jobs.score import ScoreOptions
 from arduo.jobs.score import score as score_job
-from arduo.jobs.settings import TextOptions
-from arduo.options import Options, names, pick
-from arduo.readers.examples import LabelOptions, Source, read_examples
-from arduo.readers.items import Inputs, ReadOptions
-from arduo.readers.objects import Texts, paths_in, read_objects
+from arduo.options import ReadOptions, ScoreOptions, Setup, TextOptions, keywords, pick
+from arduo.options.commands import CLIENT, COMMANDS, CONNECT
+from arduo.options.declaration import Names, Options, PathName, listed
+from arduo.readers.examples import Source, read_examples
+from arduo.readers.items import Inputs
+from arduo.readers.objects import Texts, collected, paths_in, read_objects
 from arduo.readers.paths import read_paths
-from arduo.report.arrow import to_arrow
+from arduo.report.frames import results_frame, study_frame
 from arduo.report.output import TABLE_SUFFIXES, check_output, write_review, write_study
-from arduo.wiring import ServeOptions, Services, Setup, start_server
+from arduo.wiring import Services, start_server
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1.embedding_pb2 import TuningProgress
 from arduo_api.v1.regression_pb2 import Dataset
 
 if TYPE_CHECKING:
+    from arduo.batch.run import Progress as BatchProgress
     from arduo.wiring import Server  # type: ignore[attr-defined]
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-Names = str | PathLike[str] | Sequence[str | PathLike[str]]
-
-_LISTS = "columns sentence_by keep label raters higher_is_easier regressor bins".split()
-_NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
 class Client:
     """One set of services, which keeps its models loaded. Any thread may use it.
 
-    Options: `server`, `syntax`, `embedding`, `parser`, `lang`, `download` and `device`; and for
-    addresses, `tls`, `tls_ca`, `tls_cert`, `tls_key`, `token_file` and `insecure`.
+    Each method also takes the client's own keywords, such as `lang`, for that call alone.
     """
 
-    def __init__(self, **options: Any) -> None:
-        self._setup = _setup(options)
+    def __init__(self, **options: Unpack[keywords.ClientKeywords]) -> None:
+        CLIENT.check_keywords(options)
+        self._setup = pick(Setup, options)
         self._services = Services(self._setup)
 
     def score(
@@ -64,34 +55,42 @@ class Client:
         /,
         texts: Texts,
         level: str | None = None,
-        model: str | Sequence[str] = (),
-        **options: Any,
+        model: Names = (),
+        **options: Unpack[keywords.ScoreKeywords],
     ) -> pd.DataFrame:
         """A row for each "sentence", "word" or "document"; for a table of targets, for each target."""
-        chosen = _picked(ScoreOptions, options, level=level, model=_listed(model))
-        return _frame(
-            score_job(*self._read(texts, options, targets=level in (None, "word")), chosen)
-        )
+        call = self._call("score", options, level=level, model=model)
+        inputs = call.read(texts, targets=level in (None, "word"))
+        return results_frame(score_job(call.services, inputs, call.text, call.pick(ScoreOptions)))
 
     def write_report(
-        self, /, texts: Texts, output: str | PathLike[str], model: Names = (), **options: Any
+        self,
+        /,
+        texts: Texts,
+        output: PathName,
+        model: Names = (),
+        **options: Unpack[keywords.ScoreKeywords],
     ) -> None:
         """Writes the page of `arduo score -o report.html`."""
+        call, texts = self._call("score", options, model=model), collected(texts)
         check_output(Path(output), [".html"], paths_in(texts))
-        chosen = _picked(ScoreOptions, options, model=_listed(model))
-        write_review(Path(output), review(*self._read(texts, options), chosen))
+        found = review(call.services, call.read(texts), call.text, call.pick(ScoreOptions))
+        write_review(Path(output), found)
 
     def compare(
-        self, /, before: Texts, after: Texts, model: Names = (), **options: Any
+        self,
+        /,
+        before: Texts,
+        after: Texts,
+        model: Names = (),
+        **options: Unpack[keywords.CompareKeywords],
     ) -> pd.DataFrame:
         """A row for each measure. `.attrs["harder"]` is the verdict by `measure` and `tolerance`."""
-        chosen = _picked(ScoreOptions, options, model=_listed(model))
-        gate = _picked(rewrite.GateOptions, options)
-        (_, old, text), (_, new, _) = (
-            self._read(texts, dict(options)) for texts in (before, after)
-        )
-        study, harder = rewrite.compare(self._services, [old, new], text, chosen, gate)
-        frame = _studied(study, [], None)
+        call = self._call("compare", options, model=model)
+        scoring, gate = call.pick(ScoreOptions), call.pick(declared.GateOptions)
+        versions = [call.read(before), call.read(after)]
+        study, harder = rewrite.compare(call.services, versions, call.text, scoring, gate)
+        frame = study_frame(study)
         frame.attrs["harder"] = harder
         return frame
 
@@ -102,44 +101,55 @@ class Client:
         target: str | Sequence[int],
         candidates: Iterable[str],
         model: Names = (),
-        **options: Any,
+        **options: Unpack[keywords.RankKeywords],
     ) -> pd.DataFrame:
         """A row for each candidate, the easiest first. `target` is a string, or (start, end)."""
-        _check_names(options, names(ScoreOptions, TextOptions))
-        chosen = _picked(ScoreOptions, options, model=_listed(model))
-        reading = _picked(TextOptions, options, lang=self._setup.lang)
-        listed = [candidates] if isinstance(candidates, str) else list(candidates)
-        return _studied(
-            rewrite.rank(self._services, text, target, listed, reading, chosen), [], None
+        call = self._call("rank", options, model=model)
+        scoring = call.pick(ScoreOptions)
+        return study_frame(
+            rewrite.rank(call.services, text, target, listed(candidates), call.text, scoring)
         )
 
-    def parse(self, /, texts: Texts, **options: Any) -> pd.DataFrame:
+    def parse(self, /, texts: Texts, **options: Unpack[keywords.ParseKeywords]) -> pd.DataFrame:
         """A row for each syntactic word, with CoNLL-U's columns and its offsets."""
-        return _frame(parse_job(*self._read(texts, options)))
+        call = self._call("parse", options)
+        return results_frame(parse_job(call.services, call.read(texts), call.text))
 
     def profile(
-        self, /, texts: Texts, level: str = "sentence", features: str = "all", **options: Any
+        self,
+        /,
+        texts: Texts,
+        level: str = "sentence",
+        features: str = "all",
+        **options: Unpack[keywords.ProfileKeywords],
     ) -> pd.DataFrame:
         """A row of features for each "sentence" or "document"."""
-        return _frame(profile_job(*self._read(texts, options), level, features))
+        call = self._call("profile", options, level=level, features=features)
+        chosen = call.pick(declared.ProfileOptions)
+        return results_frame(profile_job(call.services, call.read(texts), call.text, chosen))
 
-    def embed(self, /, texts: Texts, **options: Any) -> pd.DataFrame:
-        """A row for each text or target. `np.stack(rows["vector"])` is the matrix; a failed row is NaN.
-
-        Options: `encoder`, `pooling`, `layers` and `precision`, and those for reading.
-        """
-        chosen = pick(EmbedOptions, _taken(options, EmbedOptions))
-        services, inputs, _ = self._read(texts, options, targets=chosen.pooling == "target")
-        return _frame(embed_job(services, inputs, chosen))
+    def embed(self, /, texts: Texts, **options: Unpack[keywords.EmbedKeywords]) -> pd.DataFrame:
+        """A row for each text or target. `np.stack(rows["vector"])` is the matrix; a failed row is NaN."""
+        call = self._call("embed", options)
+        chosen = call.pick(declared.EmbedOptions)
+        inputs = call.read(texts, targets=chosen.pooling == "target")
+        return results_frame(embed_job(call.services, inputs, chosen))
 
     def train(
-        self, /, data: Texts, label: Names = (), name: str = "", **options: Any
+        self,
+        /,
+        data: Texts,
+        label: Names = (),
+        name: str = "",
+        *,
+        progress: train_jobs.Report | None = None,
+        **options: Unpack[keywords.TrainKeywords],
     ) -> dict[str, Any]:
-        """Stores a predictor under `name`, and returns its manifest. `progress` takes a function."""
-        named, report = _picked(train_jobs.NameOptions, options, name=name), _reporter(options)
-        how = _picked(train_jobs.MethodOptions, options)
-        dataset, notes = self._dataset(data, label, options)
-        manifest = train_jobs.train(self._services, dataset, how, named, report)
+        """Stores a predictor under `name`, and returns its manifest."""
+        call = self._call("train", options, label=label, name=name)
+        method, named = call.pick(declared.MethodOptions), call.pick(declared.NameOptions)
+        dataset, notes = call.dataset(data)
+        manifest = train_jobs.train(call.services, dataset, method, named, progress or _ignore)
         return manifest | {"notes": notes + manifest["notes"]}
 
     def finetune(
@@ -148,72 +158,98 @@ class Client:
         data: Texts,
         label: Names,
         name: str,
-        encoder: str | PathLike[str],
-        progress: Callable[[TuningProgress], object] = lambda _: None,
-        **options: Any,
+        encoder: PathName,
+        progress: Callable[[TuningProgress], object] | None = None,
+        **options: Unpack[keywords.FinetuneKeywords],
     ) -> dict[str, Any]:
         """Stores an encoder and its predictor under `name`, and returns the predictor's manifest."""
-        named = _picked(train_jobs.NameOptions, options, name=name)
-        how = _picked(train_jobs.MethodOptions, options, encoder=encoder)
-        dataset, _ = self._dataset(data, label, options)
-        return train_jobs.finetune(self._services, dataset, how, named, progress)
+        call = self._call("finetune", options, label=label, name=name, encoder=encoder)
+        tuning, named = call.pick(declared.FinetuneOptions), call.pick(declared.NameOptions)
+        dataset, notes = call.dataset(data)
+        manifest = train_jobs.finetune(call.services, dataset, tuning, named, progress or _ignore)
+        return manifest | {"notes": notes}
 
-    def evaluate(self, /, data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
+    def evaluate(
+        self,
+        /,
+        data: Texts,
+        label: Names = (),
+        *,
+        test: Texts | None = None,
+        output: PathName | None = None,
+        progress: train_jobs.Report | None = None,
+        **options: Unpack[keywords.EvaluateKeywords],
+    ) -> pd.DataFrame:
         """A row for each label, bin and model. A list of lists as `features` is a grid."""
-        report, output = _reporter(options), _output(options)
-        how, bins = _picked(train_jobs.MethodOptions, options), _picked(studies.BinOptions, options)
-        chosen, test = _picked(studies.EvaluateOptions, options), options.pop("test", None)
-        dataset, notes = self._dataset(data, label, options, test)
-        return _studied(
-            studies.evaluate(self._services, dataset, how, chosen, bins, report), notes, output
-        )
+        call = self._call("evaluate", options, label=label)
+        method, bins = call.pick(declared.MethodOptions), call.pick(declared.BinOptions)
+        chosen = call.pick(declared.EvaluateOptions)
+        dataset, notes = call.dataset(data, test, output)
+        study = studies.evaluate(call.services, dataset, method, chosen, bins, progress or _ignore)
+        return _reported(study, notes, output)
 
-    def correlate(self, /, data: Texts, label: Names = (), **options: Any) -> pd.DataFrame:
+    def correlate(
+        self,
+        /,
+        data: Texts,
+        label: Names = (),
+        *,
+        output: PathName | None = None,
+        progress: train_jobs.Report | None = None,
+        **options: Unpack[keywords.CorrelateKeywords],
+    ) -> pd.DataFrame:
         """A row for each label, bin and feature, from the strongest down."""
-        report, output = _reporter(options), _output(options)
-        chosen, bins = (
-            _picked(studies.CorrelateOptions, options),
-            _picked(studies.BinOptions, options),
-        )
-        dataset, notes = self._dataset(data, label, options)
-        return _studied(
-            studies.correlate(self._services, dataset, chosen, bins, report), notes, output
-        )
+        call = self._call("correlate", options, label=label)
+        chosen, bins = call.pick(declared.CorrelateOptions), call.pick(declared.BinOptions)
+        dataset, notes = call.dataset(data, output=output)
+        study = studies.correlate(call.services, dataset, chosen, bins, progress or _ignore)
+        return _reported(study, notes, output)
 
-    def probe(self, /, treebanks: Texts, encoder: Names = (), **options: Any) -> pd.DataFrame:
+    def probe(
+        self,
+        /,
+        treebanks: Texts,
+        encoder: Names = (),
+        *,
+        output: PathName | None = None,
+        progress: train_jobs.Report | None = None,
+        **options: Unpack[keywords.ProbeKeywords],
+    ) -> pd.DataFrame:
         """A row for each encoder, layer and feature of the profile."""
-        report, output = _reporter(options), _output(options)
-        chosen = _picked(studies.ProbeOptions, options, encoder=encoder)
-        services, inputs, text = self._read(treebanks, options)
-        return _studied(studies.probe(services, inputs, text, chosen, report), inputs.notes, output)
+        call, treebanks = self._call("probe", options, encoder=encoder), collected(treebanks)
+        if output:
+            check_output(Path(output), TABLE_SUFFIXES, paths_in(treebanks))
+        chosen, inputs = call.pick(declared.ProbeOptions), call.read(treebanks)
+        study = studies.probe(call.services, inputs, call.text, chosen, progress or _ignore)
+        return _reported(study, inputs.notes, output)
 
     def batch(
-        self, /, inputs: Names, output: str | PathLike[str], **options: Any
+        self,
+        /,
+        inputs: Names,
+        output: PathName,
+        *,
+        progress: Callable[[BatchProgress], object] | None = None,
+        **options: Unpack[keywords.BatchKeywords],
     ) -> dict[str, Any]:
-        """Runs or resumes a job on Ray, and returns its summary. `progress` takes a function."""
-        from arduo.batch.job import JobKind, JobOptions
-        from arduo.batch.run import RunOptions, run
+        """Runs or resumes a job on Ray, and returns its summary."""
+        from arduo.batch.job import JobOptions
+        from arduo.batch.run import run
 
-        report, how = options.pop("progress", None), _picked(RunOptions, options)
-        embedding = pick(EmbedOptions, _taken(options, EmbedOptions))
-        kind = pick(JobKind, _taken(options, JobKind))
-        scoring = _picked(ScoreOptions, options, model=_listed(options.pop("model", ())))
-        _check_names(options, names(ReadOptions, TextOptions))
-        text = _picked(TextOptions, options, lang=self._setup.lang)
-        job = JobOptions(kind, self._setup, _picked(ReadOptions, options), text, scoring, embedding)
-        return run(_listed(inputs), Path(output), job, how, report)
+        call = self._call("batch", options)
+        job, how = JobOptions.of(call.given), call.pick(declared.RunOptions)
+        return run(listed(inputs), Path(output), job, how, progress)
 
-    def models(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            model_jobs.list_models(self._services), columns=list(model_jobs.COLUMNS)
-        )
+    def models(self, **options: Unpack[keywords.ModelsKeywords]) -> pd.DataFrame:
+        found = model_jobs.list_models(self._call("models", options).services)
+        return pd.DataFrame(found, columns=list(model_jobs.COLUMNS))
 
-    def show_model(self, name: str) -> dict[str, Any]:
+    def show_model(self, name: str, **options: Unpack[keywords.ModelsKeywords]) -> dict[str, Any]:
         """Its manifest: settings, training data and their terms, and metrics."""
-        return model_jobs.show_model(self._services, name)
+        return model_jobs.show_model(self._call("models", options).services, name)
 
-    def remove_model(self, name: str) -> None:
-        model_jobs.remove_model(self._services, name)
+    def remove_model(self, name: str, **options: Unpack[keywords.ModelsKeywords]) -> None:
+        model_jobs.remove_model(self._call("models", options).services, name)
 
     def close(self) -> None:
         self._services.close()
@@ -224,160 +260,117 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _read(
-        self, texts: Texts, options: dict[str, Any], targets: bool = False
-    ) -> tuple[Services, Inputs, TextOptions]:
-        _check_names(options, names(ReadOptions, TextOptions))
-        text = _picked(TextOptions, options, lang=self._setup.lang)
-        return self._services, read_objects(texts, _picked(ReadOptions, options), targets), text
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads its own models, so that `pool.map(arduo.score, ...)` works."""
+        return _shared, (self._setup,)
 
-    def _dataset(
-        self, data: Texts, label: Names, options: dict[str, Any], test: Texts | None = None
+    def _call(self, command: str, options: Mapping[str, object], **positional: object) -> _Call:
+        COMMANDS[command].check_keywords(options)
+        given = {**asdict(self._setup), **options, **positional}
+        setup = pick(Setup, given)
+        client = self if setup == self._setup else _shared(setup)
+        return _Call(client._services, given)
+
+
+@dataclass(frozen=True)
+class _Call:
+    """One call's services and keywords."""
+
+    services: Services
+    given: Mapping[str, object]
+
+    def pick(self, kind: type[Options]) -> Options:
+        return pick(kind, self.given)
+
+    @property
+    def text(self) -> TextOptions:
+        return self.pick(TextOptions)
+
+    def read(self, texts: Texts, targets: bool = False) -> Inputs:
+        return read_objects(texts, self.pick(ReadOptions), targets)
+
+    def dataset(
+        self, data: Texts, test: Texts | None = None, output: PathName | None = None
     ) -> tuple[Dataset, list[str]]:
-        def source(given: Texts) -> Source:
-            named = (
-                [Path(given)] if isinstance(given, str) else paths_in(given)
-            )  # a text has no label
-            return named or partial(read_objects, given)
-
-        _check_names(options, names(ReadOptions, LabelOptions, train_jobs.DataOptions))
-        labels, reading = _picked(LabelOptions, options, label=label), _picked(ReadOptions, options)
-        found = read_examples(source(data), reading, labels, None if test is None else source(test))
-        about = _picked(train_jobs.DataOptions, options, lang=self._setup.lang)
-        return about.dataset(labels.names, found), found.notes
+        labels, source = self.pick(declared.LabelOptions), _source(data)
+        held_out = None if test is None else _source(test)
+        if output:
+            paths = [path for one in (source, held_out) if isinstance(one, list) for path in one]
+            check_output(Path(output), TABLE_SUFFIXES, [*paths, *labels.paths])
+        found = read_examples(source, self.pick(ReadOptions), labels, held_out)
+        return train_jobs.labelled(self.services, found, labels, self.pick(declared.DataOptions))
 
 
-def connect(address: str, **options: Any) -> Client:
+def _source(data: Texts) -> Source:
+    """Here a string names a file, since a bare text has no label."""
+    if isinstance(data, str):
+        return [Path(data)]
+    data = collected(data)
+    return paths_in(data) or partial(read_objects, data)
+
+
+def _reported(study: Study, notes: list[str], output: PathName | None) -> pd.DataFrame:
+    study.notes[:0] = notes
+    if output:
+        write_study(Path(output), study)
+    return study_frame(study)
+
+
+def _ignore(progress: object) -> None:
+    pass
+
+
+@lru_cache(4)
+def _shared(setup: Setup) -> Client:
+    return Client(**asdict(setup))
+
+
+def connect(address: str, **options: Unpack[keywords.ConnectKeywords]) -> Client:
     """A client of the server at HOST:PORT. The options are those of TLS and the token."""
+    CONNECT.check_keywords(options)
     return Client(server=address, **options)
 
 
-def _embedded(
-    method: Callable[Concatenate[Client, Arguments], Result],
-) -> Callable[Arguments, Result]:
-    """A method as a function, which takes the options of `Client` too, and shares loaded models."""
-
-    @wraps(method)
-    def function(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
-        return method(_shared(Setup(**_taken(options, Setup))), *arguments, **options)
-
-    own = signature(method)
-    function.__signature__ = own.replace(parameters=list(own.parameters.values())[1:])  # type: ignore[attr-defined]
-    return function
-
-
-score, write_report = _embedded(Client.score), _embedded(Client.write_report)
-compare, rank = _embedded(Client.compare), _embedded(Client.rank)
-parse, profile, embed = _embedded(Client.parse), _embedded(Client.profile), _embedded(Client.embed)
-train, finetune = _embedded(Client.train), _embedded(Client.finetune)
-evaluate, correlate = _embedded(Client.evaluate), _embedded(Client.correlate)
-probe, run_batch = _embedded(Client.probe), _embedded(Client.batch)
-
-
-def prose(path: str | PathLike[str], format: str | None = None, encoding: str = "utf-8") -> str:
+def prose(
+    path: PathName, format: str | None = None, encoding: str = "utf-8", whole_page: bool = False
+) -> str:
     """The text that is scored in a document, and that its offsets index."""
-    (item, *others) = read_paths([Path(path)], ReadOptions(format, encoding), False).items
+    reading = ReadOptions(format=format, encoding=encoding, whole_page=whole_page)
+    item, *others = read_paths([Path(path)], reading, targets=False).items
     if item.error or others or item.sentences:
         raise item.error or ArduoError(Reason.BAD_INPUT, f"{path} is not one document of prose")
     return item.text
 
 
-def models(**options: Any) -> pd.DataFrame:
-    return _shared(_setup(options)).models()
-
-
-def show_model(name: str, **options: Any) -> dict[str, Any]:
-    return _shared(_setup(options)).show_model(name)
-
-
-def remove_model(name: str, **options: Any) -> None:
-    _shared(_setup(options)).remove_model(name)
-
-
 def serve(
     process: str = "all",
-    host: str = "127.0.0.1",
+    host: str | None = None,
     port: int | None = None,
     insecure: bool = False,
     encoder: Names = (),
-    **options: Any,
+    **options: Unpack[keywords.ServeKeywords],
 ) -> Server:
     """Starts a server in the background. It has an `address`, and `stop()`s at the end of `with`."""
-    chosen = _picked(ServeOptions, options, process=process, host=host, port=port, encoder=encoder)
-    return start_server(chosen, _setup(options | {"insecure": insecure}))
+    COMMANDS["serve"].check_keywords(options)
+    given = dict(options, process=process, host=host, port=port, insecure=insecure, encoder=encoder)
+    return start_server(pick(declared.ServeOptions, given), pick(Setup, given))
 
 
-def _check_names(options: dict[str, Any], known: set[str]) -> None:
-    if unknown := sorted(options.keys() - known):
-        raise TypeError(f"unknown option {unknown[0]!r}; there are: {', '.join(sorted(known))}")
-
-
-def _setup(options: dict[str, Any]) -> Setup:
-    _check_names(options, names(Setup))
-    return Setup(**_taken(options, Setup))
-
-
-def _taken(options: dict[str, Any], kind: type) -> dict[str, Any]:
-    """Takes the fields of a class of options out of `options`, with paths as strings."""
-    taken = {name: options.pop(name) for name in names(kind) & options.keys()}
-    return {k: fspath(v) if isinstance(v, PathLike) else v for k, v in taken.items()}
-
-
-def _picked(kind: type[Options], options: dict[str, Any], **defaults: Any) -> Options:
-    """Takes a class of options out of `options`. One name may stand for a list of them."""
-    taken = defaults | _taken(options, kind)
-    if (bins := taken.get("bins")) is not None:
-        taken["bins"] = np.atleast_1d(bins).tolist() or ["none"]
-    taken |= {key: _listed(taken[key]) for key in (*_LISTS, "encoder") if taken.get(key)}
-    if sets := taken.get("features"):
-        flat = isinstance(sets, str) or all(isinstance(name, str) for name in sets)
-        taken["features"] = list(map(_listed, [sets] if flat else sets))
-    return pick(kind, taken)
-
-
-def _reporter(options: dict[str, Any]) -> train_jobs.Report:
-    return options.pop("progress", None) or (lambda _: None)
-
-
-def _output(options: dict[str, Any]) -> Path | None:
-    if path := options.pop("output", None):
-        check_output(path := Path(path), TABLE_SUFFIXES, ())
-    return cast(Path | None, path)
-
-
-def _studied(study: Study, notes: list[str], output: Path | None) -> pd.DataFrame:
-    study.notes[:0] = notes
-    if output:
-        write_study(output, study)
-    frame = _typed(study.columns, [study.rows])
-    frame.attrs["notes"] = study.notes
-    return frame
-
-
-@lru_cache(4)
-def _shared(setup: Setup) -> Client:
-    return Client(**vars(setup))
-
-
-def _listed(value: Any) -> list[str]:
-    values = [value] if isinstance(value, str | PathLike) else value or ()
-    return list(map(str, values))
-
-
-def _typed(columns: Columns, steps: Iterable[list[Row]]) -> pd.DataFrame:
-    frame: pd.DataFrame = to_arrow(columns, steps).to_pandas(types_mapper=_NULLABLE.get)
-    return frame
-
-
-def _frame(results: Results) -> pd.DataFrame:
-    columns, steps = results.columns, (step.rows for step in results)
-    if np.ndarray in columns.values():
-        rows = [row for step in steps for row in step]
-        at = list(columns).index("vector")  # it stays out of Arrow, to keep its arrays' shape
-        del columns["vector"]
-        frame = _typed(columns, [[row[:at] + row[at + 1 :] for row in rows]])
-        frame.insert(at, "vector", pd.Series([row[at] for row in rows], dtype=object))
-    else:
-        frame = _typed(columns, steps)
-    frame.attrs["notes"] = [*results.inputs.notes, *results.notes]
-    return frame
+# The package's functions are the methods of one client, which loads nothing until it is used.
+_default = _shared(Setup())
+score = _default.score
+write_report = _default.write_report
+compare = _default.compare
+rank = _default.rank
+parse = _default.parse
+profile = _default.profile
+embed = _default.embed
+train = _default.train
+finetune = _default.finetune
+evaluate = _default.evaluate
+correlate = _default.correlate
+probe = _default.probe
+run_batch = _default.batch
+models = _default.models
+show_model = _default.show_model
+remove_model = _default.remove_model

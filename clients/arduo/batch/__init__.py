@@ -1,6 +1,7 @@
 """Bulk jobs on Ray. `arduo.batch(inputs, folder, ...)` runs one, as `Client.batch` does."""
 
 import sys
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -13,10 +14,11 @@ __all__ = ["private_ray", "scorer"]
 class _Callable(ModuleType):
     """The API mirrors the commands, and this package has the name of its command."""
 
-    def __call__(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+    @property
+    def __call__(self) -> Callable[..., dict[str, Any]]:
         from arduo.api import run_batch
 
-        return run_batch(*arguments, **options)
+        return run_batch
 
 
 sys.modules[__name__].__class__ = _Callable

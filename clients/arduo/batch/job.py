@@ -1,33 +1,34 @@
 """What a job does to some items, the same in the driver and in every worker."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from arduo.jobs.embed import EmbedOptions, embed
+from arduo.jobs.embed import embed, embed_request
 from arduo.jobs.profile import profile
 from arduo.jobs.results import Columns, Results
-from arduo.jobs.score import ScoreOptions, header_of, score
-from arduo.jobs.settings import TextOptions, choice
-from arduo.readers.items import Inputs, Item, ReadOptions
+from arduo.jobs.score import header_of, score, score_request
+from arduo.jobs.settings import choice
+from arduo.options import (
+    EmbedOptions,
+    JobKind,
+    ProfileOptions,
+    ReadOptions,
+    ScoreOptions,
+    Setup,
+    TextOptions,
+    pick,
+)
+from arduo.readers.items import Inputs, Item
 from arduo.report.arrow import TYPES, to_arrow
-from arduo.wiring import Services, Setup
+from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ModelRef
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
-
-
-@dataclass(frozen=True)
-class JobKind:
-    """The command line's options of the same names."""
-
-    job: str = "score"
-    level: str | None = None
-    features: str = "all"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,18 @@ class JobOptions:
     text: TextOptions = field(default_factory=TextOptions)
     scoring: ScoreOptions = field(default_factory=ScoreOptions)
     embedding: EmbedOptions = field(default_factory=EmbedOptions)
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "JobOptions":
+        """From flags or keywords."""
+        return cls(
+            pick(JobKind, given),
+            pick(Setup, given),
+            pick(ReadOptions, given),
+            pick(TextOptions, given),
+            pick(ScoreOptions, given),
+            pick(EmbedOptions, given),
+        )
 
     def __post_init__(self) -> None:
         given = {
@@ -140,9 +153,8 @@ class Job:
         if options.kind.job == "embed":
             return embed(services, inputs, options.embedding)
         if options.kind.job == "profile":
-            return profile(
-                services, inputs, options.text, options.kind.level or "", options.kind.features
-            )
+            chosen = ProfileOptions(options.kind.level or "", options.kind.features)
+            return profile(services, inputs, options.text, chosen)
         return score(
             services, inputs, options.text, replace(options.scoring, level=options.kind.level)
         )
@@ -150,11 +162,11 @@ class Job:
     def _models(self, services: Services) -> dict[str, str]:
         options, refs = self.options, list[ModelRef]()
         if options.kind.job == "score":
-            request = options.scoring.request(options.text, self._sample)
+            request = score_request(options.scoring, options.text, self._sample)
             request.levels.append(LEVEL_DOCUMENT)
             refs += header_of(services, request).predictors
         elif options.kind.job == "embed":
-            (empty,) = services.embedding.embed(options.embedding.request(), Call())
+            (empty,) = services.embedding.embed(embed_request(options.embedding), Call())
             refs.append(empty.encoder)
         if (options.kind.job != "embed" or options.targets) and any(
             i.text for i in self._sample.items

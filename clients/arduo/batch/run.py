@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,31 +17,11 @@ from arduo.batch.shards import Shard, Survey, shards, survey
 from arduo.batch.signals import exit_on_sigterm
 from arduo.batch.sources import listing
 from arduo.batch.worker import Worker, shipment
+from arduo.options import RunOptions
 from arduo.readers.items import Inputs
 from arduo.wiring import Services
 from arduo_api import __version__
 from arduo_api.errors import ArduoError, Reason
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    """The command line's options of the same names. None of them changes a result."""
-
-    workers: int | None = None
-    cpus_per_worker: int = 1
-    gpus_per_worker: float = 0
-    shard_rows: int | None = None
-    ray_address: str | None = None
-
-    def __post_init__(self) -> None:
-        for name, least in (
-            ("workers", 1),
-            ("cpus_per_worker", 1),
-            ("gpus_per_worker", 0),
-            ("shard_rows", 1),
-        ):
-            if (value := getattr(self, name)) is not None and not value >= least:
-                raise ArduoError(Reason.BAD_REQUEST, f"{name} cannot be {value}")
 
 
 class Progress(NamedTuple):

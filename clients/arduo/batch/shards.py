@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from arduo.readers.items import Inputs, Item, ReadOptions, storable
+from arduo.options import ReadOptions
+from arduo.readers.items import Inputs, Item, storable
 from arduo.readers.paths import Listed, items_of
 from arduo.report.arrow import kept_array
 from arduo_api.limits import batched

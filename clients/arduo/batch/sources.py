@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from arduo.batch.remote_files import Uri, remote_files
+from arduo.options import ReadOptions
 from arduo.readers.files import File
-from arduo.readers.items import ReadOptions
 from arduo.readers.paths import Listed, contents, readable
 from arduo_api.errors import ArduoError, Reason
 

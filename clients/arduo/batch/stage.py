@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, Unpack
 
 import pyarrow as pa
 
 from arduo.batch.cluster import imported_ray
-from arduo.batch.job import Job, JobKind, JobOptions
+from arduo.batch.job import Job, JobOptions
 from arduo.batch.worker import Worker, shipment
-from arduo.jobs.score import ScoreOptions
-from arduo.jobs.settings import TextOptions
-from arduo.options import names, pick
+from arduo.options.commands import SCORER
+from arduo.options.keywords import ScorerKeywords
 from arduo.readers.items import Inputs, Item, text_item
-from arduo.wiring import Services, Setup
+from arduo.wiring import Services
 from arduo_api.errors import ArduoError, Reason, quoted
 
 _ROW = "row in the batch"
@@ -23,23 +22,19 @@ def scorer(
     text_column: str = "text",
     level: str = "document",
     model: str | Sequence[str] = (),
-    **options: Any,
+    **options: Unpack[ScorerKeywords],
 ) -> type:
     """A class for `Dataset.map_batches`. Each row of results has its input's columns, then its own.
 
     Call it once Ray has started. The options are those of `Client` and of `Client.score`. An input
     column whose name the results take gets `input_` before it.
     """
-    if unknown := sorted(options.keys() - names(Setup, TextOptions, ScoreOptions)):
-        raise TypeError(f"unknown option {unknown[0]!r}")
+    SCORER.check_keywords(options)
     if not imported_ray().is_initialized():
         raise ArduoError(
             Reason.BAD_REQUEST, "start Ray first, as in `with arduo.batch.private_ray():`"
         )
-    scoring = pick(ScoreOptions, options | {"model": [model] if isinstance(model, str) else model})
-    chosen = JobOptions(
-        JobKind(level=level), pick(Setup, options), text=pick(TextOptions, options), scoring=scoring
-    )
+    chosen = JobOptions.of({**options, "level": level, "model": model})
     with closing(Services(chosen.setup)) as services:
         job = Job(chosen, services, Inputs([Item("", "a")], keep=[_ROW]), [pa.int64()])
     files = shipment(job)

@@ -5,16 +5,14 @@ import time
 from argparse import Namespace
 from datetime import timedelta
 
-from arduo.batch.job import JobKind, JobOptions
-from arduo.batch.run import Progress, RunOptions, run
+from arduo.batch.job import JobOptions
+from arduo.batch.run import Progress, run
 from arduo.cli.commands import Say
 from arduo.cli.progress import progress
-from arduo.jobs.embed import EmbedOptions
-from arduo.jobs.score import ScoreOptions
-from arduo.jobs.settings import TextOptions
-from arduo.options import pick
-from arduo.readers.items import ReadOptions
-from arduo.wiring import Setup
+from arduo.options import (
+    RunOptions,
+    pick,
+)
 from arduo_api.errors import ArduoError, Reason
 
 _SECONDS_BETWEEN_LINES = 10
@@ -22,14 +20,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 def run_batch(args: Namespace, say: Say) -> None:
     given, last = vars(args), time.monotonic()
-    options = JobOptions(
-        pick(JobKind, given),
-        pick(Setup, given),
-        pick(ReadOptions, given),
-        pick(TextOptions, given),
-        pick(ScoreOptions, given),
-        pick(EmbedOptions, given),
-    )
+    options = JobOptions.of(given)
     with progress(1, "reading") as advance:
 
         def report(reached: Progress) -> None:
@@ -50,12 +41,13 @@ def run_batch(args: Namespace, say: Say) -> None:
         raise ArduoError(Reason.BAD_INPUT, f"every row failed; {summary['first_error']}")
     for note in summary["notes"]:
         say(note)
-    say(
+    outcome = (
         f"{args.output} has {summary['rows']:,} rows for {summary['input_rows']:,} of input; ran "
         f"{summary['shards_run']:,} of {summary['shards']:,} shards"
-        + f" at {summary['input_rows_a_second']:,.0f} rows a second"
-        * bool(summary["shards_run"])
     )
+    if summary["shards_run"]:
+        outcome += f" at {summary['input_rows_a_second']:,.0f} rows a second"
+    say(outcome)
     if summary["failed"]:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in summary["failures"].items())
         say(f"{summary['failed']:,} rows failed: {reasons}")

@@ -8,9 +8,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from arduo.cli.progress import progress
 from arduo.jobs import embed, models, parse, profile, review, rewrite, score
 from arduo.jobs.results import Columns, Results, Row, Study, described
-from arduo.jobs.settings import TextOptions
-from arduo.options import pick
-from arduo.readers.items import Inputs, ReadOptions, text_item
+from arduo.options import (
+    EmbedOptions,
+    GateOptions,
+    ProfileOptions,
+    ReadOptions,
+    ScoreOptions,
+    Setup,
+    TextOptions,
+    pick,
+)
+from arduo.readers.items import Inputs, text_item
 from arduo.readers.paths import read_paths
 from arduo.report.conllu import ConlluWriter
 from arduo.report.escapes import harmless
@@ -23,7 +31,7 @@ from arduo.report.output import (
     write_table,
     write_vectors,
 )
-from arduo.wiring import Services, Setup
+from arduo.wiring import Services
 from arduo_api.errors import ArduoError, Reason
 
 Say = Callable[[str], None]
@@ -34,7 +42,7 @@ _HARDER = 3
 
 def run_score(args: Namespace, say: Say) -> None:
     services, inputs, text = read_job(args, TABLE_SUFFIXES, targets=args.level in (None, "word"))
-    options = pick(score.ScoreOptions, vars(args))
+    options = pick(ScoreOptions, vars(args))
     if suffix_of(args) != ".html" or any(item.target is not None for item in inputs.items):
         _report(
             args,
@@ -62,8 +70,8 @@ def run_compare(args: Namespace, say: Say) -> int:
     if args.output:
         check_output(args.output, TABLE_SUFFIXES, paths)
     versions = [read_paths([path], pick(ReadOptions, given), False) for path in paths]
-    text, options = pick(TextOptions, given), pick(score.ScoreOptions, given)
-    gate = rewrite.GateOptions(args.measure or args.fail_if_harder or None, args.tolerance)
+    text, options = pick(TextOptions, given), pick(ScoreOptions, given)
+    gate = GateOptions(args.measure or args.fail_if_harder or None, args.tolerance)
     study, harder = rewrite.compare(Services(pick(Setup, given)), versions, text, options, gate)
     show_study(args, study, say)
     return _HARDER if harder and args.fail_if_harder is not None else 0
@@ -72,16 +80,15 @@ def run_compare(args: Namespace, say: Say) -> int:
 def run_rank(args: Namespace, say: Say) -> None:
     if args.output:
         check_output(args.output, TABLE_SUFFIXES, ())
-    text, options = pick(TextOptions, vars(args)), pick(score.ScoreOptions, vars(args))
+    text, options = pick(TextOptions, vars(args)), pick(ScoreOptions, vars(args))
     services, target = Services(pick(Setup, vars(args))), args.span or args.target
     show_study(args, rewrite.rank(services, args.text, target, args.candidates, text, options), say)
 
 
 def run_profile(args: Namespace, say: Say) -> None:
     services, inputs, text = read_job(args, TABLE_SUFFIXES)
-    _report(
-        args, profile.profile(services, inputs, text, args.level, args.features), "profiled", say
-    )
+    options = pick(ProfileOptions, vars(args))
+    _report(args, profile.profile(services, inputs, text, options), "profiled", say)
 
 
 def run_parse(args: Namespace, say: Say) -> None:
@@ -121,9 +128,7 @@ def run_embed(args: Namespace, say: Say) -> None:
     )
     if inputs.keep and suffix_of(args) == ".npy":
         raise ArduoError(Reason.BAD_REQUEST, "an array has no place for --keep; write .parquet")
-    _report(
-        args, embed.embed(services, inputs, pick(embed.EmbedOptions, vars(args))), "embedded", say
-    )
+    _report(args, embed.embed(services, inputs, pick(EmbedOptions, vars(args))), "embedded", say)
 
 
 def run_models(args: Namespace, say: Say) -> None:

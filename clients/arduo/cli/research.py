@@ -3,23 +3,34 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from arduo.cli.commands import Say, read_job, show_study
 from arduo.cli.progress import progress
 from arduo.jobs import studies, train
-from arduo.options import pick
-from arduo.readers.examples import LabelOptions, read_examples
-from arduo.readers.items import ReadOptions
+from arduo.options import (
+    BinOptions,
+    CorrelateOptions,
+    DataOptions,
+    EvaluateOptions,
+    FinetuneOptions,
+    LabelOptions,
+    MethodOptions,
+    NameOptions,
+    ProbeOptions,
+    ReadOptions,
+    Setup,
+    pick,
+)
+from arduo.readers.examples import read_examples
 from arduo.report.output import TABLE_SUFFIXES, check_output
-from arduo.wiring import Services, Setup
+from arduo.wiring import Services
 from arduo_api.v1.embedding_pb2 import TuningProgress
 from arduo_api.v1.regression_pb2 import Dataset
 
 
 def run_train(args: Namespace, say: Say) -> None:
     services, data, notes = _labelled(args)
-    how, named = pick(train.MethodOptions, vars(args)), pick(train.NameOptions, vars(args))
+    how, named = pick(MethodOptions, vars(args)), pick(NameOptions, vars(args))
     with _reporting(args) as report:
         manifest = train.train(services, data, how, named, report)
     for note in (*notes, *manifest["notes"]):
@@ -35,7 +46,7 @@ def run_train(args: Namespace, say: Say) -> None:
 
 def run_finetune(args: Namespace, say: Say) -> None:
     services, data, notes = _labelled(args)
-    how, named = pick(train.MethodOptions, vars(args)), pick(train.NameOptions, vars(args))
+    how, named = pick(FinetuneOptions, vars(args)), pick(NameOptions, vars(args))
     with progress(1, "finetune") as advance:
 
         def report(reached: TuningProgress) -> None:
@@ -55,8 +66,8 @@ def run_finetune(args: Namespace, say: Say) -> None:
 
 def run_evaluate(args: Namespace, say: Say) -> None:
     services, data, notes = _labelled(args)
-    kinds: Any = (train.MethodOptions, studies.EvaluateOptions, studies.BinOptions)
-    how, options, bins = (pick(kind, vars(args)) for kind in kinds)
+    how, bins = pick(MethodOptions, vars(args)), pick(BinOptions, vars(args))
+    options = pick(EvaluateOptions, vars(args))
     with _reporting(args) as report:
         study = studies.evaluate(services, data, how, options, bins, report)
     show_study(args, study, say, notes)
@@ -64,7 +75,7 @@ def run_evaluate(args: Namespace, say: Say) -> None:
 
 def run_correlate(args: Namespace, say: Say) -> None:
     services, data, notes = _labelled(args)
-    options, bins = pick(studies.CorrelateOptions, vars(args)), pick(studies.BinOptions, vars(args))
+    options, bins = pick(CorrelateOptions, vars(args)), pick(BinOptions, vars(args))
     with _reporting(args) as report:
         study = studies.correlate(services, data, options, bins, report)
     show_study(args, study, say, notes)
@@ -73,21 +84,18 @@ def run_correlate(args: Namespace, say: Say) -> None:
 def run_probe(args: Namespace, say: Say) -> None:
     services, inputs, text = read_job(args, TABLE_SUFFIXES)
     with _reporting(args) as report:
-        study = studies.probe(
-            services, inputs, text, pick(studies.ProbeOptions, vars(args)), report
-        )
+        study = studies.probe(services, inputs, text, pick(ProbeOptions, vars(args)), report)
     show_study(args, study, say, inputs.notes)
 
 
 def _labelled(args: Namespace) -> tuple[Services, Dataset, list[str]]:
     given = vars(args)
-    test = given.get("test")
-    if output := given.get("output"):
-        others = filter(None, [args.material, args.trees, *(test or ())])
-        check_output(output, TABLE_SUFFIXES, [*args.inputs, *others])
-    services, labels = Services(pick(Setup, given)), pick(LabelOptions, given)
+    test, labels = given.get("test"), pick(LabelOptions, given)
+    if given.get("output"):
+        check_output(args.output, TABLE_SUFFIXES, [*args.inputs, *labels.paths, *(test or ())])
+    services = Services(pick(Setup, given))
     found = read_examples(args.inputs, pick(ReadOptions, given), labels, test)
-    return services, pick(train.DataOptions, given).dataset(labels.names, found), found.notes
+    return services, *train.labelled(services, found, labels, pick(DataOptions, given))
 
 
 @contextmanager

@@ -6,8 +6,8 @@ import threading
 from argparse import Namespace
 from collections.abc import Callable
 
-from arduo.options import pick
-from arduo.wiring import ServeOptions, Setup, json_log, start_server
+from arduo.options import ServeOptions, Setup, pick
+from arduo.wiring import json_log, start_server
 
 
 def run_serve(args: Namespace, say: Callable[[str], None]) -> None:

@@ -1,7 +1,7 @@
 """The vectors of items."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -9,38 +9,32 @@ import numpy as np
 
 from arduo.jobs.results import Columns, Results, Step, row_of
 from arduo.jobs.settings import choice, precision, requests_of
-from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, resolved
+from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, located
+from arduo.options import EmbedOptions
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.tensors import PRECISION_NAMES, from_tensor
 from arduo_api.v1 import embedding_pb2 as pb
-from arduo_api.v1.regression_pb2 import MATCH_OFFSETS, LocateRequest, WordScore
+from arduo_api.v1.regression_pb2 import MATCH_OFFSETS, WordScore
 
 _POOLINGS = {"mean": pb.POOLING_MEAN, "cls": pb.POOLING_CLS, "target": pb.POOLING_SPAN}
 _TARGET: Columns = {"start": int, "end": int, "word": str, "match": str, "match_count": int}
 
 
-@dataclass(frozen=True)
-class EmbedOptions:
-    """The command line's options of the same names."""
-
-    encoder: str | None = None
-    pooling: str = "mean"
-    layers: str | int | Sequence[int] | None = None
-    precision: str | None = None
-
-    def request(self) -> pb.EmbedRequest:
-        request = pb.EmbedRequest(
-            encoder=self.encoder or "", pooling=choice("pooling", self.pooling, _POOLINGS)
-        )
-        request.precision = precision(self.precision)
-        if isinstance(self.layers, str) and self.layers == "all":
-            request.all_layers = True
-        elif self.layers is not None:
-            request.layers.extend(layer_numbers(self.layers))
-        return request
+def embed_request(options: EmbedOptions) -> pb.EmbedRequest:
+    """With no items."""
+    request = pb.EmbedRequest(
+        encoder=options.encoder or "",
+        pooling=choice("pooling", options.pooling, _POOLINGS),
+        precision=precision(options.precision),
+    )
+    if isinstance(options.layers, str) and options.layers == "all":
+        request.all_layers = True
+    elif options.layers is not None:
+        request.layers.extend(layer_numbers(options.layers))
+    return request
 
 
 def layer_numbers(layers: Any) -> list[int]:
@@ -54,7 +48,7 @@ def layer_numbers(layers: Any) -> list[int]:
 
 def embed(services: Services, inputs: Inputs, options: EmbedOptions) -> Results:
     """A row for each text, target or given sentence. `vector` is [width], or [layers, width]."""
-    template = options.request()
+    template = embed_request(options)
     by_target = template.pooling == pb.POOLING_SPAN
     inputs = replace(inputs, items=[part for item in inputs.items for part in _texts(item)])
     if by_target and any(item.target is None and not item.error for item in inputs.items):
@@ -119,10 +113,7 @@ def _located(services: Services, items: Sequence[Item]) -> list[WordScore]:
                 word = item.text[span.start : span.end] if span else ""
                 words.append(WordScore(span=span, word=word, match=MATCH_OFFSETS, match_count=1))
         else:
-            words += resolved(
-                list(run),
-                lambda inputs: services.regression.locate(LocateRequest(inputs=inputs), Call()),
-            )
+            words += located(services, list(run))
     return words
 
 

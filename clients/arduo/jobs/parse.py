@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from arduo.jobs.results import Columns, Results, Row, Step, row_of
-from arduo.jobs.settings import TextOptions, requests_of
+from arduo.jobs.settings import requests_of, splitting
+from arduo.options import TextOptions
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
 from arduo_api.call import Call
@@ -57,7 +58,7 @@ def _documents(
             request = ParseRequest(
                 texts=[item.text for item in items],
                 language=options.lang or "",
-                splitting=options.splitting(inputs),
+                splitting=splitting(options, inputs),
             )
             replies = services.parser.parse(request, Call())
             stream = (piece for reply in replies for piece in reply.pieces)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from arduo.jobs.parse import Piece, pieces
 from arduo.jobs.results import Columns, Results, Step, row_of
-from arduo.jobs.settings import LEVELS, TextOptions, choice
+from arduo.jobs.settings import LEVELS, choice
+from arduo.options import ProfileOptions, TextOptions
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
 from arduo_api.call import Call
@@ -41,12 +42,13 @@ class _Expected(NamedTuple):
 
 
 def profile(
-    services: Services, inputs: Inputs, text: TextOptions, level: str, features: str
+    services: Services, inputs: Inputs, text: TextOptions, chosen: ProfileOptions
 ) -> Results:
+    level = chosen.level
     levels = {name: LEVELS[name] for name in ("sentence", "document")}
     options = pb.ProfileOptions(
         level=choice("level", level, levels),
-        groups=choice("features", features, _GROUPS),
+        groups=choice("features", chosen.features, _GROUPS),
         labels=labels_in(sentence for item in inputs.items for sentence in item.sentences),
         language=text.lang or "",
     )

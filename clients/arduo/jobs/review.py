@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from arduo.jobs.score import ScoreOptions, header_of, score_input, scored
-from arduo.jobs.settings import TextOptions, requests_of
+from arduo.jobs.score import header_of, score_input, score_request, scored
+from arduo.jobs.settings import requests_of
+from arduo.options import ScoreOptions, TextOptions
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
 from arduo_api.v1 import regression_pb2 as pb
@@ -33,7 +34,7 @@ def review(
     options: ScoreOptions,
     advance: Callable[[int], object] = lambda _: None,
 ) -> Review:
-    request = options.request(text, inputs)
+    request = score_request(options, text, inputs)
     request.levels.append(LEVEL_DOCUMENT)
     header = header_of(services, request)
     request.levels.extend(label.level for label in header.labels)

@@ -1,12 +1,11 @@
 """Comparing two versions of a text, and ranking substitutes for a word."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from arduo.jobs.results import Columns, Row, Study, described, optional
-from arduo.jobs.score import Cells, ScoreOptions, score_input
-from arduo.jobs.settings import TextOptions
+from arduo.jobs.score import Cells, score_input, score_request
 from arduo.jobs.targets import ambiguity_note
+from arduo.options import GateOptions, ScoreOptions, TextOptions
 from arduo.readers.items import Inputs, storable
 from arduo.wiring import Services
 from arduo_api.call import Call
@@ -21,18 +20,6 @@ _ROUNDING = 1e-5
 _SHOWN_WORDS = 12
 
 
-@dataclass(frozen=True)
-class GateOptions:
-    """The command line's options of the same names."""
-
-    measure: str | None = None
-    tolerance: float = 0
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.tolerance < float("inf"):
-            raise ArduoError(Reason.BAD_REQUEST, f"the tolerance cannot be {self.tolerance}")
-
-
 def compare(
     services: Services,
     versions: Sequence[Inputs],
@@ -45,7 +32,7 @@ def compare(
     for item in (item for inputs in versions for item in inputs.items if item.error):
         raise ArduoError(Reason.BAD_INPUT, f"{item.id}: {item.error}")
     request = pb.CompareRequest(
-        before=before, after=after, options=options.request(text, versions[0])
+        before=before, after=after, options=score_request(options, text, versions[0])
     )
     request.options.ClearField("explanation")
     reply = services.regression.compare(request, Call())
@@ -108,7 +95,7 @@ def rank(
             Reason.BAD_TEXT, "the text, the target or a candidate is not valid Unicode"
         )
     request = pb.RankRequest(
-        text=text, candidates=candidates, options=options.request(reading, Inputs())
+        text=text, candidates=candidates, options=score_request(options, reading, Inputs())
     )
     if isinstance(target, str):
         request.target.text = target

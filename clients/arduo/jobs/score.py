@@ -1,13 +1,13 @@
 """The scores of items."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import Any
 
 from arduo.jobs.results import Columns, Results, Row, Step, optional, row_of
-from arduo.jobs.settings import LEVELS, TextOptions, choice, requests_of
+from arduo.jobs.settings import LEVELS, choice, requests_of, splitting
 from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, resolved
+from arduo.options import ScoreOptions, TextOptions
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
 from arduo_api.call import Call
@@ -29,24 +29,15 @@ _EXPLANATIONS = {
 Scored = pb.WordScore | pb.SentenceScore | pb.DocumentScore
 
 
-@dataclass(frozen=True)
-class ScoreOptions:
-    """The command line's options of the same names."""
-
-    level: str | None = None
-    model: Sequence[str] = ()
-    reasons: str = "words"
-    open_only: bool = False
-
-    def request(self, text: TextOptions, inputs: Inputs) -> pb.ScoreRequest:
-        """With no inputs and no levels."""
-        return pb.ScoreRequest(
-            models=self.model,
-            language=text.lang or "",
-            splitting=text.splitting(inputs),
-            explanation=choice("reasons", self.reasons, _EXPLANATIONS),
-            open_only=self.open_only,
-        )
+def score_request(options: ScoreOptions, text: TextOptions, inputs: Inputs) -> pb.ScoreRequest:
+    """With no inputs and no levels."""
+    return pb.ScoreRequest(
+        models=options.model,
+        language=text.lang or "",
+        splitting=splitting(text, inputs),
+        explanation=choice("reasons", options.reasons, _EXPLANATIONS),
+        open_only=options.open_only,
+    )
 
 
 class Cells:
@@ -99,7 +90,7 @@ def score(
 ) -> Results:
     """With `mark_words`, a sentence's row also gets `hard_words`: their spans in its text."""
     targeted = any(item.target is not None for item in inputs.items)
-    request = options.request(text, inputs)
+    request = score_request(options, text, inputs)
     if options.level or targeted:
         request.levels.append(choice("level", options.level or "word", LEVELS))
     header = header_of(services, request)

@@ -1,9 +1,9 @@
 """The options that say how text is read, in the contract's terms."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import TypeVar
 
+from arduo.options import TextOptions
 from arduo.readers.items import Inputs, Item
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import batched
@@ -60,14 +60,6 @@ def count(name: str, value: int) -> int:
     return value
 
 
-@dataclass(frozen=True)
-class TextOptions:
-    """The command line's options of the same names."""
-
-    lang: str | None = None
-    no_split: bool = False
-    line_breaks: str = "auto"
-
-    def splitting(self, inputs: Inputs) -> tree.Splitting.ValueType:
-        chosen = choice("line_breaks", self.line_breaks, _LINE_BREAKS)
-        return tree.SPLITTING_NONE if self.no_split or inputs.one_sentence_each else chosen
+def splitting(options: TextOptions, inputs: Inputs) -> tree.Splitting.ValueType:
+    chosen = choice("line_breaks", options.line_breaks, _LINE_BREAKS)
+    return tree.SPLITTING_NONE if options.no_split or inputs.one_sentence_each else chosen

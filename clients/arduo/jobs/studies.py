@@ -1,14 +1,21 @@
 """Evaluating, correlating and probing: jobs whose result is one small table."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from arduo.jobs.embed import layer_numbers
 from arduo.jobs.parse import pieces
 from arduo.jobs.results import Columns, Study, described, optional
-from arduo.jobs.settings import TextOptions, choice, count, precision
-from arduo.jobs.train import MethodOptions, Report, feature_set
+from arduo.jobs.settings import choice, count, precision
+from arduo.jobs.train import Report, feature_set, method_message
+from arduo.options import (
+    BinOptions,
+    CorrelateOptions,
+    EvaluateOptions,
+    MethodOptions,
+    ProbeOptions,
+    TextOptions,
+)
 from arduo.readers.items import Inputs
 from arduo.wiring import Services
 from arduo_api.call import Call
@@ -20,48 +27,6 @@ from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 
 _MEASURES = ("mae", "mse", "rmse", "r2", "pearson", "spearman", "f1")
 _CORRECTIONS = {"holm": probing.CORRECTION_HOLM, "fdr": probing.CORRECTION_FDR}
-
-
-@dataclass(frozen=True)
-class BinOptions:
-    """The command line's options of the same names, as in the classes below."""
-
-    bins: Sequence[int | str] | None = None
-    bin_reach: int | None = None
-
-    def message(self) -> pb.Bins | None:
-        if self.bins is None and self.bin_reach is None:
-            return None
-        given = self.bins or range(10, 36, 5)
-        written = [part for value in given for part in str(value).split(",") if part != "none"]
-        if odd := [part for part in written if not part.strip().isdecimal()]:
-            raise ArduoError(Reason.BAD_REQUEST, f"a bin is a length, not {quoted(odd[0])}")
-        reach = None if self.bin_reach is None else count("bin_reach", self.bin_reach)
-        return pb.Bins(centres=[count("a bin", int(part)) for part in written], reach=reach)
-
-
-@dataclass(frozen=True)
-class EvaluateOptions:
-    model: str | None = None
-    folds: int | None = None
-    allow_seen: bool = False
-
-
-@dataclass(frozen=True)
-class CorrelateOptions:
-    features: Sequence[Sequence[str]] = ()
-    correction: str = "holm"
-
-
-@dataclass(frozen=True)
-class ProbeOptions:
-    encoder: Sequence[str] = ()
-    layers: str | int | Sequence[int] | None = None
-    pooling: str = "cls"
-    precision: str | None = None
-    folds: int | None = None
-    alpha: float | None = None
-    seed: int = 0
 
 
 def evaluate(
@@ -77,9 +42,9 @@ def evaluate(
     request = pb.EvaluateRequest(
         data=data,
         model=options.model or "",
-        method=how.method(),
+        method=method_message(how),
         folds=_folds(options.folds),
-        bins=bins.message(),
+        bins=_bins(bins),
         allow_seen=options.allow_seen,
     )
     found, notes = _collected(services.regression.evaluate(request, Call()), report)
@@ -116,7 +81,7 @@ def correlate(
     request = probing.CorrelateRequest(
         data=data,
         features=feature_set(name for names in options.features for name in names),
-        bins=bins.message(),
+        bins=_bins(bins),
         correction=choice("correction", options.correction, _CORRECTIONS),
     )
     found, notes = _collected(services.probing.correlate(request, Call()), report)
@@ -165,6 +130,18 @@ def probe(
         for r in found
     )
     return _study("probe", columns | dict.fromkeys(figures, float), found, cells, notes)
+
+
+def _bins(options: BinOptions) -> pb.Bins | None:
+    if options.bins is None and options.bin_reach is None:
+        return None
+    given = options.bins or map(str, range(10, 36, 5))
+    written = [part for value in given for part in value.split(",") if part != "none"]
+    for part in written:
+        if not part.strip().isdecimal():
+            raise ArduoError(Reason.BAD_REQUEST, f"a bin is a length, not {quoted(part)}")
+    reach = None if options.bin_reach is None else count("bin_reach", options.bin_reach)
+    return pb.Bins(centres=[count("a bin", int(part)) for part in written], reach=reach)
 
 
 def _folds(folds: int | None) -> int:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from arduo.readers.items import Item
+from arduo.wiring import Services
+from arduo_api.call import Call
 from arduo_api.v1 import regression_pb2 as pb
 
 MATCH_NAMES = {
@@ -28,6 +30,13 @@ def resolved(
         zip((place for places in by_text.values() for place in places), words, strict=True)
     )
     return [placed[place] for place in range(len(items))]
+
+
+def located(services: Services, items: Sequence[Item]) -> list[pb.WordScore]:
+    """Where each item's target is, with no scores."""
+    return resolved(
+        items, lambda inputs: services.regression.locate(pb.LocateRequest(inputs=inputs), Call())
+    )
 
 
 def ambiguity_note(count: int) -> list[str]:

@@ -3,89 +3,112 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import fields, replace
 from typing import Any
 
-from arduo.jobs.settings import LEVELS, choice, count, precision
+from arduo.jobs.settings import LEVELS, choice, count, precision, requests_of
+from arduo.jobs.targets import located
+from arduo.options import (
+    DataOptions,
+    FinetuneOptions,
+    LabelOptions,
+    MethodOptions,
+    NameOptions,
+    TuningOptions,
+)
 from arduo.readers.examples import Examples
+from arduo.readers.items import Item
 from arduo.wiring import Services
 from arduo_api.call import Call
-from arduo_api.errors import ArduoError, Reason
+from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import MAX_REQUEST_BYTES, PIECE_BYTES
+from arduo_api.v1 import embedding_pb2
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_UNSPECIFIED, Model
-from arduo_api.v1.embedding_pb2 import TuningOptions, TuningProgress
+from arduo_api.v1.embedding_pb2 import TuningProgress
 
 Report = Callable[[pb.Progress], object]
 
 
-@dataclass(frozen=True)
-class DataOptions:
-    """The command line's options of the same names, as in the classes below."""
-
-    lang: str | None = None
-    no_split: bool = False
-    higher_is_easier: Sequence[str] = ()
-
-    def dataset(self, labels: Sequence[str], found: Examples) -> pb.Dataset:
-        targeted = any(example.HasField("target") for example in found.examples)
-        level = found.level or ("sentence" if self.no_split and not targeted else None)
-        data = pb.Dataset(
-            labels=labels,
-            examples=found.examples,
-            language=self.lang or "",
-            level=choice("level", level, LEVELS) if level else LEVEL_UNSPECIFIED,
-            higher_is_easier=self.higher_is_easier,
-            additive=found.additive,
-        )
-        if data.ByteSize() > MAX_REQUEST_BYTES - PIECE_BYTES:
-            cause = f"the examples pass the limit of {MAX_REQUEST_BYTES >> 20} MiB"
-            raise ArduoError(Reason.TOO_LARGE, cause)
-        return data
+def labelled(
+    services: Services, found: Examples, labels: LabelOptions, options: DataOptions
+) -> tuple[pb.Dataset, list[str]]:
+    """The examples as the services take them, and notes on how they were read."""
+    if labels.drop_missing:
+        found = _without_missing_targets(services, found)
+    return dataset_message(found, labels.names, options), found.notes
 
 
-@dataclass(frozen=True)
-class MethodOptions:
-    """The service has the defaults."""
-
-    features: Sequence[Sequence[str]] = ()
-    regressor: Sequence[str] = ()
-    encoder: Sequence[str] = ()
-    precision: str | None = None
-    base: str | None = None
-    finetune: bool = False
-    epochs: int | None = None
-    learning_rate: float | None = None
-    batch_size: int | None = None
-    dev_share: float | None = None
-    patience: int | None = None
-    seed: int = 0
-
-    def tuning(self) -> TuningOptions:
-        names = ("epochs", "learning_rate", "batch_size", "dev_share", "patience")
-        given = {name: value for name in names if (value := getattr(self, name)) is not None}
-        for name, value in given.items():
-            if not 0 < value < 2**32:
-                raise ArduoError(Reason.BAD_REQUEST, f"{name} cannot be {value}")
-        return TuningOptions(**given)
-
-    def method(self) -> pb.Method:
-        return pb.Method(
-            feature_sets=[feature_set(names) for names in self.features],
-            regressors=[re.sub("[ _]", "-", name.lower()) for name in _parted(self.regressor)],
-            encoders=self.encoder,
-            precision=precision(self.precision),
-            base=self.base or "",
-            fine_tune=self.finetune,
-            tuning=self.tuning() if self.tuning().ListFields() else None,
-            seed=count("seed", self.seed),
-        )
+def dataset_message(found: Examples, labels: Sequence[str], options: DataOptions) -> pb.Dataset:
+    level = found.level
+    targeted = any(example.HasField("target") for example in found.examples)
+    if not level and options.no_split and not targeted:
+        level = "sentence"
+    data = pb.Dataset(
+        labels=labels,
+        examples=found.examples,
+        language=options.lang or "",
+        level=choice("level", level, LEVELS) if level else LEVEL_UNSPECIFIED,
+        higher_is_easier=options.higher_is_easier,
+        additive=found.additive,
+    )
+    if data.ByteSize() > MAX_REQUEST_BYTES - PIECE_BYTES:
+        cause = f"the examples pass the limit of {MAX_REQUEST_BYTES >> 20} MiB"
+        raise ArduoError(Reason.TOO_LARGE, cause)
+    return data
 
 
-@dataclass(frozen=True)
-class NameOptions:
-    name: str
-    replace: bool = False
+def _without_missing_targets(services: Services, found: Examples) -> Examples:
+    """The service says which are missing. It is asked only about those that are not plain to see."""
+    doubtful = []
+    for row, example in enumerate(found.examples):
+        if example.HasField("target") and not example.target.HasField("span"):
+            target = example.target.text.strip()
+            if not target or target not in example.text:
+                doubtful.append(Item(str(row), example.text, target=example.target))
+    missing = set()
+    for items in requests_of(doubtful):
+        for item, word in zip(items, located(services, items), strict=True):
+            if word.error.reason == Reason.TARGET_NOT_FOUND.name:
+                missing.add(int(item.id))
+    if not missing:
+        return found
+    ids = ", ".join(quoted(found.examples[row].id) for row in sorted(missing))
+    return replace(
+        found,
+        examples=[example for row, example in enumerate(found.examples) if row not in missing],
+        notes=[
+            *found.notes,
+            f"left out {len(missing):,} row(s) whose target is not in the text: {ids}",
+        ],
+    )
+
+
+def method_message(options: MethodOptions) -> pb.Method:
+    tuning = _tuning_message(options)
+    return pb.Method(
+        feature_sets=[feature_set(names) for names in options.features],
+        regressors=[re.sub("[ _]", "-", name.lower()) for name in _parted(options.regressor)],
+        encoders=options.encoder,
+        precision=precision(options.precision),
+        base=options.base or "",
+        fine_tune=options.finetune,
+        tuning=tuning if tuning.ListFields() else None,
+        seed=count("seed", options.seed),
+    )
+
+
+def _tuning_message(options: TuningOptions) -> embedding_pb2.TuningOptions:
+    """Without the seed, which has its own place in a request."""
+    message = embedding_pb2.TuningOptions()
+    for name in (own.name for own in fields(TuningOptions) if own.name != "seed"):
+        value = getattr(options, name)
+        if value is None:
+            continue
+        if not 0 < value < 2**32:
+            raise ArduoError(Reason.BAD_REQUEST, f"{name} cannot be {value}")
+        setattr(message, name, value)
+    return message
 
 
 def feature_set(names: Iterable[str]) -> pb.FeatureSet:
@@ -100,7 +123,7 @@ def train(
     services: Services, data: pb.Dataset, how: MethodOptions, named: NameOptions, report: Report
 ) -> dict[str, Any]:
     """The predictor's manifest, with the service's "notes"."""
-    method = how.method()
+    method = method_message(how)
     blocks = [block for each in method.feature_sets for block in each.blocks]
     del method.feature_sets[:]  # several sets are a grid to `evaluate`, and here just one
     method.feature_sets.add(blocks=blocks)
@@ -114,7 +137,7 @@ def train(
 def finetune(
     services: Services,
     data: pb.Dataset,
-    how: MethodOptions,
+    how: FinetuneOptions,
     named: NameOptions,
     report: Callable[[TuningProgress], object],
 ) -> dict[str, Any]:
@@ -122,13 +145,14 @@ def finetune(
     request = pb.FineTuneRequest(
         name=named.name,
         replace=named.replace,
-        options=how.tuning(),
+        options=_tuning_message(how),
         labels=data.labels,
         higher_is_easier=data.higher_is_easier,
         examples=data.examples,
         language=data.language,
     )
-    (request.options.encoder,), request.options.seed = how.encoder, count("seed", how.seed)
+    request.options.encoder = how.encoder
+    request.options.seed = count("seed", how.seed)
     for response in services.regression.fine_tune(request, Call()):
         if response.HasField("progress"):
             report(response.progress)

@@ -1,6 +1,5 @@
 """Tables and treebanks as labelled examples."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -10,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo.options import LabelOptions, ReadOptions
 from arduo.readers import files, geco
 from arduo.readers.conllu import read_conllu
-from arduo.readers.items import Inputs, Item, ReadOptions, storable
+from arduo.readers.items import Inputs, Item, storable
 from arduo.readers.labels import bad_label, numbers
 from arduo.readers.paths import read_paths
 from arduo.readers.rows import row_items
@@ -22,40 +22,6 @@ from arduo_api.v1.tree_pb2 import Sentence
 
 Source = Sequence[Path] | Callable[[ReadOptions, bool], Inputs]
 """Files, or what reads some other table."""
-
-_RANGE = re.compile(r"([0-9]{1,9})?-([0-9]{1,9})?")
-
-
-@dataclass(frozen=True)
-class LabelOptions:
-    """The command line's options of the same names."""
-
-    label: Sequence[str] = ()
-    raters: Sequence[str] = ()
-    agreement: int | None = None
-    group: str | None = None
-    level: str | None = None
-    words: str | None = None
-    drop_missing: bool = False
-    material: str | Path | None = None
-    trees: str | Path | None = None
-
-    def __post_init__(self) -> None:
-        cause = None
-        if not (self.label or self.raters):
-            cause = "name the columns of labels with --label, or those of ratings with --raters"
-        elif self.raters and len(self.label) > 1:
-            cause = "--raters makes one label; --label may name it"
-        elif self.agreement is not None and not self.raters:
-            cause = "--agreement needs --raters"
-        elif self.words is not None and not _RANGE.fullmatch(str(self.words)):
-            cause = f"--words is {quoted(self.words)}, not a range such as 5-45"
-        if cause:
-            raise ArduoError(Reason.BAD_REQUEST, cause)
-
-    @property
-    def names(self) -> list[str]:
-        return list(self.label or ["rating"])
 
 
 @dataclass

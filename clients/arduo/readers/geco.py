@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from arduo.options import ReadOptions
 from arduo.readers.files import File, format_of
-from arduo.readers.items import ReadOptions
 from arduo.readers.labels import numbers
 from arduo.readers.tables import TABLE_FORMATS, Row, Table, read_table
 from arduo_api.errors import ArduoError, Reason, quoted

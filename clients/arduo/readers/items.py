@@ -10,26 +10,6 @@ from arduo_api.v1.regression_pb2 import Target
 from arduo_api.v1.tree_pb2 import LabelSet, Sentence
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """The command line's options of the same names."""
-
-    format: str | None = None
-    encoding: str = "utf-8"
-    columns: Sequence[str] | None = None
-    text_column: str | None = None
-    id_column: str | None = None
-    target_column: str | None = None
-    word_column: str | None = None
-    sentence_by: Sequence[str] = ()
-    keep: Sequence[str] = ()
-    sheet: str | None = None
-
-    def __post_init__(self) -> None:
-        if bool(self.word_column) != bool(self.sentence_by):
-            raise ArduoError(Reason.BAD_REQUEST, "--word-column and --sentence-by go together")
-
-
 @dataclass(slots=True)
 class Item:
     id: str

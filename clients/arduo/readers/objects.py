@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from arduo.readers.items import Inputs, ReadOptions, text_item
+from arduo.options import ReadOptions
+from arduo.readers.items import Inputs, text_item
 from arduo.readers.paths import read_paths
 from arduo.readers.rows import row_items
 from arduo.readers.tables import Row, Table
@@ -26,8 +27,7 @@ def read_objects(texts: Texts, options: ReadOptions, targets: bool) -> Inputs:
         table = Table("the data frame", list(map(str, texts.columns)), rows)
         inputs.items += row_items(inputs, table, options, targets)
         return inputs
-    if not isinstance(texts, Collection):
-        texts = list(texts) if isinstance(texts, Iterable) else [texts]
+    texts = collected(texts)
     if paths := paths_in(texts):
         return read_paths(paths, options, targets)
     texts = [texts] if isinstance(texts, str | bytes) else texts
@@ -38,6 +38,13 @@ def read_objects(texts: Texts, options: ReadOptions, targets: bool) -> Inputs:
         raise ArduoError(Reason.BAD_REQUEST, "options for files and tables do not apply to strings")
     inputs.items = [text_item(str(key), _present(value)) for key, value in pairs]
     return inputs
+
+
+def collected(texts: Texts) -> Collection[Any] | pd.DataFrame:
+    """In a form that can be gone through twice, which a generator such as a glob's cannot."""
+    if isinstance(texts, Collection):
+        return texts
+    return list(texts) if isinstance(texts, Iterable) else [texts]
 
 
 def paths_in(given: Texts) -> list[Path]:

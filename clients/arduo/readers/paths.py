@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from arduo.options import ReadOptions
 from arduo.readers import files
 from arduo.readers.conllu import read_conllu
 from arduo.readers.files import File, format_of
-from arduo.readers.items import Inputs, Item, ReadOptions, storable, text_item
+from arduo.readers.items import Inputs, Item, storable, text_item
 from arduo.readers.prose import PROSE_FORMATS, read_prose
 from arduo.readers.rows import row_items, text_names
 from arduo.readers.tables import TABLE_FORMATS, read_table

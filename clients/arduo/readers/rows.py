@@ -9,7 +9,8 @@ from fnmatch import fnmatch
 from operator import itemgetter
 from typing import Any
 
-from arduo.readers.items import Inputs, Item, ReadOptions, storable, text_item
+from arduo.options import ReadOptions
+from arduo.readers.items import Inputs, Item, storable, text_item
 from arduo.readers.tables import Row, Table
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.common_pb2 import Span

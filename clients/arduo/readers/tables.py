@@ -9,10 +9,10 @@ from functools import cache, partial
 from itertools import accumulate, chain, islice
 from typing import IO, Any, NamedTuple, Self
 
+from arduo.options import ReadOptions
 from arduo.readers import files
 from arduo.readers.delimited import records
 from arduo.readers.files import File
-from arduo.readers.items import ReadOptions
 from arduo.report.formulas import restored
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import batched

@@ -5,9 +5,9 @@ This is the one package of `arduo` that imports `arduo_services`, and it does so
 
 from typing import TYPE_CHECKING
 
+from arduo.options import PORTS, ServeOptions, Setup
 from arduo.wiring.services import Services
 from arduo.wiring.serving import json_log, start_server
-from arduo.wiring.settings import PORTS, ServeOptions, Setup
 from arduo.wiring.store import store_root, stored_files
 
 if TYPE_CHECKING:

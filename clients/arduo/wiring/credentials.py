@@ -2,7 +2,7 @@
 
 import os
 
-from arduo.wiring.settings import Setup
+from arduo.options import Setup
 from arduo_api.security import Security, secret
 
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from arduo.wiring.settings import Setup
+from arduo.options import Setup
 from arduo_api import interfaces
 
 if TYPE_CHECKING:

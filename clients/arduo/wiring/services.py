@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from arduo.options import Setup
 from arduo.wiring import embedded
 from arduo.wiring.credentials import security_of
 from arduo.wiring.profile_fallback import ProfileFallback
-from arduo.wiring.settings import Setup
 from arduo_api import interfaces
 
 if TYPE_CHECKING:

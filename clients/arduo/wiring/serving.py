@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from arduo.options import PORTS, ServeOptions, Setup
 from arduo.wiring.credentials import security_of
 from arduo.wiring.readiness import Readiness, warm_encoder, warm_parser
 from arduo.wiring.services import Services
-from arduo.wiring.settings import PORTS, ServeOptions, Setup
 from arduo_api import interfaces
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.security import secret

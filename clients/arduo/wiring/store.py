@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from arduo.wiring.settings import Setup
+from arduo.options import Setup
 
 
 def store_root() -> Path:

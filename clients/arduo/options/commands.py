@@ -1,0 +1,141 @@
+"""Which options each command takes, on the command line and in Python."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import Field, dataclass, field, fields
+from typing import Any
+
+from arduo.options import (
+    BinOptions,
+    CorrelateOptions,
+    DataOptions,
+    EmbedOptions,
+    EvaluateOptions,
+    FinetuneOptions,
+    GateOptions,
+    JobKind,
+    LabelOptions,
+    MethodOptions,
+    NameOptions,
+    ProbeOptions,
+    ProfileOptions,
+    ReadOptions,
+    RunOptions,
+    ScoreOptions,
+    ServeOptions,
+    Setup,
+    TextOptions,
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    purpose: str
+    groups: Sequence[type]
+    """Classes of options. Of two options with one name, the first counts."""
+    without: Sequence[str] = ()
+    """Their options that do not apply."""
+    positional: Sequence[str] = ()
+    """Their options that the Python function has as parameters of its own."""
+    overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By option, arguments of `add_argument` that differ for this command."""
+
+    def options(self) -> dict[str, tuple[type, Field[Any]]]:
+        """By name, each option's class and field."""
+        found: dict[str, tuple[type, Field[Any]]] = {}
+        for group in self.groups:
+            for own in fields(group):
+                if "flag" in own.metadata and own.name not in self.without:
+                    found.setdefault(own.name, (group, own))
+        return found
+
+    def check_keywords(self, names: Iterable[str]) -> None:
+        known = self.options()
+        for name in names:
+            if name not in known:
+                raise TypeError(f"unknown option {name!r}; there are: {', '.join(sorted(known))}")
+
+
+_TEXTS = (TextOptions, ReadOptions, Setup)
+_EXAMPLES = (LabelOptions, DataOptions, ReadOptions, Setup)
+
+COMMANDS = {
+    "score": Command(
+        "say how hard each sentence, word or document is",
+        (ScoreOptions, *_TEXTS),
+        positional=("level", "model"),
+    ),
+    "compare": Command(
+        "say what a rewrite changed",
+        (GateOptions, ScoreOptions, *_TEXTS),
+        without=("level", "reasons", "target_column", "keep"),
+        positional=("model",),
+    ),
+    "rank": Command(
+        "order substitutes for a word or phrase, the easiest first",
+        (ScoreOptions, TextOptions, Setup),
+        without=("level",),
+        positional=("model",),
+    ),
+    "parse": Command(
+        "give Universal Dependencies trees, as CoNLL-U", _TEXTS, without=("target_column",)
+    ),
+    "profile": Command(
+        "give Profiling-UD's features, and readability measures",
+        (ProfileOptions, *_TEXTS),
+        without=("target_column",),
+        positional=("level", "features"),
+    ),
+    "embed": Command(
+        "give the vectors of texts or targets, from any layer", (EmbedOptions, ReadOptions, Setup)
+    ),
+    "train": Command(
+        "fit a model to your own labels, and store it",
+        (NameOptions, MethodOptions, *_EXAMPLES),
+        without=("keep", "whole_page"),
+        positional=("label", "name"),
+        overrides={"regressor": {"nargs": 1}},
+    ),
+    "finetune": Command(
+        "fine-tune an encoder on labelled sentences or targets",
+        (NameOptions, FinetuneOptions, *_EXAMPLES),
+        without=("keep", "whole_page"),
+        positional=("label", "name", "encoder"),
+        overrides={"level": {"choices": ("sentence", "word")}},
+    ),
+    "evaluate": Command(
+        "measure a model, or ways of training one, beside baselines",
+        (EvaluateOptions, BinOptions, MethodOptions, *_EXAMPLES),
+        without=("keep", "whole_page"),
+        positional=("label",),
+    ),
+    "correlate": Command(
+        "rank features by their Spearman correlation with labels",
+        (CorrelateOptions, BinOptions, *_EXAMPLES),
+        without=("keep", "whole_page"),
+        positional=("label",),
+    ),
+    "probe": Command(
+        "say how well each layer of encoders predicts each profile feature",
+        (ProbeOptions, *_TEXTS),
+        without=("target_column",),
+        positional=("encoder",),
+    ),
+    "batch": Command(
+        "score, profile or embed a corpus on Ray, into Parquet files",
+        (JobKind, RunOptions, ScoreOptions, EmbedOptions, *_TEXTS),
+    ),
+    "serve": Command(
+        "run services over gRPC",
+        (ServeOptions, Setup),
+        without=("server",),
+        positional=("host", "port", "insecure", "encoder"),
+    ),
+    "models": Command("list, show or remove models", (Setup,)),
+}
+
+CLIENT = Command("a client of some services", (Setup,))
+CONNECT = Command("a client of a server", (Setup,), without=("server",))
+SCORER = Command(
+    "a stage of Ray Data", (ScoreOptions, TextOptions, Setup), positional=("level", "model")
+)
+PYTHON_ONLY = {"client": CLIENT, "connect": CONNECT, "scorer": SCORER}

@@ -1,0 +1,107 @@
+"""The options of scoring, comparing, profiling and embedding, alone or in a batch job.
+
+A batch job stores each of these that has a true value, and resumes only with the same. So a new
+option needs a default of None or False, or older jobs would look changed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from arduo.options.declaration import list_option, option, path_option
+from arduo_api.errors import ArduoError, Reason
+
+
+def precision_option() -> Any:
+    return option(
+        None, "", usual="fp32; the bundled encoder is int8", choices=("fp32", "fp16", "int8")
+    )
+
+
+def layers_option(usual: str) -> Any:
+    return option(None, "numbers from 0, the embeddings, or all", usual=usual, metavar="L,...")
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    level: str | None = option(
+        None,
+        "what a row is",
+        usual="sentence, or word for a table of targets",
+        choices=("sentence", "word", "document"),
+    )
+    model: Sequence[str] = list_option(
+        "use this model only; may be repeated", "NAME", action="append"
+    )
+    reasons: str = option(
+        "words", "numbers adds a column for each contribution", choices=("words", "numbers", "none")
+    )
+    open_only: bool = option(False, "use no model made from data with no open licence")
+
+
+@dataclass(frozen=True)
+class GateOptions:
+    measure: str | None = option(
+        None, "what decides that it is harder", usual="complexity, of words", metavar="NAME"
+    )
+    tolerance: float = option(0, "how much harder it may be")
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.tolerance < float("inf"):
+            raise ArduoError(Reason.BAD_REQUEST, f"the tolerance cannot be {self.tolerance}")
+
+
+def _feature_group_option() -> Any:
+    return option(
+        "all",
+        "which group of the profile's columns",
+        choices=("all", "profiling-ud", "readability"),
+    )
+
+
+@dataclass(frozen=True)
+class ProfileOptions:
+    level: str = option("sentence", "what a row is", choices=("sentence", "document"))
+    features: str = _feature_group_option()
+
+
+@dataclass(frozen=True)
+class EmbedOptions:
+    encoder: str | None = path_option(
+        "a hub name, a folder or a stored name", "NAME", usual="bundled"
+    )
+    pooling: str = option("mean", "", choices=("mean", "cls", "target"))
+    layers: str | int | Sequence[int] | None = layers_option("the last")
+    precision: str | None = precision_option()
+
+
+@dataclass(frozen=True)
+class JobKind:
+    job: str = option("score", "", choices=("score", "profile", "embed"))
+    level: str | None = option(
+        None,
+        "what a row is",
+        usual="document, or word for a table of targets",
+        choices=("document", "sentence", "word"),
+    )
+    features: str = _feature_group_option()
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """None of them changes a batch job's results."""
+
+    workers: int | None = option(None, "", usual="as many as the CPUs allow")
+    cpus_per_worker: int = option(1, "")
+    gpus_per_worker: float = option(0, "for encoders")
+    shard_rows: int | None = option(None, "in a unit of work", usual="by their size")
+    ray_address: str | None = option(
+        None, "join this cluster, and start no private Ray", metavar="ADDRESS"
+    )
+
+    def __post_init__(self) -> None:
+        lowest = {"workers": 1, "cpus_per_worker": 1, "gpus_per_worker": 0, "shard_rows": 1}
+        for name, least in lowest.items():
+            value = getattr(self, name)
+            if value is not None and not value >= least:
+                raise ArduoError(Reason.BAD_REQUEST, f"{name} cannot be {value}")

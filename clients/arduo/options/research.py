@@ -1,0 +1,134 @@
+"""The options of training, and of the studies. Where a default is None, the service has it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import MISSING, dataclass
+from typing import Any
+
+from arduo.options.declaration import list_option, listed, option
+from arduo.options.jobs import layers_option, precision_option
+from arduo.options.reading import no_split_option
+
+
+def _feature_sets(value: str | Iterable[Any]) -> tuple[tuple[str, ...], ...]:
+    """A flat list of blocks is one set, and a list of lists is several."""
+    parts = [value] if isinstance(value, str) else list(value)
+    if parts and all(isinstance(part, str) for part in parts):
+        return (listed(parts),)
+    return tuple(map(listed, parts))
+
+
+def _bins(value: Any) -> tuple[str, ...]:
+    """An empty list asks for no bins."""
+    values = value if isinstance(value, Iterable) else [value]
+    return listed(values) or ("none",)
+
+
+def _features_option(help: str) -> Any:
+    return option(
+        (),
+        help,
+        keyword_type="str | Sequence[str | Sequence[str]]",
+        convert=_feature_sets,
+        nargs="+",
+        action="append",
+        metavar="BLOCK",
+    )
+
+
+def _encoders_option() -> Any:
+    return list_option("hub names, folders or stored names", "NAME", usual="bundled")
+
+
+def _seed_option() -> Any:
+    return option(0, "of whatever is drawn at random")
+
+
+def _folds_option() -> Any:
+    return option(None, "of cross-validation", usual="5")
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    lang: str | None = None
+    """Declared in `Setup`."""
+    no_split: bool = no_split_option()
+    higher_is_easier: Sequence[str] = list_option("labels that run that way", "COL")
+
+
+@dataclass(frozen=True)
+class NameOptions:
+    name: str = option(MISSING, "to store the model under")
+    replace: bool = option(False, "take the name if it is in use")
+
+
+@dataclass(frozen=True)
+class TuningOptions:
+    epochs: int | None = option(None, "of fine-tuning, at most", usual="5")
+    patience: int | None = option(
+        None, "epochs with no gain before it stops", usual="2, or 5 under 1,000 rows"
+    )
+    dev_share: float | None = option(None, "held out to choose the epoch", usual="0.1")
+    learning_rate: float | None = option(None, "", usual="3e-5")
+    batch_size: int | None = option(None, "", usual="16")
+    seed: int = _seed_option()
+
+
+@dataclass(frozen=True)
+class FinetuneOptions(TuningOptions):
+    encoder: str = option(MISSING, "the one to start from", metavar="NAME")
+
+
+@dataclass(frozen=True)
+class MethodOptions(TuningOptions):
+    features: Sequence[Sequence[str]] = _features_option(
+        "of length, profile, readability, surface, lexical, familiarity, and the vectors word, "
+        "sentence and cls; evaluate compares the sets of a repeated option"
+    )
+    regressor: Sequence[str] = list_option(
+        "auto, ridge, linear-svm, svr, random-forest, gradient-boosting, adaboost, decision-tree, "
+        "knn, sgd, passive-aggressive, mean, length-bin or head",
+        "NAME",
+        usual="auto",
+    )
+    base: str | None = option(None, "adapt this model to the labels", metavar="MODEL")
+    encoder: Sequence[str] = _encoders_option()
+    precision: str | None = precision_option()
+    finetune: bool = option(False, "fine-tune the encoders on the training rows first")
+
+
+@dataclass(frozen=True)
+class BinOptions:
+    bins: Sequence[str] | None = option(
+        None,
+        "their middles, or none",
+        usual="for sentences, 10 15 20 25 30 35, if well filled",
+        keyword_type="int | str | Sequence[int] | None",
+        convert=_bins,
+        nargs="*",
+        metavar="LENGTH",
+    )
+    bin_reach: int | None = option(None, "either way", usual="1")
+
+
+@dataclass(frozen=True)
+class EvaluateOptions:
+    model: str | None = option(None, "a stored model, measured as it is", metavar="NAME")
+    allow_seen: bool = option(False, "test it even on rows that it was trained on")
+    folds: int | None = _folds_option()
+
+
+@dataclass(frozen=True)
+class CorrelateOptions:
+    features: Sequence[Sequence[str]] = _features_option("as for train, but no vectors")
+    correction: str = option("holm", "of p, for the many features", choices=("holm", "fdr"))
+
+
+@dataclass(frozen=True)
+class ProbeOptions:
+    encoder: Sequence[str] = _encoders_option()
+    precision: str | None = precision_option()
+    layers: str | int | Sequence[int] | None = layers_option("all")
+    pooling: str = option("cls", "", choices=("cls", "mean"))
+    folds: int | None = _folds_option()
+    alpha: float | None = option(None, "the ridge penalty", usual="chosen in each fold")
+    seed: int = _seed_option()
