@@ -25,7 +25,7 @@ from sklearn.preprocessing import StandardScaler
 from torch import nn
 
 import arduo
-from arduo.readers.items import ReadOptions
+from arduo.options import ReadOptions
 from arduo.readers.paths import read_paths
 from arduo_services.inference.session import Session
 from arduo_services.lexicon.frequency import zipf

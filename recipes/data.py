@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from arduo.options import ReadOptions
 from arduo.readers.conllu import TreeDocument, read_conllu
 from arduo.readers.examples import Examples, LabelOptions, read_examples
 from arduo.readers.files import read_lines
-from arduo.readers.items import ReadOptions
 
 CREDITS = {
     "minilm": {

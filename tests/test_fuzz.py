@@ -11,7 +11,7 @@ from google.protobuf.descriptor import FieldDescriptor as Field
 from google.protobuf.message_factory import GetMessageClass
 
 import arduo
-from arduo.readers.items import ReadOptions
+from arduo.options import ReadOptions
 from arduo.readers.paths import read_paths
 from arduo_api import interfaces
 from arduo_api.call import Call

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import arduo
+from arduo.options import ReadOptions
 from arduo.readers.examples import LabelOptions, read_examples
-from arduo.readers.items import ReadOptions
 from arduo.readers.labels import numbers
 from tests.helpers import conllu
 

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arduo import ArduoError
+from arduo.options import ReadOptions
 from arduo.readers import files
-from arduo.readers.items import ReadOptions
 from arduo.readers.paths import read_paths
 
 ROWS = [("007", 'Café owls say "who", at dusk.'), ("1e3", "NA"), ("NA", "None; null")]
