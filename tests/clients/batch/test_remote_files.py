@@ -15,7 +15,8 @@ import pytest
 import arduo
 from arduo.batch.remote_files import Uri
 from arduo.batch.sources import listing
-from arduo.readers.items import Inputs, ReadOptions
+from arduo.options import ReadOptions
+from arduo.readers.items import Inputs
 from arduo.readers.paths import items_of
 
 SECRET = "wJal/rXUt+nFEMI/K7MDENG"
