@@ -67,7 +67,7 @@ def _frequencies(language: str) -> dict[str, float]:
     import wordfreq
 
     try:
-        frequencies: dict[str, float] = wordfreq.get_frequency_dict(language)
+        frequencies: dict[str, float] = wordfreq.get_frequency_dict(language, "best")
     except (LookupError, ValueError):  # no list for this language: every break then joins
         return {}
     return frequencies

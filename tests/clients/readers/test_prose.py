@@ -4,9 +4,7 @@ import pytest
 
 import arduo
 
-PROSE = (
-    "Field notes\n\nThe herons left in March. See the survey for more.\n\nan egret\n\ntwo bitterns"
-)
+PROSE = "Field notes\n\nThe herons left in March. See the survey x = 1 for more.\n\nan egret\n\ntwo bitterns"
 MARKDOWN = """---
 title: front matter
 ---
@@ -21,7 +19,9 @@ print("code")
     indented code
 
 - [ ] an egret
-- two bitterns <https://example.org/c>
+- two bitterns
+
+<https://example.org/c>
 
 <!-- a comment -->
 """
@@ -60,7 +60,7 @@ def documents(tmp_path):
     cells = "".join(f"<w:tc>{paragraph(cell)}</w:tc>" for cell in ("an egret", "two bitterns"))
     body = [
         paragraph("Field notes"),
-        paragraph("The her", "ons ", deleted, "left in March. See the survey for more."),
+        paragraph("The her", "ons ", deleted, "left in March. See the survey x = 1 for more."),
         paragraph("print(1)", style="C"),
         f"<w:tbl><w:tr>{cells}</w:tr></w:tbl>",
     ]
@@ -73,11 +73,11 @@ def test_only_prose_is_read(documents):
 
 
 def test_headings_and_items_stand_alone_and_offsets_index_the_prose(client, documents):
-    (documents / "d.pdf").touch()
+    (documents / "d.png").touch()
     rows = client.score(documents)
     assert rows.groupby("id").size().tolist() == [5, 5, 5]
     assert [PROSE[row.start : row.end] for row in rows.itertuples()] == rows["text"].tolist()
-    assert "d.pdf" in rows.attrs["notes"][0]
+    assert "d.png" in rows.attrs["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -85,10 +85,10 @@ def test_headings_and_items_stand_alone_and_offsets_index_the_prose(client, docu
     [
         ("a.md", "```\ncode alone\n```", "has no prose"),
         ("a.md", "> " * 200 + "deep", "too deeply"),
-        ("a.html", "<div>" * 5000 + "deep", "too deeply"),
+        ("a.pdf", "no PDF", "no valid pdf"),
         ("a.docx", "no archive", "no valid docx"),
     ],
-    ids=["code", "deep md", "deep html", "docx"],
+    ids=["code", "deep md", "pdf", "docx"],
 )
 def test_what_cannot_be_read_whole_is_refused(tmp_path, name, content, cause):
     (path := tmp_path / name).write_text(content)

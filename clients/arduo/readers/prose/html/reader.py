@@ -1,0 +1,159 @@
+"""The prose of HTML, as a browser shows it.
+
+An HTML5 parser decodes entities, and moves and joins text, but does not say where text came from.
+So the source gets a stamp with its offset before each stretch of text. The parser carries the stamps
+along as text, and they are taken out again as the prose is written.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+import turbohtml
+from turbohtml import Element, Node, Text
+
+from arduo.readers.prose.document import LineMap, Prose
+from arduo.readers.prose.elements import (
+    HIDING_STYLE,
+    UNREAD_ROLES,
+    ElementWriter,
+    Role,
+    element_role,
+)
+from arduo.readers.prose.html.boxes import Box
+from arduo.readers.prose.html.furniture import leave_out_furniture
+from arduo.readers.prose.writer import with_furniture_note
+
+_STAMP = re.compile("\ufdd0(\\d+)\ufdd1")
+"""Unicode reserves these two characters for a program's own use."""
+_BEFORE_TEXT = re.compile(
+    r"(?:\A|>)[ \t\n\f]*+(?=[^<]|<(?![a-zA-Z/!?]))|&#?[a-zA-Z0-9]++;?+(?=[^<]|<(?![a-zA-Z/!?]))"
+)
+_SWALLOWING_TAG = re.compile(
+    r"<(/?)(code|del|iframe|kbd|s|script|strike|textarea|title|tt)(?=[\s/>])([^<>]*/>)?",
+    re.IGNORECASE,
+)
+_CSS_RULE = re.compile(r"([^{}]*+)(?:\{([^{}]*+)\}|([{}])|\Z)")
+_CSS_NAME = re.compile(r"[.#][\w-]+")
+_FORMULA_IMAGE = re.compile(r"\b(?:math|latex|tex)\b")
+
+
+def read_html(source: str, name: str, whole_page: bool) -> Prose:
+    """`source` has only line feeds for line ends."""
+    repaired = _without_swallowing_tags(source)
+    stamped = _BEFORE_TEXT.sub(lambda found: f"{found[0]}\ufdd0{found.end()}\ufdd1", repaired)
+    page = turbohtml.parse(stamped, positions=False, scripting=True)
+    root = _visible_tree(page)
+    left_out = 0 if whole_page else leave_out_furniture(root, repaired)
+    if left_out and not root.words:  # a page that is all menu has nothing else to score
+        root, left_out = _visible_tree(page), 0
+
+    elements = ElementWriter()
+    _write(root, elements)
+    writer = elements.writer
+    prose = writer.prose(LineMap.of(source, writer.starts, writer.sources))
+    return with_furniture_note(prose, name, left_out, "menus, banners and other page furniture")
+
+
+def _without_swallowing_tags(source: str) -> str:
+    """Renames each tag that is never closed and would take the rest of the page out of the prose."""
+    unclosed: dict[str, list[int]] = {}
+    names: list[int] = []
+    for tag in _SWALLOWING_TAG.finditer(source):
+        name = tag[2].lower()
+        if tag[1]:
+            unclosed.pop(name, None)
+        elif tag[3] and not source.startswith("</", tag.end()):  # <script/>, as XHTML has it
+            names.append(tag.start(2))
+        elif name != "script":  # in a page that was cut short, what follows is code
+            unclosed.setdefault(name, []).append(tag.start(2))
+    parts, position = [], 0
+    for start in sorted([*names, *(start for starts in unclosed.values() for start in starts)]):
+        parts.append(source[position:start] + "q")
+        position = start + 1
+    return "".join([*parts, source[position:]])
+
+
+def _visible_tree(page: Node) -> Box:
+    """The elements that a browser shows, with their text."""
+    hidden_names = _hidden_by_style_sheets(page)
+    root = Box(Element("html"), Role.BLOCK, None)
+    pending: list[tuple[Node, Box]] = [(page, root)]
+    while pending:
+        node, box = pending.pop()
+        for child in node.children:
+            if isinstance(child, Text):
+                for text, source in _unstamped(child.data):
+                    box.children.append((text, source))
+            elif isinstance(child, Element):
+                role = _role(child, hidden_names)
+                if role is Role.HIDDEN:
+                    continue
+                inner = Box(child, role, box)
+                box.children.append(inner)
+                if role is Role.LITERAL and child.tag == "img":
+                    inner.children.append((_STAMP.sub("", child.attr("alt") or ""), -1))
+                elif role not in UNREAD_ROLES:
+                    pending.append((child, inner))
+    return root
+
+
+def _role(element: Element, hidden_names: set[str]) -> Role:
+    tag = element.tag
+    if tag in ("html", "body"):  # a page that hides all of itself does so only while it loads
+        return Role.BLOCK
+    if hidden_names and not hidden_names.isdisjoint(_css_names(element.attr)):
+        return Role.HIDDEN
+    if tag == "img" and _FORMULA_IMAGE.search(element.attr("class") or ""):
+        return Role.LITERAL
+    return element_role(tag, element.attr)
+
+
+def _css_names(attribute: Callable[[str], str | None]) -> list[str]:
+    classes = (attribute("class") or "").split()
+    return [f"#{attribute('id') or ''}", *(f".{name}" for name in classes)]
+
+
+def _hidden_by_style_sheets(page: Node) -> set[str]:
+    """The classes and ids that the page's own style sheets hide, and that no other rule shows."""
+    hidden: set[str] = set()
+    displayed: set[str] = set()
+    for sheet in page.iter_elements("style"):
+        depth = 0 if sheet.attr("media") in (None, "", "all", "screen") else 1
+        for selectors, declarations, brace in _CSS_RULE.findall(_STAMP.sub("", sheet.text)):
+            if brace:
+                depth += 1 if brace == "{" else -1
+            elif HIDING_STYLE.search(declarations):
+                if depth == 0:  # not within @media
+                    hidden.update(selector.strip() for selector in selectors.split(","))
+            elif "display" in declarations or "visibility" in declarations:
+                displayed.update(_CSS_NAME.findall(selectors))
+    return {name for name in hidden - displayed if _CSS_NAME.fullmatch(name)}
+
+
+def _unstamped(data: str) -> Iterator[tuple[str, int]]:
+    """Each stretch of a text node, with its offset. Only white space comes before the first stamp."""
+    first, *rest = _STAMP.split(data)
+    if first:
+        yield first, -1
+    for offset, text in zip(rest[::2], rest[1::2], strict=True):
+        yield text, int(offset)
+
+
+def _write(root: Box, elements: ElementWriter) -> None:
+    elements.open(root.role)
+    pending = [iter(root.children)]
+    position = 0
+    while pending:
+        child = next(pending[-1], None)
+        if child is None:
+            pending.pop()
+            elements.close()
+        elif isinstance(child, Box):
+            elements.open(child.role)
+            pending.append(iter(child.children))
+        else:
+            text, source = child
+            if source >= 0:
+                position = source
+            elements.add(text, position)
+            position += len(text)

@@ -1,0 +1,1 @@
+"""Markdown and MDX, with what site generators add to them."""

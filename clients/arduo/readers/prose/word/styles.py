@@ -1,0 +1,129 @@
+"""How a Word paragraph or run looks, from its own properties and its styles."""
+
+import re
+from typing import Any, NamedTuple
+
+from arduo.readers.prose.document import BlockKind
+from arduo.readers.prose.pieces import Style
+
+Xml = Any
+"""An element of lxml."""
+Properties = dict[str, str]
+"""The value of each property by its name, as in {"vanish": "true", "vertAlign": "superscript"}."""
+
+_CODE_STYLE = re.compile(
+    r"(?:source ?|inline ?|html )?code(?: ?(?:block|char|listing|sample|snippet|text|inline|\d))*"
+    r"|verbatim.*|source text|html (?:preformatted|keyboard|sample|typewriter).*"
+    r"|preformatted text|macro(?: text)?|teletype"
+)
+_CONTENTS_STYLE = re.compile(
+    r"(?:toc|contents|index) ?(?:\d|heading)|table of (?:figures|authorities)"
+)
+_HEADING_STYLE = re.compile(r"heading ?\d?|title|subtitle")
+_NOTE_STYLE = re.compile(r"(?:foot|end)note (?:reference|anchor|characters)|annotation reference")
+_LIST_STYLE = re.compile(r"list (?:bullet|number)")
+_OFF = ("0", "false", "off")
+_BODY_LEVEL = "9"
+
+
+def local_name(element: Xml) -> str:
+    """Strict and Transitional Open XML have the same names in different namespaces."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: Xml, name: str, default: str = "") -> str:
+    return str(element.get(element.tag.rpartition("}")[0] + "}" + name, default))
+
+
+def properties(element: Xml | None) -> Properties:
+    """Those of a <pPr> or an <rPr>."""
+    if element is None:
+        return {}
+    found = {local_name(child): attribute(child, "val", "true") for child in element}
+    if "numPr" in found:
+        number = element.find("{*}numPr/{*}numId")
+        found["numPr"] = "true" if number is None else attribute(number, "val")
+    if "framePr" in found:
+        found["dropCap"] = attribute(element.find("{*}framePr"), "dropCap", "none")
+    return found
+
+
+def is_on(found: Properties, name: str) -> bool:
+    return found.get(name, "false") not in _OFF
+
+
+class NamedStyle(NamedTuple):
+    name: str
+    paragraph: Properties
+    run: Properties
+    is_code: bool = False
+
+
+class ParagraphLook(NamedTuple):
+    kind: BlockKind | None
+    is_code: bool
+    is_contents: bool
+    is_drop_cap: bool
+    run: Properties
+    """What its style gives to its runs."""
+
+
+_NO_STYLE = NamedStyle("", {}, {})
+
+
+class Styles:
+    def __init__(self, root: Xml | None) -> None:
+        elements = [] if root is None else root.findall("{*}style")
+        self._elements = {attribute(element, "styleId"): element for element in elements}
+        self._resolved: dict[str, NamedStyle] = {}
+
+    def paragraph(self, own: Properties) -> ParagraphLook:
+        style = self._style(own.get("pStyle", ""))
+        found = style.paragraph | own
+        kind = None
+        if (
+            _HEADING_STYLE.fullmatch(style.name)
+            or found.get("outlineLvl", _BODY_LEVEL) != _BODY_LEVEL
+        ):
+            kind = BlockKind.HEADING
+        elif is_on(found, "numPr") or _LIST_STYLE.match(style.name):
+            kind = BlockKind.LIST_ITEM
+        is_contents = bool(_CONTENTS_STYLE.fullmatch(style.name))
+        is_drop_cap = found.get("dropCap", "none") != "none"
+        return ParagraphLook(kind, style.is_code, is_contents, is_drop_cap, style.run)
+
+    def run(self, own: Properties, paragraph: ParagraphLook) -> Style | None:
+        """None for a run that is hidden or struck out."""
+        style = self._style(own.get("rStyle", ""))
+        for name in ("vanish", "strike", "dstrike"):
+            # These toggle: a character style undoes what the paragraph's style has done.
+            by_style = is_on(paragraph.run, name) != is_on(style.run, name)
+            if is_on(own, name) if name in own else by_style:
+                return None
+        if style.is_code or paragraph.is_code:
+            return Style.LITERAL
+        if _NOTE_STYLE.fullmatch(style.name):
+            return Style.NOTE_MARK
+        alignment = (paragraph.run | style.run | own).get("vertAlign")
+        if alignment == "superscript":
+            return Style.SUPERSCRIPT
+        return Style.SUBSCRIPT if alignment == "subscript" else Style.PLAIN
+
+    def _style(self, style_id: str) -> NamedStyle:
+        """With what it inherits from the styles that it is based on."""
+        if not style_id:
+            return _NO_STYLE
+        if style_id not in self._resolved:
+            self._resolved[style_id] = NamedStyle(style_id.lower(), {}, {})  # also ends a cycle
+            element = self._elements.get(style_id)
+            if element is not None:
+                own = properties(element)
+                base = self._style(own.get("basedOn", ""))
+                name = own.get("name", style_id).lower()
+                self._resolved[style_id] = NamedStyle(
+                    name,
+                    base.paragraph | properties(element.find("{*}pPr")),
+                    base.run | properties(element.find("{*}rPr")),
+                    base.is_code or bool(_CODE_STYLE.fullmatch(name)),
+                )
+        return self._resolved[style_id]
