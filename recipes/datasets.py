@@ -1,6 +1,6 @@
 """Corpora as the regression service reads them, so that training sees what scoring will."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,15 @@ from arduo.options import DataOptions
 from arduo.readers.examples import Examples
 from arduo.wiring import Services, Setup
 from arduo_api.call import Call
-from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.embedding_pb2 import EmbeddingServiceInfoRequest
-from arduo_services.regression.features.source import EncoderRef, FeatureSource
+from arduo_services.regression.features.graph_inputs import GraphInputs
+from arduo_services.regression.features.source import FeatureSource, Vector
+from arduo_services.regression.features.upstream import EncoderRef
 from arduo_services.regression.fitting.measures import measures
+from arduo_services.regression.inputs.batch import Batch
 from arduo_services.regression.inputs.dataset import Dataset, read_dataset
-from arduo_services.regression.inputs.reading import Mention, Reading
 from arduo_services.regression.progress import finished
-from arduo_services.regression.scoring.predictor import (
-    Cause,
-    GraphInputs,
-    Label,
-    Vector,
-    predictor_settings,
-)
+from arduo_services.regression.scoring.predictor import Cause, Label, predictor_settings
 
 _SERVICES = Services(Setup())
 
@@ -33,18 +28,14 @@ def dataset(found: Examples, labels: Sequence[str]) -> Dataset:
     return finished(read_dataset(given, _SERVICES.upstream(), Call()))
 
 
-def readings(sentences: Iterable[str]) -> Sequence[Reading]:
-    examples = [pb.Example(text=text, values=[n]) for n, text in enumerate(sentences)]
-    return dataset(Examples(examples, [], "sentence"), ["position"]).evidence.readings
+def source_of(batch: Batch) -> FeatureSource:
+    return FeatureSource(_SERVICES.upstream(), batch, Call())
 
 
-def of_mentions(mentions: Sequence[Mention]) -> FeatureSource:
-    return FeatureSource(_SERVICES.upstream(), "en", (), mentions, Call())
-
-
-def vector(of: str) -> Vector:
+def vector(of: str, layer: int = 0) -> Vector:
+    """From the bundled encoder."""
     ref = _SERVICES.embedding.info(EmbeddingServiceInfoRequest(), Call()).encoders[0].ref
-    return Vector(of, EncoderRef(ref.name, ref.fingerprint, "int8"))
+    return Vector(of, EncoderRef(ref.name, ref.fingerprint, "int8"), layer)
 
 
 def settings(

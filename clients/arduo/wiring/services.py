@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import ServiceDescriptor
 
     from arduo_api.remote import Connection
-    from arduo_services.regression.features.source import Upstream
+    from arduo_services.regression.features.upstream import Upstream
 
 
 class Services:
@@ -46,7 +46,7 @@ class Services:
 
     def upstream(self) -> Upstream:
         """What the regression process calls."""
-        from arduo_services.regression.features.source import Upstream
+        from arduo_services.regression.features.upstream import Upstream
 
         return Upstream(self.parser, self.profile, self.embedding)
 

@@ -108,6 +108,8 @@ class Feature(_message.Message):
     DEFINITION_FIELD_NUMBER: _builtins.int
     SCALE_FIELD_NUMBER: _builtins.int
     DOCUMENT_ONLY_FIELD_NUMBER: _builtins.int
+    NEEDS_FIELD_NUMBER: _builtins.int
+    BLOCK_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The column's name. A family's ends in "*", which stands for a label. The
     value of a member with no column is 0.
@@ -122,6 +124,14 @@ class Feature(_message.Message):
     """"count", "ratio", "0 to 1", "%" and the like."""
     document_only: _builtins.bool
     """Sentences do not have it."""
+    block: _builtins.str
+    """For one of RegressionService's own features: its block in a FeatureSet."""
+    @_builtins.property
+    def needs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Without which it means nothing: "tags" from a parser, a "frequency" list for
+        the language, or "English" text.
+        """
+
     def __init__(
         self,
         *,
@@ -131,10 +141,12 @@ class Feature(_message.Message):
         definition: _builtins.str = ...,
         scale: _builtins.str = ...,
         document_only: _builtins.bool = ...,
+        needs: _abc.Iterable[_builtins.str] | None = ...,
+        block: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "document_only", b"document_only", "group", b"group", "meaning", b"meaning", "name", b"name", "scale", b"scale"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["block", b"block", "definition", b"definition", "document_only", b"document_only", "group", b"group", "meaning", b"meaning", "name", b"name", "needs", b"needs", "scale", b"scale"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

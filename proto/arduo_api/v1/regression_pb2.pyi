@@ -5,6 +5,7 @@ isort:skip_file
 
 from arduo_api.v1 import common_pb2 as _common_pb2
 from arduo_api.v1 import embedding_pb2 as _embedding_pb2
+from arduo_api.v1 import profile_pb2 as _profile_pb2
 from arduo_api.v1 import tree_pb2 as _tree_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -167,6 +168,7 @@ class RegressionServiceInfoResponse(_message.Message):
 
     SERVICE_FIELD_NUMBER: _builtins.int
     PREDICTORS_FIELD_NUMBER: _builtins.int
+    FEATURES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def service(self) -> _common_pb2.ServiceInfo:
         """Version, device and limits."""
@@ -175,15 +177,20 @@ class RegressionServiceInfoResponse(_message.Message):
     def predictors(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Model]:
         """Bundled ones first."""
 
+    @_builtins.property
+    def features(self) -> _containers.RepeatedCompositeFieldContainer[_profile_pb2.Feature]:
+        """What a predictor may read, besides the columns of ProfileService."""
+
     def __init__(
         self,
         *,
         service: _common_pb2.ServiceInfo | None = ...,
         predictors: _abc.Iterable[_common_pb2.Model] | None = ...,
+        features: _abc.Iterable[_profile_pb2.Feature] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["service", b"service"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["predictors", b"predictors", "service", b"service"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "predictors", b"predictors", "service", b"service"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -203,6 +210,7 @@ class ScoreRequest(_message.Message):
     OFFSET_UNIT_FIELD_NUMBER: _builtins.int
     EXPLANATION_FIELD_NUMBER: _builtins.int
     OPEN_ONLY_FIELD_NUMBER: _builtins.int
+    READER_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """The inputs' language. Empty means the parser's, or for given trees the
     predictors'. One that a predictor lacks fails with UNSUPPORTED_LANGUAGE.
@@ -216,6 +224,10 @@ class ScoreRequest(_message.Message):
     open_only: _builtins.bool
     """Leave out the bundled predictors that are not open, and refuse to be given
     one that is known not to be.
+    """
+    reader: _builtins.str
+    """The reader's CEFR level, from "A1" to "C2", which decides what is `hard` in
+    English. If empty: a user's word predictor decides, and without one, "B2".
     """
     @_builtins.property
     def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
@@ -245,10 +257,11 @@ class ScoreRequest(_message.Message):
         offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
         explanation: Global___Explanation.ValueType = ...,
         open_only: _builtins.bool = ...,
+        reader: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "inputs", b"inputs", "language", b"language", "levels", b"levels", "models", b"models", "offset_unit", b"offset_unit", "open_only", b"open_only", "splitting", b"splitting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "inputs", b"inputs", "language", b"language", "levels", b"levels", "models", b"models", "offset_unit", b"offset_unit", "open_only", b"open_only", "reader", b"reader", "splitting", b"splitting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -549,7 +562,7 @@ class Score(_message.Message):
     high: _builtins.float
     """The high end."""
     letter: _builtins.str
-    """For a document: the nearest of the label's `letters`."""
+    """The nearest of the label's `letters`."""
     @_builtins.property
     def contributions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """One for each of the label's `causes`. They add up to `value`. Not for a
@@ -603,6 +616,10 @@ class WordScore(_message.Message):
     OUT_OF_DOMAIN_FIELD_NUMBER: _builtins.int
     DOMAIN_FIELD_NUMBER: _builtins.int
     REASONS_FIELD_NUMBER: _builtins.int
+    LEMMA_FIELD_NUMBER: _builtins.int
+    UPOS_FIELD_NUMBER: _builtins.int
+    WORD_CEFR_FIELD_NUMBER: _builtins.int
+    WORD_CEFR_LETTER_FIELD_NUMBER: _builtins.int
     input: _builtins.int
     """The index of its input."""
     sentence_index: _builtins.int
@@ -610,8 +627,9 @@ class WordScore(_message.Message):
     word: _builtins.str
     """The input's text at `span`. For a target that was not found, its `text`."""
     hard: _builtins.bool
-    """Worth simplifying: it passes its predictor's threshold, and is no name or
-    number. Absent when no predictor has a threshold.
+    """Worth simplifying: `word_cefr` rounds to a level above the reader's. Where a
+    user's predictor decides: its score passes its threshold, and the word is no
+    name or number. Absent when neither applies.
     """
     match: Global___Match.ValueType
     """How the target was found."""
@@ -623,6 +641,17 @@ class WordScore(_message.Message):
     """Why."""
     reasons: _builtins.str
     """Its largest contributions, in plain words."""
+    lemma: _builtins.str
+    """Its dictionary form. For a phrase, those of its words, joined by spaces."""
+    upos: _builtins.str
+    """Its Universal Dependencies part of speech; for a phrase, likewise."""
+    word_cefr: _builtins.float
+    """The level at which a reader understands it, or the phrasal verb or idiom
+    that it is in: from 1 (A1) to 6 (C2), and on to 9 for words that many native
+    readers lack. English only.
+    """
+    word_cefr_letter: _builtins.str
+    """The nearest letter, "C2" at most."""
     @_builtins.property
     def span(self) -> _common_pb2.Span:
         """Its place in the input."""
@@ -650,10 +679,14 @@ class WordScore(_message.Message):
         out_of_domain: _builtins.bool | None = ...,
         domain: Global___Domain.ValueType = ...,
         reasons: _builtins.str = ...,
+        lemma: _builtins.str = ...,
+        upos: _builtins.str = ...,
+        word_cefr: _builtins.float | None = ...,
+        word_cefr_letter: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "error", b"error", "hard", b"hard", "out_of_domain", b"out_of_domain", "sentence_index", b"sentence_index", "span", b"span"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "_word_cefr", b"_word_cefr", "error", b"error", "hard", b"hard", "out_of_domain", b"out_of_domain", "sentence_index", b"sentence_index", "span", b"span", "word_cefr", b"word_cefr"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "domain", b"domain", "error", b"error", "hard", b"hard", "input", b"input", "match", b"match", "match_count", b"match_count", "out_of_domain", b"out_of_domain", "reasons", b"reasons", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "_word_cefr", b"_word_cefr", "domain", b"domain", "error", b"error", "hard", b"hard", "input", b"input", "lemma", b"lemma", "match", b"match", "match_count", b"match_count", "out_of_domain", b"out_of_domain", "reasons", b"reasons", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "upos", b"upos", "word", b"word", "word_cefr", b"word_cefr", "word_cefr_letter", b"word_cefr_letter"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__hard: _TypeAlias = _typing.Literal["hard"]  # noqa: Y015
     _WhichOneofArgType__hard: _TypeAlias = _typing.Literal["_hard", b"_hard"]  # noqa: Y015
@@ -661,12 +694,16 @@ class WordScore(_message.Message):
     _WhichOneofArgType__out_of_domain: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain"]  # noqa: Y015
     _WhichOneofReturnType__sentence_index: _TypeAlias = _typing.Literal["sentence_index"]  # noqa: Y015
     _WhichOneofArgType__sentence_index: _TypeAlias = _typing.Literal["_sentence_index", b"_sentence_index"]  # noqa: Y015
+    _WhichOneofReturnType__word_cefr: _TypeAlias = _typing.Literal["word_cefr"]  # noqa: Y015
+    _WhichOneofArgType__word_cefr: _TypeAlias = _typing.Literal["_word_cefr", b"_word_cefr"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__hard) -> _WhichOneofReturnType__hard | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__out_of_domain) -> _WhichOneofReturnType__out_of_domain | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__sentence_index) -> _WhichOneofReturnType__sentence_index | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__word_cefr) -> _WhichOneofReturnType__word_cefr | None: ...
 
 Global___WordScore: _TypeAlias = WordScore  # noqa: Y015
 
@@ -765,6 +802,8 @@ class DocumentScore(_message.Message):
     DOMAIN_FIELD_NUMBER: _builtins.int
     REASONS_FIELD_NUMBER: _builtins.int
     FLESCH_KINCAID_GRADE_FIELD_NUMBER: _builtins.int
+    READING_SECONDS_FIELD_NUMBER: _builtins.int
+    HARDEST_SENTENCES_FIELD_NUMBER: _builtins.int
     input: _builtins.int
     """The index of its input."""
     n_sentences: _builtins.int
@@ -781,15 +820,21 @@ class DocumentScore(_message.Message):
     """Its hardest words."""
     flesch_kincaid_grade: _builtins.float
     """The US school grade by that formula. English only."""
+    reading_seconds: _builtins.float
+    """How long an adult takes to read it silently. English only."""
     @_builtins.property
     def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___Score]:
-        """One for each label. Gaze measures are summed; the others are averaged,
-        weighted by words.
+        """One for each label. Gaze measures are summed, `cefr` and `grade` come from a
+        model of whole documents, and the others are averaged, weighted by words.
         """
 
     @_builtins.property
     def error(self) -> _common_pb2.ItemError:
         """Set when the row failed."""
+
+    @_builtins.property
+    def hardest_sentences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The indices of up to five sentences, the hardest first."""
 
     def __init__(
         self,
@@ -804,10 +849,12 @@ class DocumentScore(_message.Message):
         domain: Global___Domain.ValueType = ...,
         reasons: _builtins.str = ...,
         flesch_kincaid_grade: _builtins.float | None = ...,
+        reading_seconds: _builtins.float | None = ...,
+        hardest_sentences: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade", "_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "error", b"error", "flesch_kincaid_grade", b"flesch_kincaid_grade", "hard_word_share", b"hard_word_share", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade", "_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "_reading_seconds", b"_reading_seconds", "error", b"error", "flesch_kincaid_grade", b"flesch_kincaid_grade", "hard_word_share", b"hard_word_share", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain", "reading_seconds", b"reading_seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade", "_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "domain", b"domain", "error", b"error", "flesch_kincaid_grade", b"flesch_kincaid_grade", "hard_word_share", b"hard_word_share", "input", b"input", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain", "reasons", b"reasons", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade", "_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "_reading_seconds", b"_reading_seconds", "domain", b"domain", "error", b"error", "flesch_kincaid_grade", b"flesch_kincaid_grade", "hard_word_share", b"hard_word_share", "hardest_sentences", b"hardest_sentences", "input", b"input", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain", "reading_seconds", b"reading_seconds", "reasons", b"reasons", "scores", b"scores"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__flesch_kincaid_grade: _TypeAlias = _typing.Literal["flesch_kincaid_grade"]  # noqa: Y015
     _WhichOneofArgType__flesch_kincaid_grade: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade"]  # noqa: Y015
@@ -819,6 +866,8 @@ class DocumentScore(_message.Message):
     _WhichOneofArgType__n_words: _TypeAlias = _typing.Literal["_n_words", b"_n_words"]  # noqa: Y015
     _WhichOneofReturnType__out_of_domain: _TypeAlias = _typing.Literal["out_of_domain"]  # noqa: Y015
     _WhichOneofArgType__out_of_domain: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain"]  # noqa: Y015
+    _WhichOneofReturnType__reading_seconds: _TypeAlias = _typing.Literal["reading_seconds"]  # noqa: Y015
+    _WhichOneofArgType__reading_seconds: _TypeAlias = _typing.Literal["_reading_seconds", b"_reading_seconds"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__flesch_kincaid_grade) -> _WhichOneofReturnType__flesch_kincaid_grade | None: ...
     @_typing.overload
@@ -829,6 +878,8 @@ class DocumentScore(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__n_words) -> _WhichOneofReturnType__n_words | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__out_of_domain) -> _WhichOneofReturnType__out_of_domain | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reading_seconds) -> _WhichOneofReturnType__reading_seconds | None: ...
 
 Global___DocumentScore: _TypeAlias = DocumentScore  # noqa: Y015
 
@@ -972,8 +1023,8 @@ class RankRequest(_message.Message):
 
     @_builtins.property
     def options(self) -> Global___ScoreRequest:
-        """Its `models`, `language`, `splitting`, `offset_unit`, `explanation` and
-        `open_only` apply. The first word label decides the order.
+        """Its `models`, `language`, `splitting`, `offset_unit`, `explanation`, `reader`
+        and `open_only` apply. The first word label decides the order.
         """
 
     def __init__(

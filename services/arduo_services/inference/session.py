@@ -67,6 +67,10 @@ class Session:
         if on_gpu and _CUDA not in self._session.get_providers():  # it only warns
             raise ArduoError(Reason.NO_DEVICE, "onnxruntime cannot use CUDA here")
 
+    @property
+    def output_names(self) -> list[str]:
+        return [output.name for output in self._session.get_outputs()]
+
     def run(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         outputs: list[NDArray[Any]] = self._session.run(None, inputs)
         return outputs

@@ -29,7 +29,10 @@ _TYPOGRAPHY = str.maketrans(
 )
 _NORMALISED_AT_ONCE = 256
 """Normalising takes quadratic time in a run of combining marks, so longer strings go in pieces."""
-_NOTE_MARKS = re.compile(rf"(?=[ \[⁰¹²³⁴-⁹])(?<=\S)(?: ?(?:{NOTE_MARK}))++")
+_NOTE_MARKS = re.compile(rf"(?: ?(?:{NOTE_MARK}))++")
+_NOTE_MARK_START = re.compile(r"[\[⁰¹²³⁴-⁹]")
+_ADDRESS = re.compile(ADDRESS)
+_REST_OF_ADDRESS = re.compile(r"[@:.](?:(?<=\w@)|(?<=:)//|(?<=www\.))\S{1,2000}")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
@@ -61,8 +64,27 @@ def letter_case(word: str) -> int:
     return 3 if word.lower() != word else 4
 
 
+# These two look for a telling character first. One search for the whole pattern would hold the
+# interpreter's lock for a second or more on a long text.
+
+
 def note_marks(text: str) -> Iterator[Replacement]:
     """Deletes each run of note marks that follows something on its line."""
-    if "[" in text or not text.isascii():
-        for found in _NOTE_MARKS.finditer(text):
-            yield Replacement(*found.span())
+    done = 0
+    for sign in _NOTE_MARK_START.finditer(text):
+        start = sign.start()
+        if text[start - 1 : start] == " ":
+            start -= 1
+        if start > done and not text[start - 1].isspace():
+            found = _NOTE_MARKS.match(text, start)
+            if found:
+                yield Replacement(*found.span())
+                done = found.end()
+
+
+def addresses(text: str) -> Iterator[tuple[int, int]]:
+    done = 0
+    for sign in _REST_OF_ADDRESS.finditer(text):
+        for found in _ADDRESS.finditer(text, max(done, sign.start() - LONGEST_WORD), sign.end()):
+            yield found.span()
+        done = sign.end()

@@ -1,6 +1,5 @@
 """`RegressionService`."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
@@ -17,7 +16,8 @@ from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, Level
 from arduo_api.v1.embedding_pb2 import DeleteEncoderRequest, EmbeddingServiceInfoRequest
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
-from arduo_services.regression.features.source import Upstream
+from arduo_services.regression.features import registry
+from arduo_services.regression.features.upstream import Upstream
 from arduo_services.regression.inputs.units import TargetUnit, units
 from arduo_services.regression.scoring.coalescing import Coalescer, is_small
 from arduo_services.regression.scoring.predictor import LEVELS, Predictor
@@ -50,7 +50,9 @@ class RegressionHandler:
             max_tree_bytes=MAX_TREE_BYTES,
         )
         predictors = [model.message() for model in self._store.all("predictor")]
-        return pb.RegressionServiceInfoResponse(service=service, predictors=predictors)
+        return pb.RegressionServiceInfoResponse(
+            service=service, predictors=predictors, features=registry.messages()
+        )
 
     def list_models(self, request: pb.ListModelsRequest, call: Call) -> pb.ListModelsResponse:
         models = [model.message() for model in self._store.all("predictor")]
@@ -125,16 +127,9 @@ class RegressionHandler:
         chosen = list(map(self._predictor, self._chosen(request)))
         levels = _levels(request, chosen)
         ordered = [p for level in LEVELS for p in chosen if p.level == level]  # words come first
-        shown = [p for p in ordered if LEVELS[p.level] in levels or LEVEL_DOCUMENT in levels]
-        header = pb.ScoreHeader(levels=levels)
-        header.labels.extend(label for p in shown for label in p.label_messages())
-        names = Counter(label.name for label in header.labels)
-        if repeated := [name for name, count in names.items() if count > 1]:
-            cause = f"two of the models give {repeated[0]!r}; choose one"
-            raise ArduoError(Reason.BAD_REQUEST, cause)
-
-        # A sentence's reasons name its hard words.
-        used = [p for p in ordered if p in shown or (p.level == "word" and request.explanation)]
+        scorer = Scorer(self._upstream, ordered, levels, call, request.explanation, request.reader)
+        used = scorer.predictors
+        header = pb.ScoreHeader(levels=levels, labels=scorer.label_messages())
         header.predictors.extend(predictor.stored.ref() for predictor in used)
         _check_language(request.language, used, "the text is in")
         if not all(given.HasField("trees") for given in request.inputs):
@@ -142,7 +137,6 @@ class RegressionHandler:
             _check_language(parser.language, used, "the parser reads")
             header.parser.CopyFrom(parser.parser.ref)
             header.other_parser = any(p.parser not in ("", header.parser.fingerprint) for p in used)
-        scorer = Scorer(self._upstream, used, levels, call, request.explanation)
         return header, scorer, units(request, self._upstream.parser, LEVEL_WORD in levels, call)
 
     def _chosen(self, request: pb.ScoreRequest) -> list[StoredModel]:

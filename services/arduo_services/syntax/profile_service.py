@@ -37,6 +37,7 @@ class ProfileHandler:
                 definition=feature.definition,
                 scale=feature.scale,
                 document_only=feature.document_only,
+                needs=feature.needs,
             )
             for group, members in _GROUPS.items()
             for feature in members
@@ -65,7 +66,7 @@ class ProfileHandler:
             feature
             for group in groups
             for feature in _GROUPS[group]
-            if (whole or not feature.document_only) and feature.needs in {"", *available}
+            if (whole or not feature.document_only) and available.issuperset(feature.needs)
         ]
         fixed = Table(features, members_of(options.labels)) if options.HasField("labels") else None
         reading = pb.FEATURE_GROUP_READABILITY in groups

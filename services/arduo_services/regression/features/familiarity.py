@@ -1,110 +1,126 @@
-"""What the word predictors know of a word or phrase, apart from its vectors.
-
-Stored predictors pick these by name, so a feature whose definition changes must get a new name.
-"""
-
-from array import array
-from collections.abc import Sequence
-from functools import lru_cache, partial
-from math import log, log1p
-from zlib import crc32
+"""How familiar a word or phrase is: its frequency, length, senses, form and context."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from arduo_api.limits import CACHED_WORDS
+from arduo_api.arrays import Numbers
 from arduo_services.lexicon.english import NEIGHBOURS
-from arduo_services.lexicon.frequency import common_zipf, languages, zipf
-from arduo_services.lexicon.senses import COUNTS, sense_counts
+from arduo_services.lexicon.frequency import common_zipf, zipf
+from arduo_services.lexicon.senses import COUNTS
 from arduo_services.lexicon.spelling import LONGEST_WORD
 from arduo_services.lexicon.syllables import syllables
-from arduo_services.regression.inputs.reading import Mention, Reading, Word
-
-_TAGS = ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM")
-
-_OF_THE_RAREST_WORD = {
-    "zipf": "frequency",
-    "lemma_zipf": "frequency",
-    # A word that other languages use as it stands is international, or a name.
-    **{f"zipf_{language}": "" for language in NEIGHBOURS},
-    "log_characters": "",
-    "log_syllables": "English",
-    **{f"log_{count}": "English" for count in COUNTS},
-    **dict.fromkeys(("upper_case", "title_case", "has_digit"), ""),
-    **dict.fromkeys(("inflected", *(f"is_{tag}" for tag in _TAGS)), "tags"),
-}
-_OF_ALL_WORDS = {
-    "log_words": "",
-    **dict.fromkeys(("mean_zipf", "max_zipf", "last_zipf"), "frequency"),
-    "log_all_characters": "",
-}
-_OF_THE_SENTENCE = {
-    "log_sentence_words": "",
-    **dict.fromkeys(("sentence_zipf", "sentence_rare_share"), "frequency"),
-    "position": "",
-}
-WORD_FEATURES = _OF_THE_RAREST_WORD | _OF_ALL_WORDS | _OF_THE_SENTENCE
-"""Each with what it needs. Without that, its column means nothing and is never offered."""
+from arduo_services.regression.features.feature import ENGLISH, FREQUENCY, TAGS, Feature
+from arduo_services.regression.features.word_rows import of_rarest, of_text, wordnet_counts
+from arduo_services.regression.inputs.batch import Batch, Words
 
 
-def word_features(mentions: Sequence[Mention], language: str) -> NDArray[np.float32]:
-    """[mentions, `WORD_FEATURES`]."""
-    listed = language if language in languages() else ""
-    own = b"".join([_own(mention.words, listed) for mention in mentions])
-    contexts = {reading: _context(reading, listed) for reading in {m.reading for m in mentions}}
-    around = [(*contexts[m.reading], m.position / len(m.reading.written)) for m in mentions]
-    lexical = np.frombuffer(own, np.float32).reshape(len(mentions), -1)
-    return np.hstack([lexical, np.array(around, np.float32)])
+def _lemma_zipf(words: Words) -> Numbers:
+    return words.map(lambda word: zipf(word.lemma.lower(), words.listed_language))
 
 
-def word_keys(mentions: Sequence[Mention], language: str) -> NDArray[np.int64]:
-    """[mentions, 2]: a number for the rarest word and for the commonest, for a model's own table."""
-    keys = []
-    for _, _, words, _ in mentions:
-        if len(words) == 1:
-            keys += [word_key(words[0].form)] * 2
-        else:
-            ordered = sorted((word.form for word in words), key=partial(zipf, language=language))
-            keys += word_key(ordered[0]), word_key(ordered[-1])
-    return np.array(keys, np.int64).reshape(-1, 2)
+def _zipf_in(language: str) -> Feature:
+    """A word that other languages use as it stands is international, or a name."""
+    value = of_rarest(lambda w: w.forms.map(lambda form: common_zipf(form.lower(), language)))
+    return Feature(f"zipf_{language}", f"Its Zipf in `{language}`; 0 below 3", value)
 
 
-def word_key(form: str) -> int:
-    return crc32(form.lower().encode())
+def _wordnet(column: int, count: str) -> Feature:
+    return Feature(
+        f"log_{count}",
+        f"The logarithm of 1 more than its {count} in WordNet",
+        lambda batch: np.log1p(batch.once(wordnet_counts)[:, column]),
+        (ENGLISH,),
+    )
 
 
-def _own(words: tuple[Word, ...], language: str) -> bytes:
-    small = len(words) == 1 and len(words[0].form) <= LONGEST_WORD >= len(words[0].lemma)
-    return (_described if small else _described.__wrapped__)(words, language)
+def _tagged(tag: str) -> Feature:
+    return Feature(
+        f"is_{tag}", f"It is tagged `{tag}`", of_rarest(lambda w: w.upos.isin(tag)), (TAGS,)
+    )
 
 
-@lru_cache(CACHED_WORDS)
-def _described(words: tuple[Word, ...], language: str) -> bytes:
-    zipfs = [zipf(word.form, language) for word in words]
-    form, lemma, upos = words[zipfs.index(min(zipfs))]
-    lower, lemma = form.lower(), lemma.lower()
-    values = [
-        min(zipfs),
-        zipf(lemma, language),
-        *(common_zipf(lower, other) for other in NEIGHBOURS),
-        log(min(len(form), LONGEST_WORD)),
-        log(syllables(form)),
-        *map(log1p, max(sense_counts(lemma), sense_counts(lower))),
-        form.isupper() and len(form) > 1,
-        form.istitle(),
-        any(map(str.isdigit, form)),
-        lower != lemma,
-        *(upos == tag for tag in _TAGS),
-        log(len(words)),
-        sum(zipfs) / len(zipfs),
-        max(zipfs),
-        zipfs[-1],
-        log(min(sum(len(word.form) for word in words), LONGEST_WORD)),
-    ]
-    return array("f", values).tobytes()
+def _last_zipf(batch: Batch) -> Numbers:
+    rows = batch.rows
+    return rows.words.zipf[rows.firsts + rows.by_row.sizes() - 1]
 
 
-def _context(reading: Reading, language: str) -> tuple[float, float, float]:
-    zipfs = [zipf(word.form, language) for word in reading.words()]
-    rare = len([value for value in zipfs if value < 3])
-    return log(len(zipfs)), sum(zipfs) / len(zipfs), rare / len(zipfs)
+def _position(batch: Batch) -> Numbers:
+    rows, firsts = batch.rows, batch.first_tokens
+    return (rows.tokens[rows.firsts] - firsts[rows.texts]) / np.diff(firsts)[rows.texts]
+
+
+FEATURES = [
+    Feature("zipf", "Its Zipf frequency", of_rarest(lambda w: w.zipf), (FREQUENCY,)),
+    Feature("lemma_zipf", "That of its lemma", of_rarest(_lemma_zipf), (FREQUENCY,)),
+    *map(_zipf_in, NEIGHBOURS),
+    Feature(
+        "log_characters",
+        "The logarithm of its length",
+        of_rarest(lambda w: np.log(w.lengths.clip(1, LONGEST_WORD))),
+    ),
+    Feature(
+        "log_syllables",
+        "The logarithm of its syllables",
+        of_rarest(lambda w: np.log(w.forms.map(syllables))),
+        (ENGLISH,),
+    ),
+    *(_wordnet(column, count) for column, count in enumerate(COUNTS)),
+    Feature(
+        "upper_case",
+        "It is in capitals, and longer than one letter",
+        of_rarest(lambda w: w.forms.where(str.isupper) & (w.lengths > 1)),
+    ),
+    Feature("title_case", "It is capitalised", of_rarest(lambda w: w.forms.where(str.istitle))),
+    Feature(
+        "has_digit",
+        "It has a digit",
+        of_rarest(lambda w: w.forms.where(lambda form: any(map(str.isdigit, form)))),
+    ),
+    Feature(
+        "inflected",
+        "It differs from its lemma",
+        of_rarest(lambda w: w.map(lambda word: word.form.lower() != word.lemma.lower())),
+        (TAGS,),
+    ),
+    *map(_tagged, ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM")),
+    Feature(
+        "log_words",
+        "The logarithm of a phrase's number of words",
+        lambda batch: np.log(batch.rows.by_row.sizes()),
+    ),
+    Feature(
+        "mean_zipf",
+        "The mean Zipf of a phrase's words",
+        lambda batch: batch.rows.by_row.mean(batch.rows.words.zipf),
+        (FREQUENCY,),
+    ),
+    Feature(
+        "max_zipf",
+        "The Zipf of its commonest word",
+        lambda batch: batch.rows.by_row.max(batch.rows.words.zipf),
+        (FREQUENCY,),
+    ),
+    Feature("last_zipf", "The Zipf of its last word", _last_zipf, (FREQUENCY,)),
+    Feature(
+        "log_all_characters",
+        "The logarithm of the length of all its words",
+        lambda batch: np.log(batch.rows.by_row.sum(batch.rows.words.lengths).clip(1, LONGEST_WORD)),
+    ),
+    Feature(
+        "log_sentence_words",
+        "The logarithm of its sentence's number of words",
+        of_text(lambda batch: np.log(batch.word_counts.clip(1))),
+    ),
+    Feature(
+        "sentence_zipf",
+        "The mean Zipf of its sentence's words",
+        of_text(lambda batch: batch.words_by_text.mean(batch.words.zipf, 0)),
+        (FREQUENCY,),
+    ),
+    Feature(
+        "sentence_rare_share",
+        "The share of its sentence's words below Zipf 3",
+        of_text(lambda batch: batch.words_by_text.mean(batch.words.zipf < 3, 0)),
+        (FREQUENCY,),
+    ),
+    Feature("position", "The share of its sentence's tokens that come before it", _position),
+]

@@ -1,80 +1,115 @@
 """The 23 features of a target in "Combining Transformer Embeddings with Linguistic Features"."""
 
-from collections import Counter
-from collections.abc import Sequence
-from math import nan
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from arduo_api.arrays import Indices, Numbers, boundaries
 from arduo_services.lexicon.diversity import mtld
-from arduo_services.lexicon.frequency import languages, zipf
-from arduo_services.lexicon.senses import COUNTS, sense_counts
+from arduo_services.lexicon.senses import COUNTS
 from arduo_services.lexicon.syllables import syllables
-from arduo_services.regression.inputs.reading import Mention, Reading
+from arduo_services.regression.features.feature import ENGLISH, FREQUENCY, TAGS, Feature
+from arduo_services.regression.features.word_rows import of_rarest, of_text, wordnet_counts
+from arduo_services.regression.inputs.batch import Batch, Words
 
-_COUNTED = ("PROPN", "AUX", "VERB", "ADP", "NOUN", "SYM", "NUM")
 _UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
 
-LEXICAL_FEATURES = {
-    **{f"lex_count_{tag}": "tags" for tag in _COUNTED},
-    "lex_count_NN": "English tags",
-    "lex_words": "",
-    "lex_mtld": "",
-    "lex_frequency": "frequency",
-    "lex_zipf": "frequency",
-    "lex_characters": "",
-    "lex_syllables": "English",
-    "lex_position": "",
-    "lex_upos": "tags",
-    "lex_zipf_before": "frequency",
-    "lex_characters_before": "",
-    "lex_zipf_after": "frequency",
-    "lex_characters_after": "",
-    **{f"lex_{count}": "English" for count in COUNTS[1:]},
-}
-"""Each with what it needs."""
+
+def _count(tag: str) -> Feature:
+    value = of_text(lambda batch: batch.nodes_by_text.sum(batch.trees.upos.isin(tag)))
+    return Feature(f"lex_count_{tag}", f"Its sentence's words tagged `{tag}`", value, (TAGS,))
 
 
-def lexical_features(mentions: Sequence[Mention], language: str) -> NDArray[np.float32]:
-    """[mentions, `LEXICAL_FEATURES`]. A phrase counts as its rarest word, but for its length."""
-    english = language == "en"
-
-    def frequency(form: str) -> float:
-        return zipf(form, language) if language in languages() else nan
-
-    def neighbour(reading: Reading, index: int) -> tuple[float, float]:
-        words = reading.words()
-        if not 0 <= index < len(words):
-            return nan, nan
-        return frequency(words[index].form), len(words[index].form)
-
-    contexts = {reading: _context(reading) for reading in {m.reading for m in mentions}}
-    rows = []
-    for reading, position, words, _ in mentions:
-        rarest = min(words, key=lambda word: frequency(word.form))
-        place = int(np.searchsorted(reading.worded, position))
-        own = frequency(rarest.form)
-        senses = max(sense_counts(rarest.lemma.lower()), sense_counts(rarest.form.lower()))
-        rows.append(
-            [
-                *contexts[reading],
-                10**own,
-                own,
-                sum(len(word.form) for word in words),
-                sum(syllables(word.form) for word in words) if english else nan,
-                place,
-                _UPOS.index(rarest.upos) if rarest.upos in _UPOS else nan,
-                *neighbour(reading, place - 1),
-                *neighbour(reading, place + len(words)),
-                *(senses[1:] if english else [nan] * 3),
-            ]
-        )
-    return np.array(rows, np.float32)
+def _mtld(batch: Batch) -> Numbers:
+    forms = batch.words.forms.changed(str.lower).codes.tolist()
+    return np.array([mtld(own) for own in batch.words_by_text.split(forms)])
 
 
-def _context(reading: Reading) -> list[float]:
-    tags = Counter(tag for sentence in reading.sentences for tag in sentence.upos)
-    nouns = sum(sentence.xpos[:].count("NN") for sentence in reading.sentences)
-    forms = [word.form.lower() for word in reading.words()]
-    return [*(tags[tag] for tag in _COUNTED), nouns, len(forms), mtld(forms)]
+def _first_word(batch: Batch) -> Indices:
+    """Where each row starts among all words of the batch."""
+    return batch.word_tokens.searchsorted(batch.rows.tokens[batch.rows.firsts])
+
+
+def _position(batch: Batch) -> Numbers:
+    return _first_word(batch) - boundaries(batch.word_counts)[batch.rows.texts]
+
+
+def _neighbour(value: Callable[[Words], Numbers], after: bool) -> Callable[[Batch], Numbers]:
+    """NaN where the row starts or ends its sentence."""
+
+    def compute(batch: Batch) -> Numbers:
+        step = batch.rows.by_row.sizes() if after else -1
+        place = _position(batch) + step
+        inside = (place >= 0) & (place < batch.word_counts[batch.rows.texts])
+        return np.append(value(batch.words), np.nan)[
+            np.where(inside, _first_word(batch) + step, -1)
+        ]
+
+    return compute
+
+
+def _neighbours(side: str) -> list[Feature]:
+    after = side == "after"
+    return [
+        Feature(
+            f"lex_zipf_{side}",
+            f"The Zipf of the word {side} it",
+            _neighbour(lambda words: words.zipf, after),
+            (FREQUENCY,),
+        ),
+        Feature(
+            f"lex_characters_{side}",
+            f"The length of the word {side} it",
+            _neighbour(lambda words: words.lengths, after),
+        ),
+    ]
+
+
+def _wordnet(count: str) -> Feature:
+    return Feature(
+        f"lex_{count}",
+        f"Its {count} in WordNet",
+        lambda batch: batch.once(wordnet_counts)[:, COUNTS.index(count)],
+        (ENGLISH,),
+    )
+
+
+FEATURES = [
+    *map(_count, ("PROPN", "AUX", "VERB", "ADP", "NOUN", "SYM", "NUM")),
+    Feature(
+        "lex_count_NN",
+        "Its sentence's words with the XPOS `NN`",
+        of_text(lambda batch: batch.nodes_by_text.sum(batch.trees.xpos.isin("NN"))),
+        (ENGLISH, TAGS),
+    ),
+    Feature("lex_words", "Its sentence's words", of_text(lambda batch: batch.word_counts)),
+    Feature("lex_mtld", "Its sentence's lexical diversity, as `read_mtld`", of_text(_mtld)),
+    Feature(
+        "lex_frequency",
+        "Its uses in a billion words",
+        of_rarest(lambda w: 10**w.zipf),
+        (FREQUENCY,),
+    ),
+    Feature("lex_zipf", "Its Zipf frequency", of_rarest(lambda w: w.zipf), (FREQUENCY,)),
+    Feature(
+        "lex_characters",
+        "The length of all its words",
+        lambda batch: batch.rows.by_row.sum(batch.rows.words.lengths),
+    ),
+    Feature(
+        "lex_syllables",
+        "The syllables of all its words",
+        lambda batch: batch.rows.by_row.sum(batch.rows.words.forms.map(syllables)),
+        (ENGLISH,),
+    ),
+    Feature("lex_position", "The words before it in its sentence", _position),
+    Feature(
+        "lex_upos",
+        "Its UPOS, by its place in alphabetical order",
+        of_rarest(lambda w: w.upos.map(lambda tag: _UPOS.index(tag) if tag in _UPOS else np.nan)),
+        (TAGS,),
+    ),
+    *_neighbours("before"),
+    *_neighbours("after"),
+    *map(_wordnet, COUNTS[1:]),
+]

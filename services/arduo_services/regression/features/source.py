@@ -1,213 +1,134 @@
-"""Gathers what predictors take as input, from the other two services, through their contracts."""
+"""Gathers what predictors read of one batch: named features and an encoder's vectors."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_api.arrays import lazy
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.interfaces import EmbeddingService, ParserService, ProfileService
-from arduo_api.limits import PIECE_BYTES, batched
-from arduo_api.tensors import PRECISIONS, from_tensor
-from arduo_api.trees import pieces_of
-from arduo_api.v1 import embedding_pb2, profile_pb2
-from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ItemError
-from arduo_api.v1.tree_pb2 import DocumentPiece
-from arduo_services.regression.features.familiarity import WORD_FEATURES, word_features
-from arduo_services.regression.features.lexical import LEXICAL_FEATURES, lexical_features
-from arduo_services.regression.features.surface import SURFACE_FEATURES, surface_features
-from arduo_services.regression.inputs.reading import Mention, Reading, plain_tree
+from arduo_api.v1 import embedding_pb2 as embedding
+from arduo_api.v1.common_pb2 import ItemError
+from arduo_services.regression.features.registry import FEATURES, declaration, is_family
+from arduo_services.regression.features.upstream import EncoderRef, Profile, Rows, Upstream
+from arduo_services.regression.inputs.batch import Batch
 
 Matrix = NDArray[np.float32]
-Value = TypeVar("Value")
+LAST_LAYER = -1
 
 
-class Upstream(NamedTuple):
-    parser: ParserService
-    profile: ProfileService
-    embedding: EmbeddingService
-
-
-class EncoderRef(NamedTuple):
-    name: str
-    fingerprint: str
-    precision: str
-
-
-class Rows(NamedTuple):
-    """A matrix, and the errors of the rows that it has no values for."""
-
-    values: NDArray[Any]
-    errors: dict[int, ItemError]
-
-    def at(self, rows: Sequence[int]) -> "Rows":
-        failed = self.errors and {n: self.errors[r] for n, r in enumerate(rows) if r in self.errors}
-        return Rows(self.values[list(rows)], dict(failed))
-
-
-class Columns(NamedTuple):
-    names: Sequence[str]
-    rows: Rows
-
-
-class _Once(Generic[Value]):
-    """`cached_property`, which in Python 3.11 would make all requests wait on one lock."""
-
-    def __init__(self, make: Callable[["FeatureSource"], Value]) -> None:
-        self._make = make
-
-    def __get__(self, evidence: "FeatureSource", _: type) -> Value:
-        value = vars(evidence)[self._make.__name__] = self._make(evidence)
-        return value
+class Vector(NamedTuple):
+    of: str
+    """The mean over a "target", over its whole "sentence", or over just the "words" of that which
+    are no name or number; or the sentence's "cls"."""
+    encoder: EncoderRef
+    layer: int = LAST_LAYER
 
 
 @dataclass
 class FeatureSource:
-    """For some sentences or passages, and mentions. Each part is fetched once, when first needed."""
+    """Each part is computed once, when it is first needed. `level` says which rows are wanted:
+    the batch's word rows for "word", and else its texts.
+    """
 
     upstream: Upstream
-    language: str
-    readings: Sequence[Reading]
-    mentions: Sequence[Mention]
+    batch: Batch
     call: Call
-    _vectors: dict[tuple[EncoderRef, bool], Rows] = field(default_factory=dict)
+    _vectors: dict[Vector, Rows] = field(default_factory=dict)
+
+    @property
+    def language(self) -> str:
+        return self.batch.language
+
+    def count(self, level: str) -> int:
+        return len(self.batch.rows.firsts if level == "word" else self.batch.texts)
+
+    def part(self, rows: Sequence[int]) -> "FeatureSource":
+        """Of some of the targets, or if there are none, of the texts."""
+        return FeatureSource(self.upstream, self.batch.part(rows), self.call)
 
     def features(self, level: str, names: Sequence[str]) -> Rows:
-        """An absent member of a distribution is 0. A word has the profile of its sentence."""
-        values = np.zeros(
-            (len(self.mentions if level == "word" else self.readings), len(names)), "f"
-        )
-        errors: dict[int, ItemError] = {}
-        wanted = {name: place for place, name in enumerate(names)}
-        for columns, rows in self._sources(level, wanted):
-            found = {at: wanted.pop(name) for at, name in enumerate(columns) if name in wanted}
-            values[:, list(found.values())] = rows.values[:, list(found)]
-            errors |= rows.errors
-        if lost := [name for name in wanted if "_dist_" not in name]:
-            raise ArduoError(Reason.BAD_MODEL, f"a predictor needs the unknown feature {lost[0]!r}")
+        """A word row has the features of its text too."""
+        values = np.zeros((self.count(level), len(names)), np.float32)
+        of_profile = {}
+        for column, name in enumerate(names):
+            if name not in FEATURES:
+                of_profile[name] = column
+                continue
+            block, feature = FEATURES[name]
+            if block.of_words and level != "word":
+                raise _unknown_feature(name)
+            own = self.batch.once(feature.compute)
+            values[:, column] = (
+                own if block.of_words else self._at_level(level, Rows(own, {})).values
+            )
+        errors = self._add_profile(level, of_profile, values) if of_profile else {}
         return Rows(values, errors)
 
-    def profile_names(self, level: str) -> Sequence[str]:
-        return self._profile(level).names
+    @lazy
+    def profile(self) -> Profile:
+        """Of the texts."""
+        return self.upstream.profiles(self.batch.texts, self.language, self.call)
 
-    def vectors(self, level: str, of: str, encoder: EncoderRef) -> Rows:
-        """For each row of a level, the vector `of` the "target", the "sentence" or its "cls"."""
-        key = encoder, of == "cls"
-        if key not in self._vectors:
-            self._vectors[key] = self._embedded(*key)
-        _, of_readings, of_mentions = self._layout
-        if of == "cls":
-            of_readings = {reading: row for row, reading in enumerate(of_readings)}
-        if of == "target":
-            return self._vectors[key].at(of_mentions)
-        readings = [m.reading for m in self.mentions] if level == "word" else self.readings
-        return self._vectors[key].at([of_readings[reading] for reading in readings])
+    def vectors(self, level: str, vector: Vector) -> Rows:
+        if vector not in self._vectors:
+            self._embed(vector)
+        found = self._vectors[vector]
+        return found if vector.of == "target" else self._at_level(level, found)
 
-    def part(self, rows: Iterable[int]) -> "FeatureSource":
-        """Of some of the mentions, or if there are none, of the readings."""
-        mentions = [self.mentions[row] for row in rows] if self.mentions else ()
-        readings = () if self.mentions else [self.readings[row] for row in rows]
-        return FeatureSource(self.upstream, self.language, readings, mentions, self.call)
+    def _at_level(self, level: str, of_texts: Rows) -> Rows:
+        return of_texts.at(self.batch.rows.texts) if level == "word" else of_texts
 
-    def _sources(self, level: str, wanted: dict[str, int]) -> Iterable[Columns]:
-        """Those that are needed for what is still `wanted`, which shrinks as they are read."""
-        if level == "word" and not wanted.keys().isdisjoint(WORD_FEATURES):
-            yield self._word_features
-        if level == "word" and not wanted.keys().isdisjoint(LEXICAL_FEATURES):
-            yield self._lexical_features
-        if level != "word" and not wanted.keys().isdisjoint(SURFACE_FEATURES):
-            yield self._surface_features
-        if wanted:
-            yield self._profile(level)
-
-    def _profile(self, level: str) -> Columns:
-        return self._profile_of_mentions if level == "word" else self._profile_of_readings
-
-    @_Once
-    def _word_features(self) -> Columns:
-        return Columns(list(WORD_FEATURES), Rows(word_features(self.mentions, self.language), {}))
-
-    @_Once
-    def _lexical_features(self) -> Columns:
-        values = lexical_features(self.mentions, self.language)
-        return Columns(list(LEXICAL_FEATURES), Rows(values, {}))
-
-    @_Once
-    def _surface_features(self) -> Columns:
-        values = surface_features(self.readings, self.language)
-        return Columns(list(SURFACE_FEATURES), Rows(values, {}))
-
-    @_Once
-    def _profile_of_readings(self) -> Columns:
-        return self._profiled(self.readings)
-
-    @_Once
-    def _profile_of_mentions(self) -> Columns:
-        places: dict[Reading, int] = {}
-        rows = [places.setdefault(mention.reading, len(places)) for mention in self.mentions]
-        names, profile = self._profiled(list(places))
-        return Columns(names, profile.at(rows))
-
-    def _profiled(self, readings: Sequence[Reading]) -> Columns:
-        """Each reading is a document, whose profile is its sentence's if it has just one."""
-        options = profile_pb2.ProfileOptions(language=self.language, level=LEVEL_DOCUMENT)
-        pieces = (piece for r in readings for piece in pieces_of(map(plain_tree, r.sentences)))
-        requests = [
-            profile_pb2.ProfileRequest(options=options, pieces=group)
-            for group in batched(pieces, PIECE_BYTES, DocumentPiece.ByteSize)
-        ]
-        replies = list(self.upstream.profile.profile(requests, self.call))
-        places: dict[str, int] = {}
-        columns = [[places.setdefault(name, len(places)) for name in r.columns] for r in replies]
-        values, errors, first = np.zeros((len(readings), len(places)), np.float32), {}, 0
-        for reply, own in zip(replies, columns, strict=True):
-            part = from_tensor(reply.values)
-            values[first : first + len(part), own] = part
-            errors.update({first + row: error for row, error in reply.errors.items()})
-            first += len(part)
-        return Columns(list(places), Rows(values, errors))
-
-    @_Once
-    def _layout(self) -> tuple[list[embedding_pb2.EmbedItem], dict[Reading, int], list[int]]:
-        """An item for each reading, the row of each whole reading, and the row of each mention."""
-        spans: dict[Reading, dict[tuple[int, int], int]] = {r: {} for r in self.readings}
-        for mention in self.mentions:
-            spans.setdefault(mention.reading, {})[mention.span] = 0
-        items, wholes, row = [], {}, 0
-        for reading, own in spans.items():
-            items.append(item := embedding_pb2.EmbedItem(text=reading.text))
-            item.spans.add(start=0, end=len(reading.text))
-            wholes[reading] = row
-            for span in own:
-                item.spans.add(start=span[0], end=span[1])
-                own[span] = row = row + 1
-            row += 1
-        return items, wholes, [spans[mention.reading][mention.span] for mention in self.mentions]
-
-    def _embedded(self, encoder: EncoderRef, opening: bool) -> Rows:
-        request = embedding_pb2.EmbedRequest(
-            items=self._layout[0],
-            encoder=encoder.fingerprint,
-            pooling=embedding_pb2.POOLING_CLS if opening else embedding_pb2.POOLING_SPAN,
-            precision=PRECISIONS[encoder.precision],
+    def _add_profile(
+        self, level: str, columns: dict[str, int], values: Matrix
+    ) -> dict[int, ItemError]:
+        """Fills these columns of `values`. A label that no tree has keeps its share of 0."""
+        places = {name: place for place, name in enumerate(self.profile.names) if name in columns}
+        for name in columns.keys() - places.keys():
+            declared = declaration(name, self.upstream.profile_features(self.call))
+            if not (declared and is_family(declared)):
+                raise _unknown_feature(name)
+        of_texts = self.profile.rows
+        found = self._at_level(
+            level, Rows(of_texts.values[:, list(places.values())], of_texts.errors)
         )
-        needed = f"a predictor needs the encoder {encoder.name!r} ({encoder.fingerprint})"
-        matrices, errors = [], {}
-        first = 0
-        try:
-            for reply in self.upstream.embedding.embed(request, self.call):
-                if reply.encoder.fingerprint != encoder.fingerprint:
-                    given = f"{reply.encoder.name!r} ({reply.encoder.fingerprint})"
-                    raise ArduoError(Reason.ENCODER_MISMATCH, f"{needed}, but was given {given}")
-                matrices.append(from_tensor(reply.vectors)[:, -1])
-                errors.update({first + row: error for row, error in reply.errors.items()})
-                first += len(matrices[-1])
-        except ArduoError as error:
-            if error.reason is not Reason.MODEL_NOT_FOUND:
-                raise
-            message = f"{needed}, which the embedding service lacks"
-            raise ArduoError(Reason.ENCODER_MISMATCH, message) from None
-        return Rows(np.concatenate(matrices), errors)
+        values[:, [columns[name] for name in places]] = found.values
+        return found.errors
+
+    def _embed(self, vector: Vector) -> None:
+        """A target's vector and its sentence's come from one pass."""
+        request = embedding.EmbedRequest(layers=[vector.layer], pooling=embedding.POOLING_SPAN)
+        if vector.of == "cls":
+            request.pooling = embedding.POOLING_CLS
+        texts = _plain_words(self.batch) if vector.of == "words" else self.batch.plain_texts
+        for text in texts:
+            request.items.add(text=text).spans.add(end=len(text))
+        if vector.of == "target" or (vector.of == "sentence" and self.batch.targets is not None):
+            self._embed_with_word_rows(request, vector)
+        else:
+            self._vectors[vector] = self.upstream.vectors(request, vector.encoder, self.call)
+
+    def _embed_with_word_rows(self, request: embedding.EmbedRequest, vector: Vector) -> None:
+        """The reply has each text's row, and then those of its word rows."""
+        texts = self.batch.rows.texts
+        for text, (start, end) in zip(texts.tolist(), self.batch.plain_spans.tolist(), strict=True):
+            request.items[text].spans.add(start=start, end=end)
+        found = self.upstream.vectors(request, vector.encoder, self.call)
+        owners = np.concatenate([np.arange(len(request.items)), texts])
+        places = np.argsort(np.argsort(owners, kind="stable"))
+        self._vectors[vector._replace(of="sentence")] = found.at(places[: len(request.items)])
+        self._vectors[vector._replace(of="target")] = found.at(places[len(request.items) :])
+
+
+def _plain_words(batch: Batch) -> list[str]:
+    """Each text's words that are no name or number. A text that has none reads as "it"."""
+    kept = ~batch.words.is_name & ~batch.words.upos.isin("NUM")
+    forms = batch.words.forms.at(kept).tolist()
+    return [" ".join(own) or "it" for own in batch.words_by_text.at(kept).split(forms)]
+
+
+def _unknown_feature(name: str) -> ArduoError:
+    return ArduoError(Reason.BAD_MODEL, f"a predictor needs the unknown feature {name!r}")

@@ -17,7 +17,7 @@ from arduo_api.v1 import embedding_pb2 as embedding
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ItemError
 from arduo_services.inference.batching import cores
-from arduo_services.regression.features.source import EncoderRef, Upstream
+from arduo_services.regression.features.upstream import EncoderRef, Upstream
 from arduo_services.regression.fitting.fitter import HEAD, Candidate, Trainer, Tuned, check_method
 from arduo_services.regression.fitting.layout import Indices, Values
 from arduo_services.regression.fitting.measures import fold_numbers, measures
@@ -72,7 +72,7 @@ class _Evaluation:
         base: Predictor | None,
     ) -> None:
         self._data, self._request, self._stored = data, request, stored
-        self._upstream, self._call = data.evidence.upstream, data.evidence.call
+        self._upstream, self._call = data.source.upstream, data.source.call
         self._seed = request.method.seed
         self.trainer = Trainer(
             data, pb.Method(regressors=BASELINES) if stored else request.method, base
@@ -189,7 +189,7 @@ class _Evaluation:
         predicted: dict[Candidate | str, Values] = {c: np.zeros(shape) for c in self._candidates}
         stage = "fitting" if one.centre is None else f"fitting in bin {one.centre}"
         for number, test in enumerate(splits):
-            tuned = Tuned(one.rows, self._data.evidence.part(one.rows))
+            tuned = Tuned(one.rows, self._data.source.part(one.rows.tolist()))
             try:
                 yield from trainer.tune(tuned, one.rows[~test], f"fold-{uuid.uuid4().hex}")
                 yield pb.Progress(stage=stage, done=number / len(splits))
@@ -209,7 +209,7 @@ class _Evaluation:
         """Each candidate, with its predictions for the rows in `test`."""
         trainer, designing = self.trainer, threading.Lock()
         rows = tuned.rows[test]
-        tested = Tuned(rows, self._data.evidence.part(rows), tuned.encoders)
+        tested = Tuned(rows, self._data.source.part(rows.tolist()), tuned.encoders)
 
         def fit(candidate: Candidate) -> tuple[Candidate, Values]:
             learnt = candidate.regressor == HEAD  # so its training rows need no vectors
@@ -226,11 +226,9 @@ class _Evaluation:
         """[examples, the data's labels]. A text's score from a finer model is its total, as in `Score`."""
         data = self._data
         columns = [_column(label, predictor) for label in data.labels]
-        if data.level in (predictor.level, "word") or predictor.language != data.evidence.language:
+        if data.level in (predictor.level, "word") or predictor.language != data.source.language:
             return data.scores(predictor)[:, columns]
-        texts = [
-            pb.ScoreInput(trees=pb.Trees(sentences=r.sentences)) for r in data.evidence.readings
-        ]
+        texts = [pb.ScoreInput(trees=pb.Trees(sentences=text)) for text in data.source.batch.texts]
         found = units(pb.ScoreRequest(inputs=texts), self._upstream.parser, False, self._call)
         responses = Scorer(self._upstream, [predictor], [LEVEL_DOCUMENT], self._call).responses(
             found

@@ -7,39 +7,39 @@ import numpy as np
 
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_services.lexicon.frequency import languages
-from arduo_services.regression.features.familiarity import WORD_FEATURES
-from arduo_services.regression.features.lexical import LEXICAL_FEATURES
-from arduo_services.regression.features.source import EncoderRef, FeatureSource, Matrix
-from arduo_services.regression.features.surface import SURFACE_FEATURES
+from arduo_services.regression.features.feature import ENGLISH, FREQUENCY, TAGS
+from arduo_services.regression.features.graph_inputs import GraphInputs
+from arduo_services.regression.features.registry import (
+    BLOCKS,
+    FEATURES,
+    PROFILE_BLOCKS,
+    declaration,
+    is_family,
+)
+from arduo_services.regression.features.source import FeatureSource, Matrix, Vector
+from arduo_services.regression.features.upstream import EncoderRef
 from arduo_services.regression.fitting.layout import Indices, Layout
 from arduo_services.regression.inputs.dataset import Dataset
-from arduo_services.regression.scoring.predictor import GraphInputs, Vector
 
-TABLES = ("length", "profile", "readability", "surface", "lexical", "familiarity")
+TABLES = ("length", *PROFILE_BLOCKS, *BLOCKS)
 VECTORS = {"word": "target", "sentence": "sentence", "cls": "cls"}
-_OF_WORDS_ONLY = ("lexical", "familiarity", "word")
-_OF_TEXTS_ONLY = ("surface",)
+_OF_WORDS_ONLY = ("word", *(name for name, block in BLOCKS.items() if block.of_words))
+_OF_TEXTS_ONLY = tuple(name for name, block in BLOCKS.items() if not block.of_words)
 _OF_WORDS = ("length", "familiarity", "lexical", "word", "sentence")
 _OF_TEXTS = ("length", "profile", "readability", "surface", "sentence")
-_READABILITY = {
-    "read_nonprojective_arcs": "tags",
-    "read_zipf_content_mean": "tags frequency",
-    **dict.fromkeys(("read_zipf_mean", "read_zipf_min"), "frequency"),
-    **dict.fromkeys(("read_uncommon_share", "read_rare_share"), "frequency"),
-    **dict.fromkeys(("read_syllables_per_word", "read_polysyllable_share"), "English"),
-    **dict.fromkeys(("read_flesch_reading_ease", "read_flesch_kincaid_grade"), "English"),
-}
-_OWN = {"surface": SURFACE_FEATURES, "lexical": LEXICAL_FEATURES, "familiarity": WORD_FEATURES}
 _BIN_WIDTHS = {"word": 2, "sentence": 5, "document": 50}
 
 
-class FeatureBlock(NamedTuple):
+class BlockChoice(NamedTuple):
+    """One entry of `--features`."""
+
     kind: str
     encoder: str = ""
     tuned: bool = False
 
     def __str__(self) -> str:
-        return "tuned-" * self.tuned + self.kind + (f":{self.encoder}" if self.encoder else "")
+        name = f"tuned-{self.kind}" if self.tuned else self.kind
+        return f"{name}:{self.encoder}" if self.encoder else name
 
 
 class Design(NamedTuple):
@@ -56,7 +56,7 @@ def default_blocks(level: str) -> Sequence[str]:
 
 def blocks_of(
     names: Sequence[str], level: str, encoders: Sequence[str] = (), fine_tune: bool = False
-) -> tuple[FeatureBlock, ...]:
+) -> tuple[BlockChoice, ...]:
     """A vector that names no encoder is one block for each of `encoders`. With no level, all apply."""
     found = []
     for name in names:
@@ -72,24 +72,24 @@ def blocks_of(
             )
             raise ArduoError(Reason.BAD_REQUEST, cause)
         if kind in TABLES or encoder:
-            found.append(FeatureBlock(kind, encoder, tuned))
+            found.append(BlockChoice(kind, encoder, tuned))
         else:
-            found += [FeatureBlock(kind, each, tuned or fine_tune) for each in encoders or [""]]
+            found += [BlockChoice(kind, each, tuned or fine_tune) for each in encoders or [""]]
     return tuple(dict.fromkeys(found))
 
 
-def feature_names(data: Dataset, blocks: Sequence[FeatureBlock]) -> dict[str, str]:
+def feature_names(data: Dataset, blocks: Sequence[BlockChoice]) -> dict[str, str]:
     """The block of each feature. Those that the language or the trees lack go into a note."""
-    language = data.evidence.language
-    has = {"tags": data.tagged, "English": language == "en", "frequency": language in languages()}
+    language = data.source.language
+    has = {TAGS: data.tagged, ENGLISH: language == "en", FREQUENCY: language in languages()}
     found: dict[str, str] = {}
     lacking = []
-    for kind in (kind for kind in TABLES if FeatureBlock(kind) in blocks):
+    for kind in (kind for kind in TABLES if BlockChoice(kind) in blocks):
         if kind == "profile" and not data.tagged:
             lacking.append("the profile")
             continue
         for name, needs in _needs(data, kind).items():
-            if all(has[need] for need in needs.split()):
+            if all(has.get(need) for need in needs):
                 found.setdefault(name, kind)
             else:
                 lacking.append(name)
@@ -100,17 +100,28 @@ def feature_names(data: Dataset, blocks: Sequence[FeatureBlock]) -> dict[str, st
     return found
 
 
-def _needs(data: Dataset, kind: str) -> Mapping[str, str]:
+def _needs(data: Dataset, kind: str) -> Mapping[str, Sequence[str]]:
+    """The features of a block, and what each needs."""
     if kind == "length":
-        return {data.length_feature: ""}
-    if kind in _OWN:
-        return _OWN[kind]
-    names = data.evidence.profile_names(data.level)
-    if kind == "readability":
-        return {name: "" for name in names if name.startswith("read_")} | _READABILITY
-    return {
-        name: "" for name in profile_features(names, data.level) if not name.startswith("read_")
-    }
+        return {data.length_feature: ()}
+    if kind in BLOCKS:
+        return {feature.name: feature.needs for feature in BLOCKS[kind].features}
+    declared = data.source.upstream.profile_features(data.source.call)
+    own = [feature for feature in declared if feature.group == PROFILE_BLOCKS[kind]]
+    found = {}
+    for name in profile_features(data.source.profile.names, data.level):
+        if feature := declaration(name, own):
+            found[name] = feature.needs
+    # The profile has no column for a feature whose needs the language does not meet.
+    return found | {feature.name: feature.needs for feature in own if feature.needs}
+
+
+def share_features(source: FeatureSource, names: Sequence[str]) -> list[bool]:
+    """Whether each is one label's share among a family of the profile's columns."""
+    if all(name in FEATURES for name in names):
+        return [False] * len(names)
+    families = list(filter(is_family, source.upstream.profile_features(source.call)))
+    return [declaration(name, families) is not None for name in names]
 
 
 def profile_features(names: Sequence[str], level: str) -> list[str]:
@@ -121,14 +132,14 @@ def profile_features(names: Sequence[str], level: str) -> list[str]:
 
 def design(
     data: Dataset,
-    blocks: Sequence[FeatureBlock],
+    blocks: Sequence[BlockChoice],
     encoders: Mapping[tuple[str, bool], EncoderRef],
     rows: Indices,
     of_rows: FeatureSource,
 ) -> Design:
     """`encoders` has the one that each block's `encoder` and `tuned` stand for.
 
-    What does not depend on the fold comes from the whole dataset's evidence, and so is made once.
+    What does not depend on the fold comes from the whole dataset's features, and so is made once.
     """
     features = feature_names(data, blocks)
     vectors = {Vector(VECTORS[b.kind], encoders[b[1:]]): b for b in blocks if b.kind in VECTORS}
@@ -136,13 +147,14 @@ def design(
         raise ArduoError(Reason.BAD_REQUEST, f"no feature is left; {data.notes[-1]}")
     inputs, level, parts = GraphInputs(list(features), list(vectors)), data.level, {}
     if features:
-        parts["features"] = data.whole(data.evidence.features(level, inputs.features))[rows]
-    kinds = [kind + "-shares" * ("_dist_" in name) for name, kind in features.items()]
+        parts["features"] = data.whole(data.source.features(level, inputs.features))[rows]
+    shares = zip(features.values(), share_features(data.source, inputs.features), strict=True)
+    kinds = [f"{kind}-shares" if is_share else kind for kind, is_share in shares]
     for name, (vector, block) in zip(inputs.names, vectors.items(), strict=True):
         if block.tuned:
-            parts[name] = data.whole(of_rows.vectors(level, *vector), rows)
+            parts[name] = data.whole(of_rows.vectors(level, vector), rows)
         else:
-            parts[name] = data.whole(data.evidence.vectors(level, *vector))[rows]
+            parts[name] = data.whole(data.source.vectors(level, vector))[rows]
         kinds += [name] * parts[name].shape[1]
     layout = Layout(np.array(kinds), len(features), _BIN_WIDTHS[level])
     return Design(inputs, np.hstack(list(parts.values())), layout)

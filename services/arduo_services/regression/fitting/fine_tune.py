@@ -8,7 +8,9 @@ from arduo_api.call import Call
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_SENTENCE, LEVEL_WORD
 from arduo_api.v1.embedding_pb2 import TuneEncoderRequest
-from arduo_services.regression.features.source import EncoderRef, Upstream
+from arduo_services.regression.features.graph_inputs import GraphInputs
+from arduo_services.regression.features.source import Vector
+from arduo_services.regression.features.upstream import EncoderRef, Upstream
 from arduo_services.regression.fitting.conformal import margin
 from arduo_services.regression.fitting.fitter import head_of
 from arduo_services.regression.fitting.train import (
@@ -18,7 +20,7 @@ from arduo_services.regression.fitting.train import (
 )
 from arduo_services.regression.inputs.dataset import read_dataset
 from arduo_services.regression.progress import finished
-from arduo_services.regression.scoring.predictor import GraphInputs, Label, Vector
+from arduo_services.regression.scoring.predictor import Label
 from arduo_services.runtime.store import Store
 
 
@@ -47,7 +49,7 @@ def fine_tune(
 
     encoder = EncoderRef(tuned.encoder.name, tuned.encoder.fingerprint, "fp32")
     vector, dev = Vector("target" if targeted else "cls", encoder), np.array(tuned.dev_rows, int)
-    vectors = data.evidence.part(dev).vectors(data.level, *vector).values
+    vectors = data.source.part(dev.tolist()).vectors(data.level, vector).values
     labels = [
         Label(
             name,

@@ -10,11 +10,12 @@ from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.tensors import PRECISION_NAMES, from_tensor
 from arduo_api.v1 import embedding_pb2 as embedding
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_services.regression.features.source import EncoderRef, FeatureSource, Matrix
+from arduo_services.regression.features.source import FeatureSource, Matrix
+from arduo_services.regression.features.upstream import EncoderRef
 from arduo_services.regression.fitting.feature_blocks import (
     VECTORS,
+    BlockChoice,
     Design,
-    FeatureBlock,
     blocks_of,
     default_blocks,
     design,
@@ -31,7 +32,7 @@ MAX_CANDIDATES = 1000
 
 class Candidate(NamedTuple):
     regressor: str
-    blocks: tuple[FeatureBlock, ...] = (FeatureBlock("length"),)
+    blocks: tuple[BlockChoice, ...] = (BlockChoice("length"),)
     base: str = ""
     """The name of a predictor whose scores stand before the blocks."""
 
@@ -59,7 +60,7 @@ class Tuned:
     """Encoders that were fine-tuned for some rows, by the name of the one that each came from."""
 
     rows: Indices
-    evidence: FeatureSource
+    source: FeatureSource
     """Of those rows alone, so that no others are embedded."""
     encoders: dict[str, embedding.TunedEncoder] = field(default_factory=dict)
     names: list[str] = field(default_factory=list)
@@ -87,7 +88,7 @@ class Trainer:
     def __init__(self, data: Dataset, method: pb.Method, base: Predictor | None = None) -> None:
         self._data, self._method, self._base = data, method, base
         self._base_scores = data.scores(base).astype(np.float32) if base else None
-        self._embedding, self._call = data.evidence.upstream.embedding, data.evidence.call
+        self._embedding, self._call = data.source.upstream.embedding, data.source.call
         self.candidates = self._candidates()
         vectors = [b for c in self.candidates for b in c.blocks if b.kind in VECTORS]
         self.encoders = {name: self._ref(name) for name in {b.encoder for b in vectors}}
@@ -101,20 +102,20 @@ class Trainer:
     ) -> Generator[pb.Progress, None, None]:
         """Fills `tuned`. Only the rows in `train` are sent. The first encoder is stored as `name`."""
         examples = [self._data.as_read[row] for row in train]
-        for number, source in enumerate(self.to_tune):
+        for number, encoder in enumerate(self.to_tune):
             request = embedding.TuneEncoderRequest(
                 name=f"{name}.{number + 1}" if number else name,
                 replace=replace,
                 options=self._method.tuning,
                 examples=examples,
             )
-            request.options.encoder, request.options.seed = source, self._method.seed
+            request.options.encoder, request.options.seed = encoder, self._method.seed
             tuned.names.append(request.name)
             for response in self._embedding.tune_encoder(request, self._call):
                 if response.HasField("result"):
-                    tuned.encoders[source] = response.result
+                    tuned.encoders[encoder] = response.result
                 else:
-                    yield pb.Progress(stage=f"fine-tuning {source}", done=response.progress.done)
+                    yield pb.Progress(stage=f"fine-tuning {encoder}", done=response.progress.done)
 
     def design(self, candidate: Candidate, tuned: Tuned) -> Design:
         """For the rows of `tuned`."""
@@ -122,7 +123,7 @@ class Trainer:
         encoders = {(name, False): ref for name, ref in self.encoders.items()}
         for name, own in tuned.encoders.items():
             encoders[name, True] = EncoderRef(own.encoder.name, own.encoder.fingerprint, precision)
-        found = design(self._data, candidate.blocks, encoders, tuned.rows, tuned.evidence)
+        found = design(self._data, candidate.blocks, encoders, tuned.rows, tuned.source)
         if not candidate.base or self._base_scores is None:
             return found
         scores, (blocks, features, width) = self._base_scores[tuned.rows], found.layout

@@ -10,7 +10,8 @@ from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_services.inference.session import Session
-from arduo_services.regression.features.source import Upstream
+from arduo_services.regression.features.graph_inputs import GraphInputs
+from arduo_services.regression.features.upstream import Upstream
 from arduo_services.regression.fitting.conformal import margin
 from arduo_services.regression.fitting.feature_blocks import Design
 from arduo_services.regression.fitting.fitter import Trainer, Tuned, check_method
@@ -20,9 +21,9 @@ from arduo_services.regression.inputs.dataset import Dataset, read_dataset
 from arduo_services.regression.progress import relayed
 from arduo_services.regression.scoring.predictor import (
     GRAPH_FILE,
-    GraphInputs,
     Label,
     Predictor,
+    bounds,
     predictor_settings,
 )
 from arduo_services.runtime.models import StoredModel, write_model
@@ -69,7 +70,7 @@ def _trained(
         cause = "train takes one regressor and one set of features; evaluate compares several"
         raise ArduoError(Reason.BAD_REQUEST, cause)
     (candidate,), rows = trainer.candidates, np.arange(len(data.examples))
-    tuned = Tuned(rows, data.evidence)
+    tuned = Tuned(rows, data.source)
     yield from trainer.tune(tuned, rows, request.name, request.replace)
     yield pb.Progress(stage="gathering features")
     design = trainer.design(candidate, tuned)
@@ -140,7 +141,7 @@ def predictor_graph(
     columns = list(feeds(own).values())
     if base:
         model = onnx.load_model_from_string(base.stored.file(GRAPH_FILE).read_bytes())
-        lows, highs = base.bounds
+        lows, highs = bounds(base.labels)
         raw = graph.inline(model, **feeds(base.inputs))[0]
         columns.insert(0, graph.op("Min", graph.op("Max", raw, lows), highs))
     rows = graph.op("Concat", *columns, axis=1)
@@ -159,7 +160,7 @@ def store_predictor(
     base: Predictor | None = None,
 ) -> StoredModel:
     settings = predictor_settings(
-        data.level, data.evidence.language, data.parser, labels, inputs, data.token_range
+        data.level, data.source.language, data.parser, labels, inputs, data.token_range
     )
     rows = rows_file(digests(data.as_read), *([recorded(base.stored)] if base else []))
     with store.scratch() as scratch:
@@ -194,7 +195,7 @@ def _check_graph(
 ) -> None:
     """Runs it as scoring will. A neighbour or a split may tie, and break the other way, in a few rows."""
     rows = range(0, len(design.matrix), 1 + len(design.matrix) // _CHECKED_ROWS)
-    gathered = inputs.gathered(data.level, data.evidence.part(rows))
+    gathered = inputs.gathered(data.level, data.source.part(rows))
     (scores,) = Session(graph).run(**{name: found.values for name, found in gathered.items()})
     wanted = np.column_stack([one.predict(design.matrix[rows]) for one in fitted])
     spread = data.values.std(axis=0)

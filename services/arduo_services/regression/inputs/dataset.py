@@ -18,10 +18,12 @@ from arduo_api.v1.embedding_pb2 import TuningExample
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 from arduo_api.v1.tree_pb2 import SPLITTING_AUTOMATIC, SPLITTING_NONE, Sentence, Splitting
 from arduo_services.lexicon.language_check import EnglishCheck
-from arduo_services.regression.features.source import FeatureSource, Rows, Upstream
+from arduo_services.lexicon.spelling import is_word
+from arduo_services.regression.features.source import FeatureSource
+from arduo_services.regression.features.upstream import Rows, Upstream
 from arduo_services.regression.fitting.layout import Indices
 from arduo_services.regression.fitting.measures import group_numbers
-from arduo_services.regression.inputs.reading import Mention, Reading
+from arduo_services.regression.inputs.batch import Batch, Target, Text
 from arduo_services.regression.inputs.targets import TargetFinder
 from arduo_services.regression.inputs.units import (
     EndUnit,
@@ -56,7 +58,7 @@ class Dataset:
     """Its fingerprint, or empty if all trees were given."""
     labels: list[str]
     examples: list[pb.Example]
-    evidence: FeatureSource
+    source: FeatureSource
     higher_is_easier: Sequence[str]
     additive: bool
     notes: list[str] = field(default_factory=list)
@@ -68,17 +70,21 @@ class Dataset:
     @cached_property
     def as_read(self) -> list[TuningExample]:
         """Each example as an encoder gets it."""
+        batch = self.source.batch
         if self.level == "word":
+            rows = batch.rows
+            phrases = map(" ".join, rows.by_row.split(rows.words.forms.tolist()))
+            places = zip(rows.texts.tolist(), batch.plain_spans.tolist(), phrases, strict=True)
             found = [
                 TuningExample(
-                    text=m.reading.text,
-                    span=Span(start=m.span[0], end=m.span[1]),
-                    group=" ".join(word.form for word in m.words).lower(),
+                    text=batch.plain_texts[text],
+                    span=Span(start=start, end=end),
+                    group=phrase.lower(),
                 )
-                for m in self.evidence.mentions
+                for text, (start, end), phrase in places
             ]
         else:
-            found = [TuningExample(text=reading.text) for reading in self.evidence.readings]
+            found = [TuningExample(text=text) for text in batch.plain_texts]
         for read, example in zip(found, self.examples, strict=True):
             read.values[:], read.group = example.values, example.group or read.group
         return found
@@ -93,8 +99,7 @@ class Dataset:
 
     @cached_property
     def tagged(self) -> bool:
-        readings = self.evidence.readings or [m.reading for m in self.evidence.mentions]
-        return any(tag != "_" for r in readings for s in r.sentences for tag in s.upos)
+        return self.source.batch.trees.upos.values != ["_"]
 
     def refusal(self, row: int, error: ItemError) -> ArduoError:
         return _refusal(self.examples[row].id, ArduoError.of(error))
@@ -107,7 +112,7 @@ class Dataset:
 
     def scores(self, predictor: Predictor) -> NDArray[np.float64]:
         """[examples, its labels]."""
-        name, language = predictor.stored.name, self.evidence.language
+        name, language = predictor.stored.name, self.source.language
         if predictor.language != language:
             cause = f"the model {name!r} scores {predictor.language!r}, not {language!r}"
             raise ArduoError(Reason.UNSUPPORTED_LANGUAGE, cause)
@@ -116,18 +121,18 @@ class Dataset:
                 f"the model {name!r} scores {predictor.level}s, and the examples are {self.level}s"
             )
             raise ArduoError(Reason.BAD_REQUEST, cause)
-        scores, errors, *_ = predictor.predict(self.evidence)
+        scores, errors, *_ = predictor.predict(self.source)
         return self.whole(Rows(scores[:, :, 0], errors))
 
     @property
     def token_range(self) -> tuple[int, int]:
-        counts = [len(mention.words) for mention in self.evidence.mentions]
-        counts += [len(reading.written) for reading in self.evidence.readings]
-        return min(counts), max(counts)
+        batch = self.source.batch
+        counts = (batch.rows.by_row if self.level == "word" else batch.tokens_by_text).sizes()
+        return int(counts.min()), int(counts.max())
 
     def bins(self, asked: pb.Bins | None) -> list[Bin]:
         """All the data, then each bin."""
-        lengths = self.whole(self.evidence.features(self.level, [self.length_feature]))[:, 0]
+        lengths = self.whole(self.source.features(self.level, [self.length_feature]))[:, 0]
         usual = _BIN_CENTRES if self.level == "sentence" else ()
         centres = usual if asked is None else list(dict.fromkeys(asked.centres))
         if len(centres) > MAX_BINS:
@@ -180,15 +185,17 @@ def read_dataset(
     if lost:
         raise _targets_not_found(lost)
     _check_labels(data, kept)
-    readings = [read for read in found if isinstance(read, Reading)]
-    mentions = [read for read in found if isinstance(read, Mention)]
-    evidence = FeatureSource(upstream, language, readings, mentions, call)
+    if level == "word":
+        batch = Batch.of_targets([read for read in found if isinstance(read, Target)], language)
+    else:
+        batch = Batch([read for read in found if not isinstance(read, Target)], language)
+    source = FeatureSource(upstream, batch, call)
     notes = [f"level: {level}; {len(kept):,} examples"]
     if wordless:
         first = quoted(wordless[0])
         notes.append(f"left out {len(wordless):,} row(s) with no letter or digit, such as {first}")
     easier = data.higher_is_easier[:]
-    return Dataset(level, parser, data.labels[:], kept, evidence, easier, data.additive, notes)
+    return Dataset(level, parser, data.labels[:], kept, source, easier, data.additive, notes)
 
 
 def _refusal(row: str, error: ArduoError) -> ArduoError:
@@ -264,7 +271,7 @@ def _parsed(
     return found
 
 
-def _read(data: pb.Dataset, parsed: dict[str, Trees]) -> Iterator[Reading | Mention | ArduoError]:
+def _read(data: pb.Dataset, parsed: dict[str, Trees]) -> Iterator[Text | Target | ArduoError]:
     finders: dict[str, TargetFinder] = {}
     for example in data.examples:
         text = example.text
@@ -274,13 +281,13 @@ def _read(data: pb.Dataset, parsed: dict[str, Trees]) -> Iterator[Reading | Ment
         elif broken := [tree.error for tree in trees if tree.HasField("error")]:
             yield ArduoError.of(broken[0], Reason.BAD_TREE)
         elif not example.HasField("target"):
-            reading = Reading(*trees)
-            yield reading if reading.worded else ArduoError(Reason.NO_WORDS, "it has no word")
+            has_word = any(is_word(form) for tree in trees for form in tree.forms)
+            yield trees if has_word else ArduoError(Reason.NO_WORDS, "it has no word")
         elif any(text[tree.start : tree.end] != tree.text for tree in example.trees):
             yield ArduoError(Reason.BAD_TREE, "the trees' offsets do not index the text")
         else:
             if text not in finders:
                 finders[text] = TargetFinder(text, Offsets(text, data.offset_unit), trees)
             plain = Offsets(text, OFFSET_UNIT_CODE_POINT)
-            row, mention = target_unit(pb.WordScore(), example.target, finders[text], text, plain)
-            yield mention or ArduoError.of(row.error)
+            row, target = target_unit(pb.WordScore(), example.target, finders[text], text, plain)
+            yield target or ArduoError.of(row.error)

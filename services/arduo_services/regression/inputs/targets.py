@@ -14,8 +14,8 @@ from arduo_api.limits import MAX_TARGET_CHARACTERS
 from arduo_api.offsets import Offsets
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.tree_pb2 import Sentence
-from arduo_services.lexicon.spelling import plain
-from arduo_services.regression.inputs.reading import Mention, Reading
+from arduo_services.lexicon.spelling import is_word, plain
+from arduo_services.regression.inputs.batch import Target, Text
 
 _ALIKE = {"'": "['‘’ʼ´]", '"': '["“”„]', "-": "[-‐‑]", " ": r"\s+"}
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
@@ -29,7 +29,7 @@ class Located(NamedTuple):
     match: pb.Match.ValueType
     matches: int
     sentence_index: int
-    mention: Mention
+    target: Target
 
 
 class TargetFinder:
@@ -37,7 +37,8 @@ class TargetFinder:
         self._text, self._offsets, self._sentences = text, offsets, sentences
         self._starts = [sentence.start for sentence in sentences]
         self._ends = [sentence.end for sentence in sentences]
-        self._readings: dict[tuple[int, int], Reading] = {}
+        self._texts: dict[tuple[int, int], Text] = {}
+        """By their first sentence and the one after their last, so that targets share them."""
 
     def find(self, target: pb.Target) -> Located:
         """Raises the target's own error."""
@@ -51,12 +52,15 @@ class TargetFinder:
         for sentence in self._sentences[first:stop]:
             if sentence.HasField("error"):
                 raise ArduoError.of(sentence.error)
-        if first < stop and (first, stop) not in self._readings:
-            self._readings[first, stop] = Reading(*self._sentences[first:stop])
-        if first >= stop or not (mention := self._readings[first, stop].mention(start, end)):
+        text = self._texts.setdefault((first, stop), self._sentences[first:stop])
+        on_a_word = any(
+            bisect_right(sentence.ends, start) < bisect_left(sentence.starts, end)
+            for sentence in text
+        )
+        if not (on_a_word and is_word(self._text[start:end])):
             found = quoted(self._text[start:end])
             raise ArduoError(Reason.NO_WORDS, f"the target {found} has no letter or digit")
-        return Located(start, end, match, len(places), first, mention)
+        return Located(start, end, match, len(places), first, Target(text, start, end))
 
     def _search(self, wanted: str) -> tuple[pb.Match.ValueType, list[tuple[int, int]]]:
         if not wanted:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from arduo_api.call import Call
+from arduo_api.edits import EditedText
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.interfaces import ParserService
 from arduo_api.limits import MAX_TARGET_CHARACTERS
@@ -15,7 +16,8 @@ from arduo_api.v1.common_pb2 import ItemError, OffsetUnit
 from arduo_api.v1.parser_pb2 import ParseRequest
 from arduo_api.v1.tree_pb2 import DocumentPiece, Sentence
 from arduo_services.lexicon.spelling import is_word
-from arduo_services.regression.inputs.reading import Mention
+from arduo_services.regression.inputs.batch import Target
+from arduo_services.regression.inputs.literals import as_scored
 from arduo_services.regression.inputs.targets import TargetFinder
 
 Outward = Callable[[Sequence[int]], Sequence[int]]
@@ -34,7 +36,7 @@ class SentenceUnit(NamedTuple):
 class TargetUnit(NamedTuple):
     row: pb.WordScore
     """Complete but for its scores."""
-    mention: Mention | None
+    target: Target | None
 
 
 class EndUnit(NamedTuple):
@@ -50,34 +52,45 @@ Unit = SentenceUnit | TargetUnit | EndUnit
 def units(
     request: pb.ScoreRequest, parser: ParserService, targets: bool, call: Call
 ) -> Iterator[Unit]:
-    """Without `targets`, those in the request are passed over."""
-    texts = [given.text for given in request.inputs if not given.HasField("trees")]
-    replies = (
-        parser.parse(ParseRequest(texts=texts, splitting=request.splitting), call) if texts else ()
-    )
+    """Each tree is checked here, and nowhere after. Without `targets`, the request's are skipped."""
+    edited = {
+        index: _as_scored(given, request.offset_unit)
+        for index, given in enumerate(request.inputs)
+        if not given.HasField("trees")
+    }
+    texts = [found.text for found in edited.values() if isinstance(found, EditedText)]
+    parse = ParseRequest(texts=texts, splitting=request.splitting)
+    replies = parser.parse(parse, call) if texts else ()
     pieces = (piece for reply in replies for piece in reply.pieces)
     for index, given in enumerate(request.inputs):
         wanted = given.targets if targets else ()
-        text = given.text
-        offsets = Offsets(text, request.offset_unit)
-        kept = []
-        error = None
+        offsets = Offsets(given.text, request.offset_unit)
+        kept, error = [], None
         try:
-            if given.HasField("trees"):
-                found = _given(given.trees.sentences, request.offset_unit)
+            if index in edited:
+                found = ((tree, offsets.outward) for tree in _parsed(pieces, edited.pop(index)))
             else:
-                found = ((checked(s), offsets.outward) for s in _parsed(pieces, text))
+                found = _given(given.trees.sentences, request.offset_unit)
             for number, (sentence, outward) in enumerate(found):
                 if wanted:
                     kept.append(sentence)
                 yield SentenceUnit(index, number, sentence, outward, bool(wanted))
         except _NothingToScore as nothing:
             error = nothing.error
-        finder = TargetFinder(text, offsets, kept)
-        for target in wanted:
-            call.check()
-            yield target_unit(pb.WordScore(input=index), target, error or finder, text, offsets)
+        if wanted:
+            text = given.text
+            finder = error or TargetFinder(text, offsets, kept)
+            for target in wanted:
+                call.check()
+                yield target_unit(pb.WordScore(input=index), target, finder, text, offsets)
         yield EndUnit(index, error, bool(wanted))
+
+
+def _as_scored(given: pb.ScoreInput, unit: OffsetUnit.ValueType) -> EditedText | ItemError:
+    try:
+        return as_scored(given, unit)
+    except ArduoError as error:
+        return error.item()
 
 
 class _NothingToScore(Exception):
@@ -85,15 +98,20 @@ class _NothingToScore(Exception):
         self.error = error
 
 
-def _parsed(pieces: Iterator[DocumentPiece], text: str) -> Iterator[Sentence]:
+def _parsed(pieces: Iterator[DocumentPiece], edited: EditedText | ItemError) -> Iterator[Sentence]:
     """Takes one document's pieces from the parser's stream."""
-    worded, count = is_word(text), 0
+    if isinstance(edited, ItemError):
+        raise _NothingToScore(edited)
+    has_words, count = is_word(edited.text), 0
     while piece := next(pieces, None):
         if piece.HasField("error"):
             raise _NothingToScore(piece.error)
-        if worded:
+        if has_words:
             count += len(piece.sentences)
-            yield from piece.sentences
+            for sentence in map(checked, piece.sentences):
+                if edited.changed:
+                    edited.restore(sentence)
+                yield sentence
         if not piece.continues:
             if not count:
                 error = ArduoError(Reason.NO_WORDS, "the text has no letter or digit")
@@ -156,4 +174,4 @@ def target_unit(
     row.span.start, row.span.end = offsets.outward([found.start, found.end])
     row.word, row.sentence_index = text[found.start : found.end], found.sentence_index
     row.match, row.match_count = found.match, found.matches
-    return TargetUnit(row, found.mention)
+    return TargetUnit(row, found.target)

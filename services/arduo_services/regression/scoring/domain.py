@@ -1,46 +1,42 @@
 """Whether a row lies outside what its predictors learnt from."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
+import numpy as np
+
+from arduo_api.arrays import Indices, Mask
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_services.lexicon.english import looks_foreign
-from arduo_services.lexicon.frequency import languages, zipf
-from arduo_services.regression.inputs.reading import NAMES_AND_NUMBERS, Mention, Reading
+from arduo_services.lexicon.english import FOREIGN_FROM, foreignness
+from arduo_services.regression.inputs.batch import Batch
 from arduo_services.regression.scoring.predictor import Predictor
 
-Domain: TypeAlias = "pb.Domain.ValueType"
+
+def text_domains(batch: Batch, predictors: Sequence[Predictor]) -> Indices:
+    """A `Domain` for each text."""
+    of_length = _of_length(batch.tokens_by_text.sizes(), predictors)
+    return np.where(batch.once(_looks_foreign), pb.DOMAIN_NOT_ENGLISH, of_length)
 
 
-class DomainJudge:
-    """For predictors of one level."""
+def word_domains(batch: Batch, predictors: Sequence[Predictor]) -> Indices:
+    """A `Domain` for each word row."""
+    rows = batch.rows
+    domains = _of_length(rows.by_row.sizes(), predictors)
+    if rows.words.listed_language:
+        unknown = (rows.words.zipf == 0) & ~rows.words.upos.isin("PROPN", "NUM")
+        domains[(rows.by_row.sum(unknown) > 0) & (domains == 0)] = pb.DOMAIN_UNKNOWN_WORD
+    return np.where(batch.once(_looks_foreign)[rows.texts], pb.DOMAIN_NOT_ENGLISH, domains)
 
-    def __init__(self, predictors: Sequence[Predictor], language: str) -> None:
-        self._language = language
-        self._fewest = max((p.lengths[0] for p in predictors), default=0) / 2
-        self._most = min((p.lengths[1] for p in predictors), default=float("inf")) * 1.5
 
-    def of_reading(self, reading: Reading) -> Domain:
-        return self._of_language(reading) or self._of_length(len(reading.written))
+def _looks_foreign(batch: Batch) -> Mask:
+    if batch.language != "en":
+        return np.zeros(len(batch.texts), bool)
+    return batch.words_by_text.sum(batch.words.forms.map(foreignness)) >= FOREIGN_FROM
 
-    def of_mentions(self, mentions: Sequence[Mention]) -> list[Domain]:
-        language = self._language
-        listed = language in languages()
-        of_readings = {r: self._of_language(r) for r in {mention.reading for mention in mentions}}
-        found = []
-        for reading, _, words, _ in mentions:
-            domain = of_readings[reading] or self._of_length(len(words))
-            for form, _, upos in words:
-                if not (domain or upos in NAMES_AND_NUMBERS or zipf(form, language)) and listed:
-                    domain = pb.DOMAIN_UNKNOWN_WORD
-            found.append(domain)
-        return found
 
-    def _of_language(self, reading: Reading) -> Domain:
-        foreign = self._language == "en" and looks_foreign([word.form for word in reading.words()])
-        return pb.DOMAIN_NOT_ENGLISH if foreign else pb.DOMAIN_UNSPECIFIED
-
-    def _of_length(self, tokens: int) -> Domain:
-        if tokens > self._most:
-            return pb.DOMAIN_TOO_LONG
-        return pb.DOMAIN_TOO_SHORT if tokens < self._fewest else pb.DOMAIN_UNSPECIFIED
+def _of_length(tokens: Indices, predictors: Sequence[Predictor]) -> Indices:
+    fewest = max((predictor.lengths[0] for predictor in predictors), default=0) / 2
+    most = min((predictor.lengths[1] for predictor in predictors), default=np.inf) * 1.5
+    domains = np.zeros(len(tokens), np.int64)
+    domains[tokens < fewest] = pb.DOMAIN_TOO_SHORT
+    domains[tokens > most] = pb.DOMAIN_TOO_LONG
+    return domains

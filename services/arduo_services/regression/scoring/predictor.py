@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_api.arrays import lazy
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, ItemError
 from arduo_services.inference.session import Session
-from arduo_services.regression.features.familiarity import word_keys
-from arduo_services.regression.features.source import EncoderRef, FeatureSource, Rows
+from arduo_services.regression.features.graph_inputs import GraphInputs
+from arduo_services.regression.features.source import FeatureSource
 from arduo_services.runtime.models import StoredModel
 
 GRAPH_FILE = "predictor.onnx"
+DOCUMENT_GRAPH_FILE = "document.onnx"
+"""A sentence predictor may have one: from the mean of its sentences' "summary" to `document_labels`."""
 LEVELS = {"word": LEVEL_WORD, "sentence": LEVEL_SENTENCE, "document": LEVEL_DOCUMENT}
 
 
@@ -33,6 +35,24 @@ class Label:
     margin: Sequence[float] | None = None
     """(floor, constant, slope): the 90% interval is ± max(floor, constant + slope * score)."""
     letters: Sequence[str] = ()
+    """The names of its whole values, from the minimum up."""
+
+    def letter(self, value: float) -> str:
+        return self.letters[min(int(value - (self.minimum or 0) + 0.5), len(self.letters) - 1)]
+
+    def message(self, level: str, causes: Sequence["Cause"] = ()) -> pb.Label:
+        return pb.Label(
+            name=self.name,
+            level=LEVELS[level],
+            meaning=self.meaning,
+            minimum=self.minimum,
+            maximum=self.maximum,
+            higher_is_harder=self.higher_is_harder,
+            has_interval=bool(self.margin),
+            causes=["base", *(cause.name for cause in causes), "embedding"] if causes else (),
+            letters=self.letters,
+            additive=self.document == "sum",
+        )
 
 
 class Cause(NamedTuple):
@@ -57,51 +77,8 @@ class Prediction(NamedTuple):
     """[rows, labels, 1 + causes + 1]: the base, each cause's share, and the embedding's."""
     above: NDArray[np.bool_] | None = None
     """[rows, causes]."""
-
-
-class Vector(NamedTuple):
-    of: str
-    """One of "target", "sentence" and "cls"."""
-    encoder: EncoderRef
-
-
-@dataclass(frozen=True)
-class GraphInputs:
-    """What a graph reads: "features", if there are any, and each vector under its `names`."""
-
-    features: Sequence[str] = ()
-    vectors: Sequence[Vector] = ()
-    words: bool = False
-    """It reads "words" too: `word_keys`."""
-
-    def __or__(self, other: "GraphInputs") -> "GraphInputs":
-        features = dict.fromkeys([*self.features, *other.features])
-        vectors = dict.fromkeys([*self.vectors, *other.vectors])
-        return GraphInputs(list(features), list(vectors), self.words or other.words)
-
-    @property
-    def encoders(self) -> list[EncoderRef]:
-        return list(dict.fromkeys(vector.encoder for vector in self.vectors))
-
-    @property
-    def names(self) -> list[str]:
-        """The first encoder's target is "target", and the second's "target.1"."""
-        places = [self.encoders.index(vector.encoder) for vector in self.vectors]
-        return [v.of + (f".{n}" if n else "") for v, n in zip(self.vectors, places, strict=True)]
-
-    @classmethod
-    def of(cls, stored: StoredModel) -> "GraphInputs":
-        encoders = [EncoderRef(**encoder) for encoder in stored.encoders]
-        parts = (name.partition(".") for name in stored.settings["vectors"])
-        vectors = [Vector(of, encoders[int(place or 0)]) for of, _, place in parts]
-        return cls(stored.settings["features"], vectors, stored.settings.get("words", False))
-
-    def gathered(self, level: str, evidence: FeatureSource) -> dict[str, Rows]:
-        found = {"features": evidence.features(level, self.features)} if self.features else {}
-        if self.words:
-            found["words"] = Rows(word_keys(evidence.mentions, evidence.language), {})
-        vectors = (evidence.vectors(level, *vector) for vector in self.vectors)
-        return found | dict(zip(self.names, vectors, strict=True))
+    summary: NDArray[np.float32] | None = None
+    """[rows, any number]: what the model of whole documents reads of each sentence."""
 
 
 def predictor_settings(
@@ -112,13 +89,14 @@ def predictor_settings(
     inputs: GraphInputs,
     lengths: tuple[int, int],
     causes: Sequence[Cause] = (),
+    document_labels: Sequence[Label] = (),
 ) -> dict[str, Any]:
     """For a manifest. `parser` is a fingerprint, or empty for given trees.
 
     `lengths` are the fewest and most tokens of a training row. With `causes`, the graph's second
     output is `Prediction.parts`.
     """
-    return {
+    settings = {
         "level": level,
         "language": language,
         "labels": [asdict(label) for label in labels],
@@ -130,6 +108,9 @@ def predictor_settings(
         "lengths": list(lengths),
         "causes": [cause._asdict() for cause in causes],
     }
+    if document_labels:
+        settings["document_labels"] = [asdict(label) for label in document_labels]
+    return settings
 
 
 class Predictor:
@@ -140,6 +121,7 @@ class Predictor:
             self.level: str = settings["level"]
             self.language: str = settings["language"]
             self.labels = [Label(**label) for label in settings["labels"]]
+            self.document_labels = [Label(**label) for label in settings.get("document_labels", ())]
             self.parser: str = settings["parser"]
             self.inputs = GraphInputs.of(stored)
             self.lengths: Sequence[float] = settings.get("lengths", (0, np.inf))
@@ -149,51 +131,52 @@ class Predictor:
             message = f"the manifest of {stored.name!r} has bad settings: {error}"
             raise ArduoError(Reason.BAD_MODEL, message) from None
 
-    def label_messages(self) -> list[pb.Label]:
-        return [
-            pb.Label(
-                name=label.name,
-                level=LEVELS[self.level],
-                meaning=label.meaning,
-                minimum=label.minimum,
-                maximum=label.maximum,
-                higher_is_harder=label.higher_is_harder,
-                has_interval=bool(label.margin),
-                causes=["base", *(c.name for c in self.causes), "embedding"] if self.causes else (),
-                letters=label.letters,
-                additive=label.document == "sum",
-            )
-            for label in self.labels
-        ]
-
-    @property
-    def bounds(self) -> tuple[list[float], list[float]]:
-        return (
-            [-np.inf if label.minimum is None else float(label.minimum) for label in self.labels],
-            [np.inf if label.maximum is None else float(label.maximum) for label in self.labels],
-        )
-
-    @cached_property
+    @lazy
     def _session(self) -> Session:
         return Session(self.stored.file(GRAPH_FILE))
 
-    def predict(self, evidence: FeatureSource) -> Prediction:
-        """For the evidence's rows of this level. Each score is within its label's range."""
-        inputs = self.inputs.gathered(self.level, evidence)
-        raw, *parts = self._session.run(**{name: rows.values for name, rows in inputs.items()})
-        fault = ArduoError(Reason.NON_FINITE, f"{self.stored.name!r} gave NaN or infinity").item()
-        errors = dict.fromkeys(np.flatnonzero(~np.isfinite(raw).all(axis=1)).tolist(), fault)
+    @lazy
+    def _document_session(self) -> Session:
+        return Session(self.stored.file(DOCUMENT_GRAPH_FILE))
+
+    def predict(self, source: FeatureSource) -> Prediction:
+        """For the source's rows of this level."""
+        inputs = self.inputs.gathered(self.level, source)
+        outputs = self._session.run(**{name: rows.values for name, rows in inputs.items()})
+        errors = {}
+        for row in np.flatnonzero(~np.isfinite(outputs[0]).all(axis=1)).tolist():
+            cause = f"{self.stored.name!r} gave NaN or infinity"
+            errors[row] = ArduoError(Reason.NON_FINITE, cause).item()
         for rows in inputs.values():
             errors.update(rows.errors)
 
-        lows, highs = self.bounds
-        floor, constant, slope = np.array([x.margin or [np.nan] * 3 for x in self.labels]).T
-        values = raw.astype(np.float64).clip(lows, highs)
-        margins = np.maximum(floor, constant + slope * values)
-        scores = np.stack([values, values - margins, values + margins]).clip(lows, highs)
-        found = Prediction(np.moveaxis(scores, 0, 2), errors)
-        if not self.causes:
-            return found
-        pivots = [cause.pivot for cause in self.causes]
-        above = inputs["features"].values[:, self._indicators] > pivots
-        return found._replace(parts=parts[0].astype(np.float64), above=above)
+        found = Prediction(_with_intervals(outputs[0], self.labels), errors)
+        if self.document_labels:
+            found = found._replace(summary=outputs[self._session.output_names.index("summary")])
+        if self.causes:
+            pivots = [cause.pivot for cause in self.causes]
+            above = inputs["features"].values[:, self._indicators] > pivots
+            found = found._replace(parts=outputs[1].astype(np.float64), above=above)
+        return found
+
+    def predict_documents(self, summaries: NDArray[np.float64]) -> NDArray[np.float64]:
+        """[documents, `document_labels`, 3], from the mean of each one's summaries."""
+        raw, *_ = self._document_session.run(summary=summaries.astype(np.float32))
+        return _with_intervals(raw, self.document_labels)
+
+
+def bounds(labels: Sequence[Label]) -> tuple[list[float], list[float]]:
+    return (
+        [-np.inf if label.minimum is None else float(label.minimum) for label in labels],
+        [np.inf if label.maximum is None else float(label.maximum) for label in labels],
+    )
+
+
+def _with_intervals(raw: NDArray[np.float32], labels: Sequence[Label]) -> NDArray[np.float64]:
+    """As `Prediction.scores`, with each number within its label's range."""
+    lows, highs = bounds(labels)
+    floor, constant, slope = np.array([label.margin or [np.nan] * 3 for label in labels]).T
+    values = raw.astype(np.float64).clip(lows, highs)
+    margins = np.maximum(floor, constant + slope * values)
+    scores = np.stack([values, values - margins, values + margins]).clip(lows, highs)
+    return np.moveaxis(scores, 0, 2)

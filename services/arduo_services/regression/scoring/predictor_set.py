@@ -1,106 +1,116 @@
-"""The predictors of one level together: all that they say of some rows, and how it is written."""
+"""The predictors of one level together, and all that they say of a batch's rows."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_api.arrays import Indices, lazy
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import ItemError
 from arduo_services.regression.features.source import FeatureSource
-from arduo_services.regression.inputs.reading import NAMES_AND_NUMBERS, Mention
-from arduo_services.regression.scoring.domain import Domain, DomainJudge
+from arduo_services.regression.scoring.domain import text_domains, word_domains
 from arduo_services.regression.scoring.predictor import Label, Predictor
-from arduo_services.regression.scoring.reasons import worded
+from arduo_services.regression.scoring.reasons import in_words
 
 Row = pb.WordScore | pb.SentenceScore | pb.DocumentScore
 
 
-class Predictions(NamedTuple):
-    """Each list has an entry for each row."""
+@dataclass
+class Predictions:
+    """Each array and list has an entry for each row."""
 
+    labels: Sequence[Label]
     scores: NDArray[np.float64]
     """[rows, labels, 3], as in `Prediction`."""
-    errors: dict[int, ItemError]
-    hard: Sequence[bool | None]
-    domains: Sequence[Domain]
+    domains: Indices
     reasons: Sequence[str]
-    parts: dict[int, NDArray[np.float64]]
+    errors: dict[int, ItemError] = field(default_factory=dict)
+    parts: dict[int, NDArray[np.float64]] = field(default_factory=dict)
     """By the label's column, [rows, contributions]."""
+    summaries: dict[Predictor, NDArray[np.float32]] = field(default_factory=dict)
+
+    @lazy
+    def _lists(self) -> tuple[list[list[list[float]]], list[pb.Domain.ValueType]]:
+        return self.scores.tolist(), self.domains.tolist()
+
+    def write(self, row: Row, place: int) -> bool:
+        """Whether it has scores, and not an error."""
+        if place in self.errors:
+            fail(row, self.labels, self.errors[place])
+            return False
+        scores, domains = self._lists
+        write_scores(row, self.labels, scores[place])
+        for column, parts in self.parts.items():
+            row.scores[column].contributions.extend(parts[place].tolist())
+        if domains[place] and not row.domain:
+            row.domain = domains[place]
+        row.out_of_domain = bool(row.domain)
+        if self.reasons[place]:
+            row.reasons += self.reasons[place]
+        return True
 
 
 class PredictorSet:
-    def __init__(self, predictors: Sequence[Predictor], level: str, language: str) -> None:
+    def __init__(self, predictors: Sequence[Predictor], level: str) -> None:
         self.predictors = [predictor for predictor in predictors if predictor.level == level]
         self.labels = [label for predictor in self.predictors for label in predictor.labels]
-        self._of_words = level == "word"
-        self._judge = DomainJudge(self.predictors, language)
-        self.threshold = next(
-            (n for n, label in enumerate(self.labels) if label.hard_from is not None), None
-        )
-        """The column of the label that says which words are hard."""
+        self._level = level
 
-    def verdicts(
-        self, evidence: FeatureSource, explanation: int = 0, judged: bool = True
-    ) -> Predictions:
-        """Without `judged`, no domain is looked at."""
-        count = len(evidence.mentions if self._of_words else evidence.readings)
-        scores, reasons, first = np.zeros((count, len(self.labels), 3)), [], 0
-        errors: dict[int, ItemError] = {}
-        parts: dict[int, NDArray[np.float64]] = {}
-        for predictor in self.predictors if count else ():
-            found = predictor.predict(evidence)
-            scores[:, first : first + len(predictor.labels)] = found.scores
-            errors |= found.errors
-            if found.parts is not None and explanation:
-                named = "" if self._of_words else f"{predictor.labels[0].name}: "
-                reasons.append([named + text for text in worded(predictor, found)])
-                if explanation == pb.EXPLANATION_NUMBERS:
-                    parts |= dict(enumerate(found.parts.swapaxes(0, 1), first))
-            first += len(predictor.labels)
-        domains = [pb.DOMAIN_UNSPECIFIED] * count
-        if judged and self._of_words:
-            domains = self._judge.of_mentions(evidence.mentions)
-        elif judged:
-            domains = list(map(self._judge.of_reading, evidence.readings))
-        joined = list(map("; ".join, zip(*reasons, strict=True))) or [""] * count
-        return Predictions(
-            scores, errors, self._hard(evidence.mentions, scores), domains, joined, parts
-        )
-
-    def _hard(
-        self, mentions: Sequence[Mention], scores: NDArray[np.float64]
-    ) -> Sequence[bool | None]:
-        if self.threshold is None:
-            return [None] * len(scores)
-        label = self.labels[self.threshold]
-        sign = 1 if label.higher_is_harder else -1
-        beyond = sign * (scores[:, self.threshold, 0] - (label.hard_from or 0))
+    def label_messages(self) -> list[pb.Label]:
         return [
-            passes and not all(word.upos in NAMES_AND_NUMBERS for word in mention.words)
-            for passes, mention in zip((beyond >= 0).tolist(), mentions, strict=True)
+            label.message(self._level, predictor.causes)
+            for predictor in self.predictors
+            for label in predictor.labels
         ]
 
-    def write(self, row: Row, verdicts: Predictions, place: int) -> None:
-        if error := verdicts.errors.get(place):
-            self.fail(row, error)
-            return
-        write_scores(row, self.labels, verdicts.scores[place].tolist())
-        for column, parts in verdicts.parts.items():
-            row.scores[column].contributions.extend(parts[place].tolist())
-        row.domain = row.domain or verdicts.domains[place]
-        row.out_of_domain = bool(row.domain)
-        row.reasons += verdicts.reasons[place]
+    def nothing(self) -> Predictions:
+        """For no rows."""
+        return Predictions(
+            self.labels, np.zeros((0, len(self.labels), 3)), np.zeros(0, np.int64), []
+        )
 
-    def fail(self, row: Row, error: ItemError) -> None:
-        row.error.CopyFrom(error)
-        row.scores.extend(pb.Score(label=label.name) for label in self.labels)
+    def predict(
+        self, source: FeatureSource, explanation: int = 0, with_domains: bool = True
+    ) -> Predictions:
+        count = source.count(self._level)
+        if not count:
+            return self.nothing()
+        scores = np.zeros((count, len(self.labels), 3))
+        found = Predictions(self.labels, scores, np.zeros(count, np.int64), [""] * count)
+        reasons, column = [], 0
+        for predictor in self.predictors:
+            own = predictor.predict(source)
+            scores[:, column : column + len(predictor.labels)] = own.scores
+            found.errors |= own.errors
+            if own.summary is not None:
+                found.summaries[predictor] = own.summary
+            if own.parts is not None and explanation:
+                prefix = "" if self._level == "word" else f"{predictor.labels[0].name}: "
+                reasons.append([prefix + text for text in in_words(predictor, own)])
+                if explanation == pb.EXPLANATION_NUMBERS:
+                    found.parts |= dict(enumerate(own.parts.swapaxes(0, 1), column))
+            column += len(predictor.labels)
+        if reasons:
+            found.reasons = list(map("; ".join, zip(*reasons, strict=True)))
+        if with_domains:
+            judge = word_domains if self._level == "word" else text_domains
+            found.domains = judge(source.batch, self.predictors)
+        return found
+
+
+def fail(row: Row, labels: Sequence[Label], error: ItemError) -> None:
+    row.error.CopyFrom(error)
+    row.scores.extend(pb.Score(label=label.name) for label in labels)
 
 
 def write_scores(row: Row, labels: Sequence[Label], scores: Sequence[Sequence[float]]) -> None:
+    """`scores` has the value, the low end and the high end for each label."""
     for label, (value, low, high) in zip(labels, scores, strict=True):
         if label.margin:
-            row.scores.add(label=label.name, value=value, low=low, high=high)
+            score = row.scores.add(label=label.name, value=value, low=low, high=high)
         else:
-            row.scores.add(label=label.name, value=value)
+            score = row.scores.add(label=label.name, value=value)
+        if label.letters:
+            score.letter = label.letter(value)

@@ -13,7 +13,7 @@ _LEAST = 0.015
 """A contribution below this share of the label's range is not worth a word."""
 
 
-def worded(predictor: Predictor, prediction: Prediction) -> list[str]:
+def in_words(predictor: Predictor, prediction: Prediction) -> list[str]:
     """For each row, why its first label scored so: "rare +0.21, long +0.04, embedding -0.02".
 
     A word's reasons run either way; a sentence's are those that raise it. Empty if there are no causes.
@@ -42,5 +42,6 @@ def worded(predictor: Predictor, prediction: Prediction) -> list[str]:
 
 def hard_words(words: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(word[:LONGEST_WORD] for word in words))
-    more = len(distinct) > MOST_HARD_WORDS
-    return "hard words: " + ", ".join(distinct[:MOST_HARD_WORDS] + ["…"] * more) if distinct else ""
+    if len(distinct) > MOST_HARD_WORDS:
+        distinct[MOST_HARD_WORDS:] = ["…"]
+    return "hard words: " + ", ".join(distinct) if distinct else ""

@@ -1,44 +1,31 @@
 """Scores a stream of units, in steps, and writes the rows of each level."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD
-from arduo_api.v1.tree_pb2 import Sentence
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, ItemError
 from arduo_services.inference.batching import overlapped
-from arduo_services.regression.features.source import FeatureSource, Upstream
-from arduo_services.regression.inputs.reading import Mention, Reading
+from arduo_services.regression.features.source import FeatureSource
+from arduo_services.regression.features.upstream import Upstream
+from arduo_services.regression.inputs.batch import Batch
 from arduo_services.regression.inputs.units import EndUnit, SentenceUnit, TargetUnit, Unit
+from arduo_services.regression.scoring.hardness import HardnessRule
 from arduo_services.regression.scoring.predictor import LEVELS, Predictor
-from arduo_services.regression.scoring.predictor_set import Predictions, PredictorSet
+from arduo_services.regression.scoring.predictor_set import PredictorSet, fail
 from arduo_services.regression.scoring.reasons import hard_words
+from arduo_services.regression.scoring.step import ScoredWords, Step
 from arduo_services.regression.scoring.totals import Totals
 
-_STEP_CHARACTERS = 25_000
+_STEP_CHARACTERS = 50_000
 _NO_WORDS = ArduoError(Reason.NO_WORDS, "the sentence has no letter or digit").item()
 
 
-class _Part(NamedTuple):
-    """A unit, and its rows among its step's verdicts."""
-
-    unit: Unit
-    reading: Reading | None
-    sentence: range
-    words: range
-
-
-class _Step(NamedTuple):
-    parts: list[_Part]
-    sentences: Predictions
-    words: Predictions
-
-
 class Scorer:
-    """Serves one request."""
+    """Serves one request, and computes only what its levels need."""
 
     def __init__(
         self,
@@ -47,158 +34,208 @@ class Scorer:
         levels: Collection[int],
         call: Call,
         explanation: int = pb.EXPLANATION_UNSPECIFIED,
+        reader: str = "",
     ) -> None:
-        self._upstream, self._levels, self._call = upstream, levels, call
-        self._language, self._explanation = predictors[0].language, explanation
-        self._of_words, self._of_sentences, self._of_passages = (
-            PredictorSet(predictors, level, self._language) for level in LEVELS
+        self._upstream, self._call, self._explanation = upstream, call, explanation
+        self._word_rows, self._sentence_rows, self._document_rows = (
+            level in levels for level in (LEVEL_WORD, LEVEL_SENTENCE, LEVEL_DOCUMENT)
         )
-        self._start_document()
+        shown = [p for p in predictors if self._document_rows or LEVELS[p.level] in levels]
+        self._language = shown[0].language
+        self._of_words = PredictorSet(predictors, "word")
+        self._of_sentences = PredictorSet(shown, "sentence")
+        self._of_passages = PredictorSet(shown, "document")
+        self._hardness = HardnessRule(self._of_words.labels, self._language, reader)
+        self._names_hard_words = self._sentence_rows and bool(explanation)
+        self._shows_words = self._word_rows or self._document_rows
+        self._scores_words = self._shows_words or (
+            self._names_hard_words and self._hardness.needs_scores
+        )
+        self.predictors = [
+            p for p in predictors if p in shown or (p.level == "word" and self._scores_words)
+        ]
+        """Those that will run."""
+        self._totals = Totals(
+            self._of_words, self._of_sentences, self._of_passages, bool(explanation)
+        )
+
+    def label_messages(self) -> list[pb.Label]:
+        """For the header. Refuses models that give one label twice."""
+        labels = self._of_words.label_messages() if self._shows_words else []
+        labels += self._of_sentences.label_messages()
+        if self._document_rows:
+            labels += [label.message("document") for label in self._totals.added_labels]
+        labels += self._of_passages.label_messages()
+        for name, count in Counter(label.name for label in labels).items():
+            if count > 1:
+                raise ArduoError(Reason.BAD_REQUEST, f"two of the models give {name!r}; choose one")
+        return labels
+
+    def steps(self, units: Iterable[Unit]) -> Iterator[Step]:
+        return overlapped(self._step, batched(units, _STEP_CHARACTERS, _cost))
 
     def responses(self, units: Iterable[Unit]) -> Iterator[pb.ScoreResponse]:
         finished = 0
-        for step in overlapped(self._step, batched(units, _STEP_CHARACTERS, _cost)):
-            before = finished
-            response, passages = pb.ScoreResponse(), []
-            for part in step.parts:
-                if isinstance(unit := part.unit, SentenceUnit):
-                    self._write_sentence(response, unit, part, step)
-                elif isinstance(unit, TargetUnit):
-                    (row := response.words.add()).CopyFrom(unit.row)
-                    if unit.mention:
-                        self._write_word(row, step.words, part.words[0])
-                    else:
-                        self._of_words.fail(row, unit.row.error)
-                else:
-                    passages.append(self._passage)
-                    self._write_end(response, unit)
-                    finished, response.finished_offset = unit.input + 1, 0
-            self._write_passages(response.documents, passages)
-            response.finished_inputs = finished
-            yield from _fitting(response, before)
+        for step in self.steps(units):
+            response = pb.ScoreResponse(finished_inputs=finished)
+            self._write_units(response, step)
+            if self._document_rows:
+                response.documents.extend(self.documents(step))
+            yield from _fitting(response, finished)
+            finished = response.finished_inputs
 
-    def _start_document(self) -> None:
-        self._totals = Totals(self._of_words, self._of_sentences, self._language == "en")
-        self._passage: list[Sentence] = []
+    def documents(self, step: Step) -> list[pb.DocumentScore]:
+        """Those that end in this step. It must be given each step, in order."""
+        ended = self._totals.add(step)
+        if self._of_passages.labels:
+            scored = [(row, kept) for row, kept in ended if not row.HasField("error")]
+            batch = Batch([kept.trees for _, kept in scored], self._language)
+            predictions = self._of_passages.predict(self._source(batch))
+            for row, _ in ended:
+                if row.HasField("error"):
+                    fail(row, self._of_passages.labels, row.error)
+            for place, (row, _) in enumerate(scored):
+                predictions.write(row, place)
+        return [row for row, _ in ended]
 
-    def _step(self, units: Sequence[Unit]) -> _Step:
-        """Computes only what the levels asked for need."""
+    def _source(self, batch: Batch) -> FeatureSource:
+        return FeatureSource(self._upstream, batch, self._call)
+
+    def _is_read(self, unit: SentenceUnit) -> bool:
+        needed = self._sentence_rows or self._document_rows or not unit.targeted
+        return needed and not unit.sentence.HasField("error")
+
+    def _step(self, units: Sequence[Unit]) -> Step:
         self._call.check()
-        whole, for_words, for_sentences = (
-            level in self._levels for level in (LEVEL_DOCUMENT, LEVEL_WORD, LEVEL_SENTENCE)
-        )
-        every_word = whole or (for_sentences and self._explanation)
-        sentences: list[Reading] = []
-        mentions: list[Mention] = []
-        parts = []
-        for unit in units:
-            reading, before = None, (len(sentences), len(mentions))
-            if isinstance(unit, TargetUnit) and unit.mention:
-                mentions.append(unit.mention)
-            elif isinstance(unit, SentenceUnit) and not unit.sentence.HasField("error"):
-                by_word = every_word or (for_words and not unit.targeted)
-                reading = Reading(unit.sentence) if by_word or for_sentences else None
-                if reading and reading.worded:
-                    sentences += [reading] if whole or for_sentences else []
-                    mentions += reading.mentions() if by_word and self._of_words.labels else []
-            rows = range(before[0], len(sentences)), range(before[1], len(mentions))
-            parts.append(_Part(unit, reading, *rows))
+        read = [unit for unit in units if isinstance(unit, SentenceUnit) and self._is_read(unit)]
+        batch = Batch([(unit.sentence,) for unit in read], self._language)
+        source = self._source(batch)
+        words = self._scored_words(source)
+        if self._sentence_rows:
+            sentences = self._of_sentences.predict(source, self._explanation)
+        elif self._document_rows:
+            sentences = self._of_sentences.predict(source)
+        else:
+            sentences = self._of_sentences.nothing()
 
-        evidence = FeatureSource(self._upstream, self._language, sentences, mentions, self._call)
-        return _Step(
-            parts,
-            self._of_sentences.verdicts(evidence, self._explanation * for_sentences),
-            self._of_words.verdicts(evidence, self._explanation * for_words, judged=for_words),
-        )
+        found = [unit.target for unit in units if isinstance(unit, TargetUnit) and unit.target]
+        targets = None
+        if found:
+            targets = self._scored_words(self._source(Batch.of_targets(found, self._language)))
+        return Step(units, read, batch, sentences, words, targets)
 
-    def _write_sentence(
-        self, response: pb.ScoreResponse, unit: SentenceUnit, part: _Part, step: _Step
-    ) -> None:
-        sentence, reading = unit.sentence, part.reading
-        start, end = unit.outward([sentence.start, sentence.end])
-        response.finished_offset = end
-        place = {"input": unit.input, "sentence_index": unit.sentence_index}
-        broken = sentence.error if sentence.HasField("error") else None
-        tokens = list(zip(reading.worded, part.words, strict=False)) if reading else []
+    def _scored_words(self, source: FeatureSource) -> ScoredWords:
+        if self._word_rows:
+            predictions = self._of_words.predict(source, self._explanation)
+        elif self._scores_words:
+            predictions = self._of_words.predict(source, with_domains=False)
+        else:
+            predictions = self._of_words.nothing()
+        hardness = None
+        if self._shows_words or self._names_hard_words:
+            hardness = self._hardness(source.batch, predictions.scores)
+        return ScoredWords(source.batch, predictions, hardness)
 
-        if LEVEL_SENTENCE in self._levels:
-            row = response.sentences.add(
-                **place, text=sentence.text, split_at_limit=sentence.split_at_limit
-            )
-            row.span.start, row.span.end = start, end
-            if not (reading and part.sentence):
-                self._of_sentences.fail(row, broken or _NO_WORDS)
+    def _write_units(self, response: pb.ScoreResponse, step: Step) -> None:
+        text = target = 0
+        last_sentence = None
+        for unit in step.units:
+            if isinstance(unit, SentenceUnit):
+                last_sentence = unit
+                if unit.sentence.HasField("error"):
+                    self._write_failure(response, unit, unit.sentence.error)
+                elif self._is_read(unit):
+                    self._write_sentence(response, step, text)
+                    text += 1
+            elif isinstance(unit, TargetUnit):
+                row = response.words.add()
+                row.CopyFrom(unit.row)
+                if unit.target and step.targets:
+                    step.targets.write(row, target)
+                    target += 1
+                else:
+                    fail(row, self._of_words.labels, unit.row.error)
             else:
-                self._of_sentences.write(row, step.sentences, part.sentence[0])
-                if self._explanation and (hard := [t for t, at in tokens if step.words.hard[at]]):
-                    named = hard_words(reading.written[token] for token in hard)
-                    row.reasons = "; ".join(filter(None, [named, row.reasons]))
-                    for token in hard:
-                        left, right = unit.outward([reading.starts[token], reading.ends[token]])
-                        row.hard_words.add(start=left, end=right)
+                response.finished_inputs, last_sentence = unit.input + 1, None
+                if unit.error:
+                    self._write_failure(response, unit, unit.error)
+        if last_sentence:
+            (response.finished_offset,) = last_sentence.outward([last_sentence.sentence.end])
 
-        if LEVEL_WORD in self._levels and not unit.targeted:
-            if broken:
-                self._of_words.fail(response.words.add(**place), broken)
-            elif reading:
-                starts, ends = unit.outward(reading.starts), unit.outward(reading.ends)
-                for token, at in tokens:
-                    word = response.words.add(**place, word=reading.written[token])
-                    word.span.start, word.span.end = starts[token], ends[token]
-                    self._write_word(word, step.words, at)
+    def _write_sentence(self, response: pb.ScoreResponse, step: Step, text: int) -> None:
+        """Its own row and those of its words, as far as they are asked for."""
+        unit = step.read[text]
+        if self._sentence_rows:
+            row = _sentence_row(response, unit)
+            if step.first_words[text] == step.first_words[text + 1]:
+                fail(row, self._of_sentences.labels, _NO_WORDS)
+            elif step.sentences.write(row, text) and self._names_hard_words:
+                _name_hard_words(row, step, text)
+        if self._word_rows and not unit.targeted:
+            first, stop = step.first_words[text : text + 2]
+            starts, ends = (unit.outward(offsets[first:stop]) for offsets in step.word_spans)
+            places = range(first, stop)
+            for place, written, start, end in zip(
+                places, step.written(text, places), starts, ends, strict=True
+            ):
+                word = response.words.add(
+                    input=unit.input, sentence_index=unit.sentence_index, word=written
+                )
+                span = word.span
+                span.start, span.end = start, end
+                step.words.write(word, place)
 
-        if LEVEL_DOCUMENT in self._levels:
-            self._passage += [sentence] * bool(self._of_passages.labels)
-            pairs = (step.sentences.errors, part.sentence), (step.words.errors, part.words)
-            errors = (found[row] for found, rows in pairs if found for row in rows if row in found)
-            self._totals.error = self._totals.error or broken or next(errors, None)
-            if not self._totals.error and reading and part.sentence:
-                self._totals.add(reading, step.sentences, part.sentence[0], step.words, part.words)
-
-    def _write_word(self, row: pb.WordScore, verdicts: Predictions, place: int) -> None:
-        self._of_words.write(row, verdicts, place)
-        if (hard := verdicts.hard[place]) is not None and place not in verdicts.errors:
-            row.hard = hard
-
-    def _write_end(self, response: pb.ScoreResponse, unit: EndUnit) -> None:
-        if unit.error and LEVEL_SENTENCE in self._levels:
-            self._of_sentences.fail(response.sentences.add(input=unit.input), unit.error)
-        if unit.error and LEVEL_WORD in self._levels and not unit.targeted:
-            self._of_words.fail(response.words.add(input=unit.input), unit.error)
-        if LEVEL_DOCUMENT in self._levels:
-            self._totals.error = unit.error or self._totals.error
-            response.documents.append(self._totals.row(unit.input, bool(self._explanation)))
-            self._start_document()
-
-    def _write_passages(
-        self, rows: Sequence[pb.DocumentScore], passages: Sequence[Sequence[Sentence]]
+    def _write_failure(
+        self, response: pb.ScoreResponse, unit: SentenceUnit | EndUnit, error: ItemError
     ) -> None:
-        """Adds the scores of the predictors that read a document whole."""
-        if not self._of_passages.labels:
-            return
-        pairs = zip(rows, passages, strict=True)
-        readings = [Reading(*sentences) for row, sentences in pairs if not row.HasField("error")]
-        evidence = FeatureSource(self._upstream, self._language, readings, (), self._call)
-        verdicts, places = self._of_passages.verdicts(evidence), iter(range(len(readings)))
-        for row in rows:
-            if row.HasField("error"):
-                self._of_passages.fail(row, row.error)
+        """A sentence with no tree, or an input with no sentence, keeps a row at each level."""
+        if self._sentence_rows:
+            if isinstance(unit, SentenceUnit):
+                fail(_sentence_row(response, unit), self._of_sentences.labels, error)
             else:
-                self._of_passages.write(row, verdicts, next(places))
+                fail(response.sentences.add(input=unit.input), self._of_sentences.labels, error)
+        if self._word_rows and not unit.targeted:
+            index = unit.sentence_index if isinstance(unit, SentenceUnit) else None
+            row = response.words.add(input=unit.input, sentence_index=index)
+            fail(row, self._of_words.labels, error)
+
+
+def _sentence_row(response: pb.ScoreResponse, unit: SentenceUnit) -> pb.SentenceScore:
+    sentence = unit.sentence
+    row = response.sentences.add(
+        input=unit.input,
+        sentence_index=unit.sentence_index,
+        text=sentence.text,
+        split_at_limit=sentence.split_at_limit,
+    )
+    row.span.start, row.span.end = unit.outward([sentence.start, sentence.end])
+    return row
+
+
+def _name_hard_words(row: pb.SentenceScore, step: Step, text: int) -> None:
+    words = step.hard_words.get(text)
+    if words:
+        row.reasons = "; ".join(filter(None, [hard_words(step.written(text, words)), row.reasons]))
+        starts, ends = step.word_spans
+        for word in words:
+            start, end = step.read[text].outward([starts[word], ends[word]])
+            row.hard_words.add(start=start, end=end)
 
 
 def _cost(unit: Unit) -> int:
     if isinstance(unit, SentenceUnit):
         return 10 + len(unit.sentence.text)
-    return 10 + (len(unit.row.word) if isinstance(unit, TargetUnit) else 0)
+    if isinstance(unit, TargetUnit):
+        return 10 + len(unit.row.word)
+    return 10
 
 
 def _fitting(response: pb.ScoreResponse, finished: int) -> Iterator[pb.ScoreResponse]:
     """Many short words, with many labels, could make more than a default client accepts."""
     for name in ("words", "sentences", "documents"):
-        if response.ByteSize() > 3 * PIECE_BYTES:
-            for rows in batched(getattr(response, name), PIECE_BYTES, lambda row: row.ByteSize()):
-                getattr(piece := pb.ScoreResponse(finished_inputs=finished), name).extend(rows)
-                yield piece
-            response.ClearField(name)
+        if response.ByteSize() <= 3 * PIECE_BYTES:
+            break
+        for rows in batched(getattr(response, name), PIECE_BYTES, lambda row: row.ByteSize()):
+            yield pb.ScoreResponse(finished_inputs=finished, **{name: rows})
+        response.ClearField(name)
     yield response

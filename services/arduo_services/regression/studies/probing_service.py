@@ -12,7 +12,8 @@ from arduo_api.tensors import from_tensor
 from arduo_api.v1 import embedding_pb2 as embedding
 from arduo_api.v1 import probing_pb2 as pb
 from arduo_api.v1.regression_pb2 import Progress
-from arduo_services.regression.features.source import FeatureSource, Upstream
+from arduo_services.regression.features.source import FeatureSource
+from arduo_services.regression.features.upstream import Upstream
 from arduo_services.regression.fitting.feature_blocks import (
     TABLES,
     blocks_of,
@@ -21,8 +22,8 @@ from arduo_services.regression.fitting.feature_blocks import (
 )
 from arduo_services.regression.fitting.layout import Indices, Values
 from arduo_services.regression.fitting.measures import fold_numbers, group_numbers
+from arduo_services.regression.inputs.batch import Batch
 from arduo_services.regression.inputs.dataset import MAX_BINS, read_dataset
-from arduo_services.regression.inputs.reading import Reading
 from arduo_services.regression.inputs.units import checked
 from arduo_services.regression.progress import relayed
 from arduo_services.regression.studies.correlation import correlations
@@ -54,7 +55,7 @@ class ProbingHandler:
         usual = ("lexical", "familiarity") if data.level == "word" else ("profile", "readability")
         blocks = blocks_of(request.features.blocks or ("length", *usual), data.level)
         names = list(feature_names(data, blocks))
-        features = data.whole(data.evidence.features(data.level, names))
+        features = data.whole(data.source.features(data.level, names))
         bins = data.bins(request.bins if request.HasField("bins") else None)
         fdr = request.correction == pb.CORRECTION_FDR
 
@@ -83,12 +84,10 @@ class ProbingHandler:
         for encoder in request.encoders:  # a bad name or layer should not wait for the others' work
             list(self._upstream.embedding.embed(_embed_request(request, encoder, ()), call))
         yield pb.ProbeResponse(progress=Progress(stage="profiling"))
-        readings, notes = _readings(request)
-        evidence = FeatureSource(
-            self._upstream, language_code(request.language) or "en", readings, (), call
-        )
-        names = profile_features(evidence.profile_names("sentence"), "sentence")
-        values = evidence.features("sentence", names).values.astype(np.float64)
+        batch, notes = _batch(request)
+        source, texts = FeatureSource(self._upstream, batch, call), batch.plain_texts
+        names = profile_features(source.profile.names, "sentence")
+        values = source.features("sentence", names).values.astype(np.float64)
         lengths = values[:, names.index("n_tokens")]
         lacking = np.isnan(values).mean(axis=0)
         fillable = (lacking > 0) & (lacking <= _MOST_LACKING)  # as in a sentence with no word
@@ -105,22 +104,20 @@ class ProbingHandler:
         values = values[:, usable] - values[:, usable].mean(axis=0)
         yield pb.ProbeResponse(notes=notes)
 
-        groups = group_numbers(reading.text for reading in readings)
+        groups = group_numbers(texts)
         folds = fold_numbers(groups, request.folds or 5, request.seed)
         control = Probes(folds.max() + 1, 3, len(names))
         control.add(np.column_stack([lengths, np.log(lengths), 1 / lengths]), values, folds)
         by_length = control.solve()[1]
         targets = np.hstack([values, np.random.default_rng(request.seed).permutation(values)])
         for encoder in request.encoders or [""]:
-            yield from self._probed(
-                request, encoder, readings, targets, folds, names, by_length, call
-            )
+            yield from self._probed(request, encoder, texts, targets, folds, names, by_length, call)
 
     def _probed(
         self,
         request: pb.ProbeRequest,
         encoder: str,
-        readings: Sequence[Reading],
+        texts: Sequence[str],
         targets: Values,
         folds: Indices,
         names: Sequence[str],
@@ -129,11 +126,11 @@ class ProbingHandler:
     ) -> Iterator[pb.ProbeResponse]:
         probes: list[Probes] = []
         count = 0
-        for first in range(0, len(readings), _STEP_SENTENCES):
+        for first in range(0, len(texts), _STEP_SENTENCES):
             step = slice(first, first + _STEP_SENTENCES)
             stage = f"embedding with {encoder or 'the default encoder'}"
-            yield pb.ProbeResponse(progress=Progress(stage=stage, done=first / len(readings)))
-            embed = _embed_request(request, encoder, readings[step])
+            yield pb.ProbeResponse(progress=Progress(stage=stage, done=first / len(texts)))
+            embed = _embed_request(request, encoder, texts[step])
             parts = []
             for reply in self._upstream.embedding.embed(embed, call):
                 parts.append(from_tensor(reply.vectors))
@@ -147,7 +144,7 @@ class ProbingHandler:
         if count < MIN_EXAMPLES:
             cause = f"the encoder {reply.encoder.name!r} could read only {count} of the sentences"
             raise ArduoError(Reason.BAD_REQUEST, cause)
-        if lost := len(readings) - count:
+        if lost := len(texts) - count:
             yield pb.ProbeResponse(
                 notes=[f"{reply.encoder.name}: left out {lost:,} unread sentence(s)"]
             )
@@ -180,23 +177,23 @@ def _check_probe(request: pb.ProbeRequest) -> None:
         raise ArduoError(Reason.BAD_REQUEST, cause)
 
 
-def _readings(request: pb.ProbeRequest) -> tuple[list[Reading], list[str]]:
+def _batch(request: pb.ProbeRequest) -> tuple[Batch, list[str]]:
     trees = list(map(checked, request.sentences))
-    readings = [Reading(tree) for tree in trees if not tree.HasField("error")]
-    notes = [f"{len(readings):,} sentences"]
+    texts = [[tree] for tree in trees if not tree.HasField("error")]
+    notes = [f"{len(texts):,} sentences"]
     if broken := [tree.error.message for tree in trees if tree.HasField("error")]:
         notes.append(f"left out {len(broken):,} malformed sentence(s); the first: {broken[0]}")
-    if len(readings) < MIN_EXAMPLES:
+    if len(texts) < MIN_EXAMPLES:
         cause = f"probing needs at least {MIN_EXAMPLES} sentences, and has {'; '.join(notes)}"
         raise ArduoError(Reason.BAD_REQUEST, cause)
-    return readings, notes
+    return Batch(texts, language_code(request.language) or "en"), notes
 
 
 def _embed_request(
-    request: pb.ProbeRequest, encoder: str, readings: Sequence[Reading]
+    request: pb.ProbeRequest, encoder: str, texts: Sequence[str]
 ) -> embedding.EmbedRequest:
     return embedding.EmbedRequest(
-        items=[embedding.EmbedItem(text=reading.text) for reading in readings],
+        items=[embedding.EmbedItem(text=text) for text in texts],
         encoder=encoder,
         pooling=request.pooling or embedding.POOLING_CLS,
         layers=request.layers,

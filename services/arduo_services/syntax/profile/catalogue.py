@@ -47,7 +47,8 @@ class Feature:
     members: tuple[str, ...] = ()
     """A family's columns, where they do not follow the labels."""
     document_only: bool = False
-    needs: str = ""
+    needs: tuple[str, ...] = ()
+    """Of "tags", "frequency" and "English". Profiling-UD's features take tags for granted."""
 
     @property
     def pattern(self) -> str:
@@ -328,7 +329,7 @@ def _below(name: str, bound: int, how_often: str) -> Feature:
         f"Words used less than once in {how_often}",
         f"Written words below Zipf {bound}, over all written words.",
         lambda t: _mean(len([zipf for zipf in t.zipfs if zipf < bound]), len(t.zipfs)),
-        needs="frequency",
+        needs=("frequency",),
     )
 
 
@@ -353,7 +354,7 @@ READABILITY = [
         "How common the words are",
         "Mean Zipf of written words.",
         lambda t: _mean(sum(t.zipfs), len(t.zipfs)),
-        needs="frequency",
+        needs=("frequency",),
     ),
     Feature(
         "read_zipf_min",
@@ -361,7 +362,7 @@ READABILITY = [
         "How common the rarest word is",
         "Least Zipf of written words.",
         lambda t: min(t.zipfs, default=nan),
-        needs="frequency",
+        needs=("frequency",),
     ),
     Feature(
         "read_zipf_content_mean",
@@ -369,7 +370,7 @@ READABILITY = [
         "How common the content words are",
         "Mean Zipf of written words tagged `NOUN`, `VERB`, `ADJ` or `ADV`.",
         lambda t: _mean(sum(t.content_zipfs), len(t.content_zipfs)),
-        needs="frequency",
+        needs=("tags", "frequency"),
     ),
     _below("uncommon", 4, "a hundred thousand"),
     _below("rare", 3, "a million"),
@@ -379,7 +380,7 @@ READABILITY = [
         "Word length in syllables",
         "Syllables, estimated from spelling, over written words.",
         lambda t: _mean(t.syllables, len(t.written)),
-        needs="syllables",
+        needs=("English",),
     ),
     Feature(
         "read_polysyllable_share",
@@ -387,7 +388,7 @@ READABILITY = [
         "Long words",
         "Written words of three syllables or more, over all written words.",
         lambda t: _mean(t.polysyllables, len(t.written)),
-        needs="syllables",
+        needs=("English",),
     ),
     Feature(
         "read_mtld",
@@ -412,7 +413,7 @@ READABILITY = [
         "Flesch reading ease",
         "206.835 - 1.015 (written words / sentences) - 84.6 (syllables / written words).",
         _formula(lambda words, syllables: 206.835 - 1.015 * words - 84.6 * syllables),
-        needs="syllables",
+        needs=("English",),
     ),
     Feature(
         "read_flesch_kincaid_grade",
@@ -420,7 +421,7 @@ READABILITY = [
         "Flesch-Kincaid grade",
         "0.39 (written words / sentences) + 11.8 (syllables / written words) - 15.59.",
         _formula(flesch_kincaid_grade),
-        needs="syllables",
+        needs=("English",),
     ),
     Feature(
         "read_nonprojective_arcs",
@@ -428,5 +429,6 @@ READABILITY = [
         "Phrases that are broken apart",
         "Arcs, punctuation included, that pass over a word which is not below their head.",
         lambda t: t.nonprojective,
+        needs=("tags",),
     ),
 ]

@@ -13,7 +13,7 @@ The columns of `arduo profile`, in order. `make features` writes this page from 
 `*` stands for a label, and a family's members are in code-point order. A document's counts are
 pooled before dividing. `%` runs from 0 to 100.
 """
-_NEEDS = {"frequency": " Only for wordfreq's languages.", "syllables": " English only."}
+_NEEDS = {"frequency": " Only for wordfreq's languages.", "English": " English only."}
 
 
 def page() -> str:
@@ -34,7 +34,9 @@ def page() -> str:
 def _table(features: Sequence[Feature]) -> Iterator[str]:
     yield "| Column | Meaning | Definition | Scale |\n|---|---|---|---|"
     for feature in features:
-        notes = " Documents only." * feature.document_only + _NEEDS.get(feature.needs, "")
+        notes = " Documents only." * feature.document_only + "".join(
+            _NEEDS.get(need, "") for need in feature.needs
+        )
         yield f"| `{feature.pattern}` | {feature.meaning} | {feature.definition}{notes} | {feature.scale} |"
     yield ""
 

@@ -15,8 +15,8 @@ _CONTENT = frozenset({"NOUN", "VERB", "ADJ", "ADV"})
 
 def resources(language: str) -> set[str]:
     """What `Feature.needs` may ask of this language."""
-    found = {"frequency"} if language in languages() else set()
-    return found | {"syllables"} if language == "en" else found
+    found = {"tags", "frequency"} if language in languages() else {"tags"}
+    return found | {"English"} if language == "en" else found
 
 
 class ReadingTally(Tally):
@@ -45,7 +45,7 @@ class ReadingTally(Tally):
             self.content_zipfs.extend(
                 [z for z, i in zip(zipfs, kept, strict=True) if upos[i] in _CONTENT]
             )
-        if "syllables" in self._available:
+        if "English" in self._available:
             counts = list(map(syllables, words))
             self.syllables += sum(counts)
             self.polysyllables += len(counts) - counts.count(1) - counts.count(2)

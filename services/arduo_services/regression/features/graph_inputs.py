@@ -1,0 +1,58 @@
+"""What a predictor's graph reads, and how its manifest names that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arduo_services.regression.features.source import LAST_LAYER, FeatureSource, Vector
+from arduo_services.regression.features.upstream import EncoderRef, Rows
+from arduo_services.regression.features.word_rows import word_keys
+from arduo_services.runtime.models import StoredModel
+
+
+@dataclass(frozen=True)
+class GraphInputs:
+    """A graph reads "features", if there are any, and each vector under its name in `names`."""
+
+    features: Sequence[str] = ()
+    vectors: Sequence[Vector] = ()
+    words: bool = False
+    """It reads "words" too: `word_keys`."""
+
+    def __or__(self, other: "GraphInputs") -> "GraphInputs":
+        features = dict.fromkeys([*self.features, *other.features])
+        vectors = dict.fromkeys([*self.vectors, *other.vectors])
+        return GraphInputs(list(features), list(vectors), self.words or other.words)
+
+    @property
+    def encoders(self) -> list[EncoderRef]:
+        return list(dict.fromkeys(vector.encoder for vector in self.vectors))
+
+    @property
+    def names(self) -> list[str]:
+        """The first encoder's target is "target", the second's "target.1", and at layer 0 "target.1@0"."""
+        names = []
+        for of, encoder, layer in self.vectors:
+            place = self.encoders.index(encoder)
+            name = f"{of}.{place}" if place else of
+            names.append(name if layer == LAST_LAYER else f"{name}@{layer}")
+        return names
+
+    @classmethod
+    def of(cls, stored: StoredModel) -> "GraphInputs":
+        encoders = [EncoderRef(**encoder) for encoder in stored.encoders]
+        vectors = []
+        for name in stored.settings["vectors"]:
+            rest, _, layer = name.partition("@")
+            of, _, place = rest.partition(".")
+            vectors.append(Vector(of, encoders[int(place or 0)], int(layer or LAST_LAYER)))
+        return cls(stored.settings["features"], vectors, stored.settings.get("words", False))
+
+    def gathered(self, level: str, source: FeatureSource) -> dict[str, Rows]:
+        found = {}
+        if self.features:
+            found["features"] = source.features(level, self.features)
+        if self.words:
+            found["words"] = Rows(word_keys(source.batch), {})
+        for name, vector in zip(self.names, self.vectors, strict=True):
+            found[name] = source.vectors(level, vector)
+        return found

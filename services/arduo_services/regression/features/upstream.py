@@ -1,0 +1,108 @@
+"""What regression asks of the other two services, through their contracts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arduo_api.arrays import Indices
+from arduo_api.call import Call
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.interfaces import EmbeddingService, ParserService, ProfileService
+from arduo_api.limits import PIECE_BYTES, batched
+from arduo_api.tensors import PRECISIONS, from_tensor
+from arduo_api.trees import pieces_of
+from arduo_api.v1 import embedding_pb2, profile_pb2
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ItemError
+from arduo_api.v1.tree_pb2 import DocumentPiece, Sentence
+from arduo_services.lexicon.spelling import plain
+
+
+class EncoderRef(NamedTuple):
+    name: str
+    fingerprint: str
+    precision: str
+
+
+class Rows(NamedTuple):
+    """A matrix, and the errors of the rows that it has no values for."""
+
+    values: NDArray[Any]
+    errors: dict[int, ItemError]
+
+    def at(self, rows: Indices) -> "Rows":
+        failed = np.flatnonzero(np.isin(rows, list(self.errors))).tolist() if self.errors else []
+        return Rows(self.values[rows], {row: self.errors[int(rows[row])] for row in failed})
+
+
+class Profile(NamedTuple):
+    names: Sequence[str]
+    rows: Rows
+
+
+@dataclass
+class Upstream:
+    parser: ParserService
+    profile: ProfileService
+    embedding: EmbeddingService
+    _declared: list[profile_pb2.Feature] = field(default_factory=list)
+
+    def profile_features(self, call: Call) -> Sequence[profile_pb2.Feature]:
+        """The profile's catalogue, which is asked for once."""
+        if not self._declared:
+            request = profile_pb2.ProfileServiceInfoRequest()
+            self._declared = list(self.profile.info(request, call).features)
+        return self._declared
+
+    def profiles(self, texts: Iterable[Sequence[Sentence]], language: str, call: Call) -> Profile:
+        """Each text goes as a document, whose profile is its sentence's if it has just one."""
+        options = profile_pb2.ProfileOptions(language=language, level=LEVEL_DOCUMENT)
+        pieces = (piece for text in texts for piece in pieces_of(map(_plain_tree, text)))
+        requests = [
+            profile_pb2.ProfileRequest(options=options, pieces=group)
+            for group in batched(pieces, PIECE_BYTES, DocumentPiece.ByteSize)
+        ]
+        replies = list(self.profile.profile(requests, call))
+        places: dict[str, int] = {}
+        columns = [[places.setdefault(name, len(places)) for name in r.columns] for r in replies]
+        parts = [from_tensor(reply.values) for reply in replies]
+        values = np.zeros((sum(map(len, parts)), len(places)), np.float32)
+        errors, first = {}, 0
+        for reply, own, part in zip(replies, columns, parts, strict=True):
+            values[first : first + len(part), own] = part
+            errors.update({first + row: error for row, error in reply.errors.items()})
+            first += len(part)
+        return Profile(list(places), Rows(values, errors))
+
+    def vectors(self, request: embedding_pb2.EmbedRequest, encoder: EncoderRef, call: Call) -> Rows:
+        """The request's rows, from just this encoder."""
+        request.encoder, request.precision = encoder.fingerprint, PRECISIONS[encoder.precision]
+        needed = f"a predictor needs the encoder {encoder.name!r} ({encoder.fingerprint})"
+        matrices, errors, first = [], {}, 0
+        try:
+            for reply in self.embedding.embed(request, call):
+                if reply.encoder.fingerprint != encoder.fingerprint:
+                    given = f"{reply.encoder.name!r} ({reply.encoder.fingerprint})"
+                    raise ArduoError(Reason.ENCODER_MISMATCH, f"{needed}, but was given {given}")
+                matrices.append(from_tensor(reply.vectors)[:, -1])
+                errors.update({first + row: error for row, error in reply.errors.items()})
+                first += len(matrices[-1])
+        except ArduoError as error:
+            if error.reason is not Reason.MODEL_NOT_FOUND:
+                raise
+            message = f"{needed}, which the embedding service lacks"
+            raise ArduoError(Reason.ENCODER_MISMATCH, message) from None
+        return Rows(np.concatenate(matrices), errors)
+
+
+def _plain_tree(sentence: Sentence) -> Sentence:
+    """The tree in one spelling, so that its profile is the same for each way of typing it."""
+    if sentence.text.isascii():
+        return sentence
+    respelled = Sentence()
+    respelled.CopyFrom(sentence)
+    respelled.forms[:] = map(plain, sentence.forms)
+    respelled.lemmas[:] = map(plain, sentence.lemmas)
+    return respelled
