@@ -60,10 +60,14 @@ def test_the_word_splitter_takes_no_clause_for_a_word(text, words):
         assert len(rows) == words
 
 
-def test_every_missing_target_is_named(own):
+def test_every_missing_target_is_named_and_can_be_left_out(own):
     rows = judged(30)
     lost = [2, 5, 11, 17, 20, 23, 29]
     rows.loc[lost, "noun"] = [f"zebra{row}" for row in lost]
     with pytest.raises(arduo.ArduoError, match="--drop-missing") as refusal:
         own.train(rows, "size", "nouns", target_column="noun")
     assert all(f"'zebra{row}'" in str(refusal.value) for row in lost)
+    manifest = own.train(rows, "size", "nouns", target_column="noun", drop_missing=True)
+    notes = " ".join(manifest["notes"])
+    assert "left out 7 row(s) whose target" in notes and "'29'" in notes
+    assert "23 examples" in notes

@@ -10,7 +10,7 @@ Readers of Parquet pass over names that start with "_" or ".".
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -29,6 +29,8 @@ _KEY = b"arduo"
 class Folder:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._columns: dict[str, str] = {}
+        """For a job that an earlier release began: by its columns, their names in new results."""
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -40,7 +42,8 @@ class Folder:
                 cause = f"{self._path} holds other files than a job's; name an empty or new folder"
                 raise ArduoError(Reason.CANNOT_WRITE, cause)
             try:
-                (lock := FileLock(self._path / _LOCK)).acquire(blocking=False)
+                lock = FileLock(self._path / _LOCK)
+                lock.acquire(blocking=False)
             except Timeout:
                 raise ArduoError(
                     Reason.JOB_RUNNING, f"another run is writing {self._path}"
@@ -67,9 +70,14 @@ class Folder:
     def begin(self, plan: Mapping[str, Any]) -> None:
         """Writes the plan, or refuses one that is not the folder's."""
         new = json.loads(json.dumps({"format_version": FORMAT_VERSION, **plan}))
-        if not (old := self.plan()):
+        old = self.plan()
+        if not old:
             self._commit(_PLAN, lambda file: file.write(json.dumps(new, indent=1).encode()))
-        elif change := next(_changes(old, new), None):
+            return
+        self._columns = _current_names(list(old["columns"]), list(new["columns"]))
+        if self._columns:
+            new["columns"] = {name: new["columns"][now] for name, now in self._columns.items()}
+        if change := next(_changes(old, new), None):
             cause = f"{self._path} is of another job: {change}; undo that, or name another folder"
             raise ArduoError(Reason.JOB_CHANGED, cause)
 
@@ -84,6 +92,8 @@ class Folder:
         return counts if counts["digest"] == digest else None
 
     def add(self, number: int, digest: str, table: pa.Table) -> dict[str, Any]:
+        if self._columns:
+            table = table.select(list(self._columns.values())).rename_columns(list(self._columns))
         errors = table["error"].drop_null().to_pylist()
         counts = {"digest": digest, "rows": len(table), "first_error": next(iter(errors), None)}
         counts["failures"] = Counter(error.partition(":")[0] for error in errors)
@@ -128,6 +138,19 @@ def _part(number: int) -> str:
     return f"part-{number:06}.parquet"
 
 
+def _current_names(stored: Sequence[str], current: Sequence[str]) -> dict[str, str]:
+    """Results gain columns from release to release, but all parts of a job keep its first schema.
+
+    Empty if the stored columns cannot all be found. The kept ones, after `error`, go by their
+    order, since a new column may have taken the name of one.
+    """
+    own = stored[: stored.index("error") + 1]
+    kept, now_kept = stored[len(own) :], current[current.index("error") + 1 :]
+    if not set(own) <= set(current) or len(kept) != len(now_kept):
+        return {}
+    return dict(zip(stored, [*own, *now_kept], strict=True))
+
+
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     def differing(key: str) -> list[str]:
         return [name for name in old[key] | new[key] if old[key].get(name) != new[key].get(name)]
@@ -136,14 +159,12 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
         was, now = (plan["options"].get(name, "not given") for plan in (old, new))
         yield f"--{name.replace('_', '-')} was {was}, and is {now}"
     for name in differing("inputs"):
-        what = (
-            "is new"
-            if name not in old["inputs"]
-            else "has changed"
-            if name in new["inputs"]
-            else "is gone"
-        )
-        yield f"the input {name} {what}"
+        if name not in old["inputs"]:
+            yield f"the input {name} is new"
+        elif name not in new["inputs"]:
+            yield f"the input {name} is gone"
+        else:
+            yield f"the input {name} has changed"
     if list(old["inputs"]) != list(new["inputs"]):
         yield "the inputs are in another order"
     if old["models"].keys() != new["models"].keys():

@@ -182,5 +182,5 @@ class Job:
             )
         elif options.scoring.model:
             parsed = any(item.text for item in self._sample.items)
-            chosen = fingerprints[: len(fingerprints) - parsed]
+            chosen = fingerprints[:-1] if parsed else fingerprints  # the parser's is the last
             self.options = replace(options, scoring=replace(options.scoring, model=chosen))

@@ -1,8 +1,9 @@
 """Cuts the input into shards as it streams by, and surveys it before any work starts."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, count
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -52,15 +53,29 @@ def shards(
     listed: Sequence[Listed], options: ReadOptions, targets: bool, rows: int | None, inputs: Inputs
 ) -> Iterator[Shard]:
     def placed() -> Iterator[Item]:
-        found = ((one, item) for one in listed for item in items_of(one, options, targets, inputs))
-        for position, (one, item) in enumerate(found):
-            item.kept = position, storable(one.name), *(item.kept or [None] * len(options.keep))
-            yield item
+        positions = count()
+        for one in listed:
+            found = items_of(one, options, targets, inputs)
+            items = (_placed(item, next(positions), one, options) for item in found)
+            yield from _by_sentence(items) if options.position_column else items
 
     most, characters = (rows, _MOST_CHARACTERS) if rows else (_USUAL_ROWS, _USUAL_CHARACTERS)
     # An item takes its share of the rows or of the characters, whichever is more.
     groups = batched(placed(), most * characters, lambda item: max(characters, most * item.size))
     return (Shard(number, items) for number, items in enumerate(groups))
+
+
+def _placed(item: Item, position: int, source: Listed, options: ReadOptions) -> Item:
+    item.kept = position, storable(source.name), *(item.kept or [None] * len(options.keep))
+    return item
+
+
+def _by_sentence(words: Iterable[Item]) -> Iterable[Item]:
+    """So that one shard has a sentence's rows, however they are scattered, and parses it once."""
+    sentences: dict[str | None, list[Item]] = {}
+    for word in words:
+        sentences.setdefault(word.sentence_key, []).append(word)
+    return chain.from_iterable(sentences.values())
 
 
 def survey(
@@ -75,8 +90,10 @@ def survey(
         found.shards.append((shard.digest, len(shard.items), shard.size))
         for item in shard.items:
             files[item.kept[1]].update(_content(item))
-            if (kind := (bool(item.text), bool(item.sentences), item.target is None)) not in kinds:
-                kinds[kind] = replace(item, text=item.text[:1], sentences=item.sentences[:1])
+            kind = (bool(item.text), bool(item.sentences), item.target is None)
+            if kind not in kinds:
+                text, sentences = item.text[:1], item.sentences[:1]
+                kinds[kind] = Item(item.id, text, sentences, item.target, item.kept)
         own = labels_in(sentence for item in shard.items for sentence in item.sentences)
         singly = [
             *(LabelSet(tags=[tag]) for tag in own.tags),
@@ -102,13 +119,17 @@ def _common(one: pa.DataType, other: pa.DataType) -> pa.DataType:
 
 
 def _content(item: Item) -> bytes:
+    """Stored jobs hold digests of this, so it must not change for an item that reads as before."""
     said = ascii(
         (item.id, item.kept[len(PLACE) :], item.error and item.error.reason.name, len(item.text))
     )
-    messages = (*item.sentences, *([] if item.target is None else [item.target]))
-    return b"\0".join(
-        [said.encode(), item.text.encode(), *(m.SerializeToString() for m in messages)]
-    )
+    parts = [said.encode(), item.text.encode()]
+    parts += (sentence.SerializeToString() for sentence in item.sentences)
+    if item.target is not None:
+        parts.append(item.target.SerializeToString())
+    if item.literals:
+        parts.append(ascii([(int(start), int(end)) for start, end in item.literals]).encode())
+    return b"\0".join(parts)
 
 
 def _digest(items: Sequence[Item]) -> "hashlib._Hash":

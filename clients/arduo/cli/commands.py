@@ -18,7 +18,7 @@ from arduo.options import (
     TextOptions,
     pick,
 )
-from arduo.readers.items import Inputs, text_item
+from arduo.readers.items import Inputs, text_item, with_markup
 from arduo.readers.paths import read_paths
 from arduo.report.conllu import ConlluWriter
 from arduo.report.escapes import harmless
@@ -93,7 +93,8 @@ def run_profile(args: Namespace, say: Say) -> None:
 
 def run_parse(args: Namespace, say: Say) -> None:
     services, inputs, text = read_job(args, (".conllu", *TABLE_SUFFIXES))
-    if suffix_of(args) not in ("", ".conllu"):
+    as_conllu = suffix_of(args) == ".conllu" if args.output else not inputs.keep
+    if not as_conllu:
         _report(args, parse.parse(services, inputs, text), "parsed", say)
         return
     if inputs.keep:
@@ -111,7 +112,8 @@ def run_parse(args: Namespace, say: Say) -> None:
                 file.write(lines)
             errors = [s.error for s in piece.trees.sentences if s.HasField("error")]
             parsed += len(piece.trees.sentences) - len(errors)
-            errors += [piece.trees.error] * piece.trees.HasField("error")
+            if piece.trees.HasField("error"):
+                errors.append(piece.trees.error)
             failures += [f"{piece.item.id}: {described(piece.item.error or e)}" for e in errors]
             advance(piece.done)
         if not parsed:
@@ -164,7 +166,8 @@ def read_job(
     if not args.inputs and (options.keep or options.target_column):
         raise ArduoError(Reason.BAD_REQUEST, "--text is no table, so it has no columns to name")
     inputs = read_paths(args.inputs, options, targets)
-    inputs.items += [text_item(str(number), text) for number, text in enumerate(args.text)]
+    texts = (text_item(str(number), text) for number, text in enumerate(args.text))
+    inputs.items += with_markup(texts, options.markup, inputs, "--text")
     if not inputs.items:
         raise ArduoError(Reason.BAD_INPUT, "the inputs have no rows")
     if len(inputs.items) == 1 and args.text and not args.text[0].strip():

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from arduo.jobs.places import place_cells, place_columns
 from arduo.jobs.results import Columns, Results, Step, row_of
 from arduo.jobs.settings import choice, precision, requests_of
-from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, located
+from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, located, text_by_text
 from arduo.options import EmbedOptions
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
@@ -48,6 +49,7 @@ def layer_numbers(layers: Any) -> list[int]:
 
 def embed(services: Services, inputs: Inputs, options: EmbedOptions) -> Results:
     """A row for each text, target or given sentence. `vector` is [width], or [layers, width]."""
+    inputs.check_kept()
     template = embed_request(options)
     by_target = template.pooling == pb.POOLING_SPAN
     inputs = replace(inputs, items=[part for item in inputs.items for part in _texts(item)])
@@ -63,42 +65,46 @@ def embed(services: Services, inputs: Inputs, options: EmbedOptions) -> Results:
         f"of layer {', '.join(map(str, empty.layers))}"
     ]
 
-    def steps() -> Iterator[Step]:
+    def steps(all_items: Sequence[Item]) -> Iterator[Step]:
         done = ambiguous = 0
-        for items in requests_of(inputs.items):
-            words = _located(services, items) if by_target else [WordScore()] * len(items)
+        for items in requests_of(all_items):
+            request = pb.EmbedRequest()
+            request.CopyFrom(template)
+            if by_target:
+                words = _located(services, items)
+                request.items.extend(_spanned(items, words))
+            else:
+                words = [WordScore()] * len(items)
+                request.items.extend(pb.EmbedItem(text=item.text) for item in items)
             ambiguous += sum(word.match_count > 1 for word in words)
-            request = pb.EmbedRequest(
-                items=_spanned(items, words)
-                if by_target
-                else [pb.EmbedItem(text=i.text) for i in items]
-            )
-            request.MergeFrom(template)
             waiting = zip(items, words, strict=True)
             for reply in services.embedding.embed(request, Call()):
                 rows, errors = [], dict(reply.errors)
                 for row, vector in enumerate(from_tensor(reply.vectors)):
                     item, word = next(waiting)
                     error = word.error if word.HasField("error") else errors.get(row)
-                    cells = _target_cells(word) if by_target else []
+                    cells = _target_cells(inputs, item, word) if by_target else []
                     rows.append(row_of(inputs, item, [*cells, vector.reshape(shape)], error))
                     done += item.size
                 yield Step(rows, done)
         notes.extend(ambiguity_note(ambiguous))
 
-    return Results(
-        inputs, (_TARGET if by_target else {}) | {"vector": np.ndarray}, steps(), notes, shape
-    )
+    if not by_target:
+        return Results(inputs, {"vector": np.ndarray}, steps(inputs.items), notes, shape)
+    columns = _TARGET | place_columns(inputs) | {"vector": np.ndarray}
+    return Results(inputs, columns, text_by_text(inputs.items, steps), notes, shape)
 
 
-def _texts(item: Item) -> list[Item]:
+def _texts(item: Item) -> Iterator[Item]:
     """Given trees stand for their sentences."""
-    return [
-        Item(s.id or item.id, kept=item.kept, error=ArduoError.of(s.error))
-        if s.HasField("error")
-        else Item(s.id or item.id, s.text, kept=item.kept)
-        for s in item.sentences
-    ] or [item]
+    if not item.sentences:
+        yield item
+    for sentence in item.sentences:
+        own_id = sentence.id or item.id
+        if sentence.HasField("error"):
+            yield Item(own_id, kept=item.kept, error=ArduoError.of(sentence.error))
+        else:
+            yield Item(own_id, sentence.text, kept=item.kept)
 
 
 def _located(services: Services, items: Sequence[Item]) -> list[WordScore]:
@@ -123,6 +129,7 @@ def _spanned(items: Sequence[Item], words: Sequence[WordScore]) -> Iterator[pb.E
         yield pb.EmbedItem(text=text, spans=[word.span for _, word in pairs])
 
 
-def _target_cells(word: WordScore) -> list[Any]:
-    span = (word.span.start, word.span.end) if word.HasField("span") else (None, None)
-    return [*span, word.word or None, MATCH_NAMES.get(word.match), word.match_count or None]
+def _target_cells(inputs: Inputs, item: Item, word: WordScore) -> list[Any]:
+    start, end = (word.span.start, word.span.end) if word.HasField("span") else (None, None)
+    found = [word.word or None, MATCH_NAMES.get(word.match), word.match_count or None]
+    return [start, end, *found, *(column[0] for column in place_cells(inputs, [item], [start]))]

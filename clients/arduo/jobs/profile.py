@@ -1,11 +1,12 @@
 """The linguistic profile of items."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from arduo.jobs.parse import Piece, pieces
-from arduo.jobs.results import Columns, Results, Step, row_of
+from arduo.jobs.places import place_cells, place_columns
+from arduo.jobs.results import Columns, Exact, Results, Step, row_of
 from arduo.jobs.settings import LEVELS, choice
 from arduo.options import ProfileOptions, TextOptions
 from arduo.readers.items import Inputs, Item
@@ -38,12 +39,14 @@ class _Expected(NamedTuple):
     item: Item
     id: str
     cells: tuple[Any, ...]
+    places: Sequence[int | None]
     done: int
 
 
 def profile(
     services: Services, inputs: Inputs, text: TextOptions, chosen: ProfileOptions
 ) -> Results:
+    inputs.check_kept()
     level = chosen.level
     levels = {name: LEVELS[name] for name in ("sentence", "document")}
     options = pb.ProfileOptions(
@@ -67,7 +70,7 @@ def profile(
             pieces(services, inputs, text), PIECE_BYTES // 4, lambda p: 20 + p.trees.ByteSize()
         ):
             for piece in group:
-                expected.extend(_expected(piece, level))
+                expected.extend(_expected(inputs, piece, level))
             yield pb.ProfileRequest(pieces=[piece.trees for piece in group])
 
     replies = services.profile.profile(requests(), Call())
@@ -77,21 +80,28 @@ def profile(
         for reply in replies:
             rows, errors = [], dict(reply.errors)
             for row, values in enumerate(from_tensor(reply.values).tolist()):
-                item, row_id, cells, done = expected.popleft()
-                rows.append(row_of(inputs, item, [*cells, *values], errors.get(row), row_id))
+                item, row_id, cells, places, done = expected.popleft()
+                rows.append(
+                    row_of(inputs, item, [*cells, *values, *places], errors.get(row), row_id)
+                )
             yield Step(rows, done)
 
-    own = (_SENTENCE if level == "sentence" else {}) | dict.fromkeys(names, float)
+    own: Columns = dict.fromkeys(names, Exact)
+    if level == "sentence":
+        own = _SENTENCE | own | place_columns(inputs)
     return Results(inputs, own, steps(), [f"level: {level}; language: {options.language or 'en'}"])
 
 
-def _expected(piece: Piece, level: str) -> Iterator[_Expected]:
+def _expected(inputs: Inputs, piece: Piece, level: str) -> Iterator[_Expected]:
     item, first, trees, done = piece
     if level == "document":
         if not trees.continues:
-            yield _Expected(item, "", (), done)
+            yield _Expected(item, "", (), (), done)
         return
-    for index, s in enumerate(trees.sentences, first):
-        yield _Expected(item, s.id, (index, s.start, s.end, s.text, s.split_at_limit), done)
+    starts = [sentence.start for sentence in trees.sentences]
+    places = place_cells(inputs, [item] * len(starts), starts)
+    for row, s in enumerate(trees.sentences):
+        cells = (first + row, s.start, s.end, s.text, s.split_at_limit)
+        yield _Expected(item, s.id, cells, [column[row] for column in places], done)
     if trees.HasField("error"):
-        yield _Expected(item, "", (None,) * len(_SENTENCE), done)
+        yield _Expected(item, "", (None,) * len(_SENTENCE), [None] * len(places), done)

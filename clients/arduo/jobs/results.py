@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from arduo.readers.items import Inputs, Item, storable
@@ -9,8 +10,13 @@ from arduo_api.errors import ArduoError
 from arduo_api.v1.common_pb2 import ItemError
 
 Row = tuple[Any, ...]
+Column = list[Any]
 Columns = dict[str, type]
 """`object` is the type of a column that is copied from the input, and `np.ndarray` of vectors."""
+
+
+class Exact(float):
+    """The type of a column whose every digit is written. Other floats come from float32 models."""
 
 
 class Step(NamedTuple):
@@ -44,7 +50,7 @@ class Results:
     def __iter__(self) -> Iterator[Step]:
         place = 1 + len(self.own)
         for step in self.steps:
-            errors = [row[place] for row in step.rows if row[place]]
+            errors = list(filter(None, map(itemgetter(place), step.rows)))
             self.rows += len(step.rows)
             self.failed += len(errors)
             self.first_error = self.first_error or next(iter(errors), "")
@@ -72,6 +78,26 @@ def row_of(
     if error is not None and (error.reason or error.message):
         message = described(item.error or error)
     return (row_id or item.id, *cells, message, *(item.kept or [None] * len(inputs.keep)))
+
+
+def rows_of(
+    inputs: Inputs,
+    items: Sequence[Item],
+    columns: Sequence[Column],
+    errors: Sequence[ItemError | None],
+    kept: Sequence[Row] | None = None,
+) -> list[Row]:
+    """Many rows at once, from the item, the cells and the error of each. `kept` is the items' own."""
+    messages = [
+        None if error is None else described(item.error or error)
+        for item, error in zip(items, errors, strict=True)
+    ]
+    kept_columns: Iterable[Row] = ()
+    if inputs.keep:
+        nothing = (None,) * len(inputs.keep)
+        kept_columns = zip(*(kept or [item.kept or nothing for item in items]), strict=True)
+    ids = [item.id for item in items]
+    return list(zip(ids, *columns, messages, *kept_columns, strict=True))
 
 
 def optional(message: Any, name: str) -> Any:

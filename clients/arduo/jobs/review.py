@@ -34,13 +34,15 @@ def review(
     options: ScoreOptions,
     advance: Callable[[int], object] = lambda _: None,
 ) -> Review:
+    inputs.check_kept()
     request = score_request(options, text, inputs)
     request.levels.append(LEVEL_DOCUMENT)
     header = header_of(services, request)
     request.levels.extend(label.level for label in header.labels)
     documents, done = [], 0
     for items in requests_of(inputs.items):
-        documents += (own := list(map(Document, items)))
+        own = list(map(Document, items))
+        documents += own
         for response in scored(services, request, map(score_input, items), inputs.notes):
             for word in response.words:
                 own[word.input].words.append(word)

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from arduo.jobs.cells import Cells
 from arduo.jobs.results import Columns, Row, Study, described, optional
-from arduo.jobs.score import Cells, score_input, score_request
+from arduo.jobs.score import score_input, score_request
 from arduo.jobs.targets import ambiguity_note
 from arduo.options import GateOptions, ScoreOptions, TextOptions
 from arduo.readers.items import Inputs, storable

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import Any
 
-from arduo.jobs.results import Columns, Results, Row, Step, optional, row_of
+from arduo.jobs.cells import Cells, Scored, nonempty_values_of, optional_values_of, values_of
+from arduo.jobs.places import place_cells, place_columns
+from arduo.jobs.results import Column, Columns, Results, Row, Step, rows_of
 from arduo.jobs.settings import LEVELS, choice, requests_of, splitting
-from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, resolved
+from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, resolved, text_by_text, text_input
 from arduo.options import ScoreOptions, TextOptions
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
@@ -14,19 +16,12 @@ from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import MAX_REQUEST_BYTES, PIECE_BYTES
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
 
-DOMAINS = {
-    number: name.removeprefix("DOMAIN_").lower() for name, number in pb.Domain.items() if number
-}
-_PLACE: Columns = {"sentence_index": int, "start": int, "end": int}
 _EXPLANATIONS = {
     "words": pb.EXPLANATION_WORDS,
     "numbers": pb.EXPLANATION_NUMBERS,
     "none": pb.EXPLANATION_UNSPECIFIED,
 }
-
-Scored = pb.WordScore | pb.SentenceScore | pb.DocumentScore
 
 
 def score_request(options: ScoreOptions, text: TextOptions, inputs: Inputs) -> pb.ScoreRequest:
@@ -40,46 +35,6 @@ def score_request(options: ScoreOptions, text: TextOptions, inputs: Inputs) -> p
     )
 
 
-class Cells:
-    """What a row of any level says, as columns: its scores, then what qualifies them."""
-
-    def __init__(self, labels: Sequence[pb.Label], request: pb.ScoreRequest) -> None:
-        whole = LEVEL_DOCUMENT in request.levels
-        numbers = request.explanation == pb.EXPLANATION_NUMBERS and not whole
-        self._ranged = [n for n, label in enumerate(labels) if label.has_interval]
-        self._lettered = [n for n, label in enumerate(labels) if label.letters and whole]
-        self._caused = {n: len(x.causes) for n, x in enumerate(labels) if x.causes and numbers}
-        self._explained = bool(request.explanation)
-        self.scores: Columns = {label.name: float for label in labels}
-        rest: Columns = {"domain": str}
-        rest |= {f"{labels[n].name}_{end}": float for n in self._ranged for end in ("low", "high")}
-        rest |= {f"{labels[n].name}_letter": str for n in self._lettered}
-        rest |= {"reasons": str} if self._explained else {}
-        rest |= {
-            f"{labels[n].name}_from_{c}": float for n in self._caused for c in labels[n].causes
-        }
-        self.rest = self.beside(rest)
-
-    def beside(self, columns: Columns) -> Columns:
-        """A user's label keeps its name, if a later release has given that name to a column."""
-        return {name + "_" * (name in self.scores): kind for name, kind in columns.items()}
-
-    def of(self, row: Scored) -> tuple[list[Any], list[Any]]:
-        if row.HasField("error"):
-            return [None] * len(self.scores), [None] * len(self.rest)
-        scores = row.scores[:]
-        rest: list[Any] = [DOMAINS.get(row.domain)]
-        for column in self._ranged:
-            rest += scores[column].low, scores[column].high
-        for column in self._lettered:
-            rest.append(scores[column].letter)
-        if self._explained:
-            rest.append(row.reasons or None)
-        for column in self._caused:
-            rest += scores[column].contributions
-        return [score.value for score in scores], rest
-
-
 def score(
     services: Services,
     inputs: Inputs,
@@ -89,6 +44,7 @@ def score(
     mark_words: bool = False,
 ) -> Results:
     """With `mark_words`, a sentence's row also gets `hard_words`: their spans in its text."""
+    inputs.check_kept()
     targeted = any(item.target is not None for item in inputs.items)
     request = score_request(options, text, inputs)
     if options.level or targeted:
@@ -96,7 +52,8 @@ def score(
     header = header_of(services, request)
     level = next(name for name, number in LEVELS.items() if number in header.levels)
     request.levels[:] = header.levels
-    return _Job(services, inputs, request, level, header.labels, mark_words).results(targeted)
+    job = _Job(services, inputs, request, level, header.labels, targeted, mark_words)
+    return Results(inputs, job.columns(), job.steps(), job.notes)
 
 
 def header_of(services: Services, request: pb.ScoreRequest) -> pb.ScoreHeader:
@@ -114,8 +71,13 @@ def scored(
             note = (
                 f"the models were trained with another parser than {response.header.parser.name!r}"
             )
-            notes += [note] * (note not in notes)
+            if note not in notes:
+                notes.append(note)
         yield response
+
+
+_Named = list[tuple[str, type, Column]]
+"""Each column's name, type and cells."""
 
 
 class _Job:
@@ -126,96 +88,145 @@ class _Job:
         template: pb.ScoreRequest,
         level: str,
         labels: Sequence[pb.Label],
+        targeted: bool,
         mark_words: bool,
     ) -> None:
         self._services, self._inputs, self._template = services, inputs, template
-        self._level, self._mark_words = level, mark_words
+        self._level, self._targeted, self._mark_words = level, targeted, mark_words
         self._cells = Cells(labels, template)
-        self._sent_ids = level != "document" and any(item.sentences for item in inputs.items)
-        self._targeted = False
-        self._notes = [f"level: {level}"]
+        self._has_trees = any(item.sentences for item in inputs.items)
+        self._ambiguous = 0
+        self.notes = [f"level: {level}"]
 
-    def results(self, targeted: bool) -> Results:
-        self._targeted, labels = targeted, self._cells.scores
-        if self._level == "word":
-            own = _PLACE | {"word": str} | labels | {"hard": bool}
-            own |= {"match": str, "match_count": int} if targeted else {}
-        elif self._level == "sentence":
-            own = _PLACE | {"text": str} | labels | {"split_at_limit": bool}
-            own |= {"hard_words": list} if self._mark_words else {}
-        else:
-            own = {"n_sentences": int, "n_words": int, "hard_word_share": float} | labels
-            own |= self._cells.beside({"flesch_kincaid_grade": float})
-        own |= {"out_of_domain": bool} | self._cells.rest
-        own |= {"sent_id": str} if self._sent_ids else {}
-        return Results(self._inputs, own, self._steps(), self._notes)
+    def columns(self) -> Columns:
+        return {name: kind for name, kind, _ in self._table([], [])}
 
-    def _steps(self) -> Iterator[Step]:
-        done = ambiguous = 0
+    def steps(self) -> Iterator[Step]:
+        done = 0
         for targeted, run in groupby(self._inputs.items, lambda item: item.target is not None):
-            for items in requests_of(run):
-                size = sum(item.size for item in items)
-                if targeted:
-                    words = resolved(items, self._call)
-                    ambiguous += sum(word.match_count > 1 for word in words)
-                    yield Step(list(map(self._word, items, words)), done + size)
-                else:
-                    yield from self._documents(items, done)
-                done += size
-        self._notes += ambiguity_note(ambiguous)
+            items = list(run)
+            steps = text_by_text(items, self._targets) if targeted else self._documents(items)
+            for rows, reached in steps:
+                yield Step(rows, done + reached)
+            done += sum(item.size for item in items)
+        self.notes += ambiguity_note(self._ambiguous)
 
     def _call(self, given: Iterable[pb.ScoreInput]) -> Iterator[pb.ScoreResponse]:
-        return scored(self._services, self._template, given, self._notes)
+        return scored(self._services, self._template, given, self.notes)
 
-    def _documents(self, items: Sequence[Item], done: int) -> Iterator[Step]:
-        reached = list(accumulate((item.size for item in items), initial=done))
-        for response in self._call(map(score_input, items)):
-            rows = [self._word(items[row.input], row) for row in response.words]
-            rows += [self._sentence(items[row.input], row) for row in response.sentences]
-            rows += [self._totals(items[row.input], row) for row in response.documents]
-            yield Step(rows, reached[response.finished_inputs] + response.finished_offset)
+    def _targets(self, all_items: Sequence[Item]) -> Iterator[Step]:
+        done = 0
+        for items in requests_of(all_items):
+            words = resolved(items, self._call)
+            self._ambiguous += sum(word.match_count > 1 for word in words)
+            done += sum(item.size for item in items)
+            yield Step(self._rows(items, words), done)
 
-    def _word(self, item: Item, row: pb.WordScore) -> Row:
-        own = [optional(row, "hard")]
-        if self._targeted:
-            own += [MATCH_NAMES.get(row.match), row.match_count or None]
-        return self._placed(item, row, row.word, own)
+    def _documents(self, all_items: Sequence[Item]) -> Iterator[Step]:
+        done = 0
+        for items in requests_of(all_items):
+            reached = list(accumulate((item.size for item in items), initial=done))
+            for response in self._call(map(score_input, items)):
+                sentences = [row for row in response.sentences if not _is_ornament(row)]
+                found: list[Scored] = [*response.words, *sentences, *response.documents]
+                rows = self._rows([items[row.input] for row in found], found)
+                yield Step(rows, reached[response.finished_inputs] + response.finished_offset)
+            done = reached[-1]
 
-    def _sentence(self, item: Item, row: pb.SentenceScore) -> Row:
-        own: list[Any] = [row.split_at_limit]
-        if self._mark_words:
-            base = row.span.start
-            own.append([(span.start - base, span.end - base) for span in row.hard_words])
-        return self._placed(item, row, row.text, own)
+    def _rows(self, items: Sequence[Item], found: Sequence[Scored]) -> list[Row]:
+        columns = [cells for _, _, cells in self._table(items, found)]
+        errors = [row.error if row.HasField("error") else None for row in found]
+        return rows_of(self._inputs, items, columns, errors)
 
-    def _placed(
-        self, item: Item, row: pb.WordScore | pb.SentenceScore, text: str, own: list[Any]
-    ) -> Row:
-        index = optional(row, "sentence_index")
-        span = (row.span.start, row.span.end) if row.HasField("span") else (None, None)
-        scores, rest = self._cells.of(row)
-        cells = [index, *span, text or None, *scores, *own, optional(row, "out_of_domain"), *rest]
-        if self._sent_ids:
-            cells.append(
-                item.sentences[index].id or None if item.sentences and index is not None else None
-            )
-        return row_of(self._inputs, item, cells, optional(row, "error"))
-
-    def _totals(self, item: Item, row: pb.DocumentScore) -> Row:
-        scores, rest = self._cells.of(row)
-        cells = [optional(row, name) for name in ("n_sentences", "n_words", "hard_word_share")]
-        cells += [
-            *scores,
-            optional(row, "flesch_kincaid_grade"),
-            optional(row, "out_of_domain"),
-            *rest,
+    def _table(self, items: Sequence[Item], rows: Sequence[Any]) -> _Named:
+        """The job's own columns, for these rows and the item of each."""
+        if self._level == "document":
+            before, after = _document_columns(rows)
+            last: _Named = []
+        else:
+            before, last = self._place_columns(items, rows)
+            if self._level == "word":
+                before.append(("word", str, nonempty_values_of(rows, "word")))
+                after = self._word_columns(rows)
+            else:
+                before.append(("text", str, nonempty_values_of(rows, "text")))
+                after = self._sentence_columns(rows)
+        after.append(("out_of_domain", bool, optional_values_of(rows, "out_of_domain")))
+        scores, rest = self._cells.columns_of(rows)
+        return [
+            *self._beside(before),
+            *_named(self._cells.scores, scores),
+            *self._beside(after),
+            *_named(self._cells.rest, rest),
+            *self._beside(last),
         ]
-        return row_of(self._inputs, item, cells, optional(row, "error"))
+
+    def _beside(self, columns: _Named) -> _Named:
+        kinds = self._cells.beside({name: kind for name, kind, _ in columns})
+        return _named(kinds, [cells for _, _, cells in columns])
+
+    def _place_columns(self, items: Sequence[Item], rows: Sequence[Any]) -> tuple[_Named, _Named]:
+        """Where each word or sentence is in its text, and where in its file."""
+        indices = optional_values_of(rows, "sentence_index")
+        spans = [row.span if row.HasField("span") else None for row in rows]
+        starts = [None if span is None else span.start for span in spans]
+        ends = [None if span is None else span.end for span in spans]
+        in_file = _named(place_columns(self._inputs), place_cells(self._inputs, items, starts))
+        if self._has_trees:
+            in_file.insert(0, ("sent_id", str, list(map(_sentence_id, items, indices))))
+        return [
+            ("sentence_index", int, indices),
+            ("start", int, starts),
+            ("end", int, ends),
+        ], in_file
+
+    def _word_columns(self, rows: Sequence[pb.WordScore]) -> _Named:
+        found: _Named = [("hard", bool, optional_values_of(rows, "hard"))]
+        if self._targeted:
+            found.append(("match", str, list(map(MATCH_NAMES.get, values_of(rows, "match")))))
+            found.append(("match_count", int, nonempty_values_of(rows, "match_count")))
+        return found
+
+    def _sentence_columns(self, rows: Sequence[pb.SentenceScore]) -> _Named:
+        found: _Named = [("split_at_limit", bool, values_of(rows, "split_at_limit"))]
+        if self._mark_words:
+            found.append(("hard_words", list, list(map(_hard_words, rows))))
+        return found
+
+
+def _document_columns(rows: Sequence[pb.DocumentScore]) -> tuple[_Named, _Named]:
+    """Those before the scores, and those after them."""
+
+    def taken(columns: Columns) -> _Named:
+        return _named(columns, [optional_values_of(rows, name) for name in columns])
+
+    before = taken({"n_sentences": int, "n_words": int, "hard_word_share": float})
+    return before, taken({"flesch_kincaid_grade": float})
+
+
+def _named(kinds: Columns, columns: Sequence[Column]) -> _Named:
+    return [(name, kinds[name], cells) for name, cells in zip(kinds, columns, strict=True)]
+
+
+def _sentence_id(item: Item, index: int | None) -> str | None:
+    if index is None or not item.sentences:
+        return None
+    return item.sentences[index].id or None
+
+
+def _hard_words(row: pb.SentenceScore) -> list[tuple[int, int]]:
+    base = row.span.start
+    return [(span.start - base, span.end - base) for span in row.hard_words]
+
+
+def _is_ornament(row: pb.SentenceScore) -> bool:
+    """A line such as `* * *` in a text that has words elsewhere."""
+    return row.error.reason == Reason.NO_WORDS.name and row.HasField("sentence_index")
 
 
 def score_input(item: Item) -> pb.ScoreInput:
     if not item.sentences:
-        return pb.ScoreInput(text=item.text)
+        return text_input(item)
     given = pb.ScoreInput(trees=pb.Trees(sentences=item.sentences))
     if given.ByteSize() < MAX_REQUEST_BYTES - PIECE_BYTES:
         return given

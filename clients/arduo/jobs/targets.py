@@ -1,35 +1,46 @@
 """Sends items that are targets to a service, and gets a row for each, in their order."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from arduo.jobs.results import Row, Step
 from arduo.readers.items import Item
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.common_pb2 import Span
 
 MATCH_NAMES = {
     number: name.removeprefix("MATCH_").lower() for name, number in pb.Match.items() if number
 }
 
 
+def text_input(item: Item) -> pb.ScoreInput:
+    """Its raw text, with no targets."""
+    literals = [Span(start=start, end=end) for start, end in item.literals]
+    return pb.ScoreInput(text=item.text, literals=literals)
+
+
 def resolved(
     items: Sequence[Item],
     send: Callable[[list[pb.ScoreInput]], Iterable[pb.ScoreResponse | pb.LocateResponse]],
 ) -> list[pb.WordScore]:
-    """Items that share a text go as one input, so that it is parsed once."""
-    by_text: defaultdict[str, list[int]] = defaultdict(list)
-    for place, item in enumerate(items):
-        by_text[item.text].append(place)
-    inputs = [
-        pb.ScoreInput(text=text, targets=[items[place].target or pb.Target() for place in places])
-        for text, places in by_text.items()
-    ]
-    words = [word for response in send(inputs) for word in response.words]
-    placed = dict(
-        zip((place for places in by_text.values() for place in places), words, strict=True)
-    )
-    return [placed[place] for place in range(len(items))]
+    """Items that share a text go as one input, and a target that readers share goes once."""
+    inputs: dict[object, pb.ScoreInput] = {}
+    sent: dict[object, dict[bytes, None]] = {}
+    keys = []
+    for item in items:
+        text, target = (item.text, tuple(item.literals)), item.target or pb.Target()
+        if text not in inputs:
+            inputs[text], sent[text] = text_input(item), {}
+        serialized = target.SerializeToString()
+        if serialized not in sent[text]:
+            sent[text][serialized] = None
+            inputs[text].targets.append(target)
+        keys.append((text, serialized))
+    words = [word for response in send(list(inputs.values())) for word in response.words]
+    order = [(text, target) for text, targets in sent.items() for target in targets]
+    answers = dict(zip(order, words, strict=True))
+    return [answers[key] for key in keys]
 
 
 def located(services: Services, items: Sequence[Item]) -> list[pb.WordScore]:
@@ -37,6 +48,30 @@ def located(services: Services, items: Sequence[Item]) -> list[pb.WordScore]:
     return resolved(
         items, lambda inputs: services.regression.locate(pb.LocateRequest(inputs=inputs), Call())
     )
+
+
+def text_by_text(
+    items: Sequence[Item], run: Callable[[Sequence[Item]], Iterable[Step]]
+) -> Iterator[Step]:
+    """Runs a job that gives one row for each item, with the items of each text side by side.
+
+    So a text is read once, however its targets are scattered. The rows come in the items' order.
+    """
+    by_text: dict[str, list[int]] = {}
+    for number, item in enumerate(items):
+        by_text.setdefault(item.text, []).append(number)
+    order = [number for numbers in by_text.values() for number in numbers]
+    numbers = iter(order)
+    waiting: dict[int, Row] = {}
+    following = 0
+    for step in run([items[number] for number in order]):
+        for row in step.rows:
+            waiting[next(numbers)] = row
+        ready = []
+        while following in waiting:
+            ready.append(waiting.pop(following))
+            following += 1
+        yield Step(ready, step.done)
 
 
 def ambiguity_note(count: int) -> list[str]:

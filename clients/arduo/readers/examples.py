@@ -17,6 +17,7 @@ from arduo.readers.labels import bad_label, numbers
 from arduo.readers.paths import read_paths
 from arduo.readers.rows import row_items
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.v1.common_pb2 import Span
 from arduo_api.v1.regression_pb2 import Example
 from arduo_api.v1.tree_pb2 import Sentence
 
@@ -73,6 +74,15 @@ def _read(source: Source, reading: ReadOptions, options: LabelOptions) -> Exampl
     _check_unit(inputs, values)
 
     additive = inputs.one_sentence_each and level in ("sentence", "document")
+    if additive and options.group:
+        _check_one_group(items, options.group)
+    if reading.position_column:
+        rows = len(items)
+        items, values, wanted = _word_means(items, values, wanted, by_group=bool(options.group))
+        if len(items) < rows:
+            notes.append(
+                f"the {rows:,} rows are of {len(items):,} words; their labels are averaged"
+            )
     if additive:
         items, values, wanted = _summed(items, values, wanted)
         notes.append("a sentence's labels are the sums of its words'")
@@ -136,7 +146,8 @@ def _complete(
     items: Sequence[Item], values: NDArray[np.float64], options: LabelOptions, notes: list[str]
 ) -> NDArray[np.bool_]:
     complete = np.asarray(np.isfinite(values).all(axis=1))
-    for row, column in np.argwhere(np.isnan(values))[:1]:
+    if not complete.all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
         if not options.drop_missing:
             cause = "is missing; --drop-missing leaves such rows out"
             raise bad_label(items[row].id, options.names[column], cause)
@@ -176,6 +187,31 @@ def _check_unit(inputs: Inputs, values: NDArray[np.float64]) -> None:
                 "if the labels are its words', add --target-column word"
             )
             raise ArduoError(Reason.BAD_LABELS, cause)
+
+
+def _check_one_group(words: Sequence[Item], column: str) -> None:
+    groups: dict[str | None, str] = {}
+    for word in words:
+        group = str(word.kept[-1]).strip()
+        if groups.setdefault(word.sentence_key, group) != group:
+            cause = f"--group {quoted(column)} differs within sentence {quoted(word.sentence_key)}"
+            raise ArduoError(Reason.BAD_LABELS, f"{cause}; add it to --sentence-by")
+
+
+def _word_means(
+    items: Sequence[Item], values: NDArray[np.float64], wanted: NDArray[np.bool_], by_group: bool
+) -> tuple[list[Item], NDArray[np.float64], NDArray[np.bool_]]:
+    """One row for each word, with the mean of its readers' labels. Groups are not mixed."""
+    rows: dict[tuple[object, ...], list[int]] = {}
+    for row, item in enumerate(items):
+        span = item.target.span if item.target else Span()
+        group = str(item.kept[-1]) if by_group else None
+        rows.setdefault((item.sentence_key, span.start, span.end, group), []).append(row)
+    means = np.full((len(rows), values.shape[1]), np.nan)
+    for word, own in enumerate(rows.values()):
+        if labelled := [row for row in own if wanted[row]]:
+            means[word] = values[labelled].mean(axis=0)
+    return [items[own[0]] for own in rows.values()], means, ~np.isnan(means[:, 0])
 
 
 def _summed(
@@ -218,7 +254,8 @@ def _example(
             raise ArduoError(Reason.BAD_LABELS, f"row {quoted(item.id)}: its group is missing")
     example.trees.extend(item.sentences)
     if trees is not None and not item.sentences:
-        if not (sentences := trees.get("".join(item.text.split()))):
+        sentences = trees.get("".join(item.text.split()))
+        if not sentences:
             cause = f"row {quoted(item.id)}: {options.trees} has no tree with its text"
             raise ArduoError(Reason.BAD_TREE, cause)
         example.trees.extend(_moved(sentences, item.text))
@@ -232,7 +269,8 @@ def _moved(sentences: Sequence[Sentence], text: str) -> list[Sentence]:
     for given in sentences:
         own = (given.start + n for n, character in enumerate(given.text) if not character.isspace())
         new = dict(zip(own, places, strict=False))
-        (sentence := Sentence()).CopyFrom(given)
+        sentence = Sentence()
+        sentence.CopyFrom(given)
         if not given.HasField("error"):
             sentence.starts[:] = [new.get(start, 0) for start in given.starts]
             sentence.ends[:] = [new.get(end - 1, 0) + 1 for end in given.ends]

@@ -1,13 +1,24 @@
-"""What is read, and how: an item is one document, or one target in its text."""
+"""What is read: an item is one document, or one target in its text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from arduo_api.errors import ArduoError, Reason
+from arduo.readers.prose import Prose, looks_like_markup, prose_of_markup
+from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import MAX_TEXT_CHARACTERS, check_text
 from arduo_api.v1.regression_pb2 import Target
 from arduo_api.v1.tree_pb2 import LabelSet, Sentence
+
+PLACE_COLUMNS = ("line", "column", "page")
+MARKUP_NAMES = {"md": "Markdown", "html": "HTML"}
+
+
+class WordCells(NamedTuple):
+    """The kept cells of each word, for a sentence that was made of rows of words."""
+
+    starts: Sequence[int]
+    kept: Sequence[tuple[Any, ...]]
 
 
 @dataclass(slots=True)
@@ -22,10 +33,30 @@ class Item:
     """For one word a row: what the words of its sentence share."""
     error: ArduoError | None = None
     """It could not be read. It still goes to the services, empty, and so keeps its place."""
+    prose: Prose | None = None
+    """For a document or a marked-up cell: its blocks, its literals and the way back to its source."""
+    line: int | None = None
+    """For a text that is one line of a file: that line's number, from 1."""
+    word_cells: WordCells | None = None
 
     @property
     def size(self) -> int:
         return self.sentences[-1].end if self.sentences else len(self.text)
+
+    @property
+    def literals(self) -> Sequence[tuple[int, int]]:
+        return self.prose.literals if self.prose else ()
+
+    def locate(self, offsets: Sequence[int]) -> dict[str, list[int]]:
+        """Where these offsets of its text are in its source, under some of `PLACE_COLUMNS`."""
+        if self.line is not None and self.prose is None:
+            return {"line": [self.line] * len(offsets), "column": [at + 1 for at in offsets]}
+        if self.prose is None:
+            return {}
+        places = {name: values.tolist() for name, values in self.prose.locate(offsets).items()}
+        if self.line is not None:
+            places["line"] = [self.line] * len(offsets)
+        return places
 
 
 @dataclass
@@ -36,9 +67,26 @@ class Inputs:
     keep: Sequence[str] = ()
     columns: set[str] = field(default_factory=set)
     """Of all the tables, in lower case."""
+    places: set[str] = field(default_factory=set)
+    """Those of `PLACE_COLUMNS` that some item has."""
     one_sentence_each: bool = False
+    kept_by_word: str | None = None
+    """A kept column whose value differs among the words of a sentence."""
+    kept_by_reader: str | None = None
+    """A kept column whose value differs among the rows of one word."""
     labels: LabelSet = field(default_factory=LabelSet)
     """Of trees that belong with these items, and that their profile must have columns for."""
+
+    def check_kept(self, *, by_word: bool = False) -> None:
+        """Refuses a kept column with several values for one result, which is a word if `by_word`."""
+        name = self.kept_by_reader if by_word else self.kept_by_word
+        if name is not None:
+            among = "rows of one word" if by_word else "words of one sentence"
+            raise ArduoError(
+                Reason.BAD_REQUEST,
+                f"--keep cannot copy {quoted(name)}, which differs among the {among}; drop it, "
+                "or use `score --level word`, which has a result for each row",
+            )
 
 
 def storable(text: str) -> str:
@@ -64,3 +112,34 @@ def text_item(item_id: str, text: object, kept: tuple[Any, ...] = ()) -> Item:
         except ArduoError as error:
             item.error = error
     return item
+
+
+def with_markup(
+    items: Iterable[Item], markup: str | None, inputs: Inputs, source: str
+) -> Iterator[Item]:
+    """Cells or strings, read as `markup` says. Without it, a note tells if they look marked up."""
+    noted = False
+    for item in items:
+        if markup:
+            _read_markup(item, markup)
+            inputs.places.update(item.locate([]))
+        elif not noted and (kind := looks_like_markup(item.text)):
+            noted = True
+            inputs.notes.append(
+                f"{source}: the text of {quoted(item.id)} looks like {MARKUP_NAMES[kind]}, and its "
+                f"marks count as words; --markup {kind} reads its prose alone"
+            )
+        yield item
+
+
+def _read_markup(item: Item, markup: str) -> None:
+    if item.target is not None and item.target.HasField("span"):
+        cause = "--markup takes the marks out, so start and end would miss; name targets as strings"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+    if not item.text.strip():
+        return
+    try:
+        item.prose = prose_of_markup(item.text, markup)
+        item.text = item.prose.text
+    except ArduoError as error:
+        item.text, item.error = "", error

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from arduo.options import ReadOptions
-from arduo.readers.items import Inputs, text_item
+from arduo.readers.items import Inputs, text_item, with_markup
 from arduo.readers.paths import read_paths
 from arduo.readers.rows import row_items
 from arduo.readers.tables import Row, Table
@@ -30,13 +30,15 @@ def read_objects(texts: Texts, options: ReadOptions, targets: bool) -> Inputs:
     texts = collected(texts)
     if paths := paths_in(texts):
         return read_paths(paths, options, targets)
-    texts = [texts] if isinstance(texts, str | bytes) else texts
-    pairs: Iterable[tuple[Any, Any]] = (
-        texts.items() if isinstance(texts, Mapping | pd.Series) else enumerate(texts)
-    )
-    if options != ReadOptions():
+    if options != ReadOptions(markup=options.markup):
         raise ArduoError(Reason.BAD_REQUEST, "options for files and tables do not apply to strings")
-    inputs.items = [text_item(str(key), _present(value)) for key, value in pairs]
+    pairs: Iterable[tuple[Any, Any]]
+    if isinstance(texts, Mapping | pd.Series):
+        pairs = texts.items()
+    else:
+        pairs = enumerate([texts] if isinstance(texts, str | bytes) else texts)
+    items = (text_item(str(key), _present(value)) for key, value in pairs)
+    inputs.items += with_markup(items, options.markup, inputs, "the texts")
     return inputs
 
 

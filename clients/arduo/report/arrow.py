@@ -1,19 +1,24 @@
 """Rows as an Arrow table, for Parquet and for pandas."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from arduo.jobs.results import Columns, Row
+from arduo.jobs.results import Columns, Exact, Row
 from arduo.readers.items import storable
-from arduo_api.limits import batched
 
 _CHUNK_ROWS = 4096
-TYPES = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+TYPES = {
+    str: pa.large_string(),
+    int: pa.int64(),
+    float: pa.float64(),
+    Exact: pa.float64(),
+    bool: pa.bool_(),
+}
 
 
 def to_arrow(
@@ -21,16 +26,17 @@ def to_arrow(
 ) -> pa.Table:
     """NaN becomes null. A kept column takes its type in `schema`, or else the one that its values share."""
     parts: list[list[Any]] = [[] for _ in columns]
-    for rows in batched(chain.from_iterable(steps), _CHUNK_ROWS, lambda _: 1):
+    remaining = chain.from_iterable(steps)
+    while rows := list(islice(remaining, _CHUNK_ROWS)):
         for part, kind, values in zip(
             parts, columns.values(), zip(*rows, strict=True), strict=True
         ):
             if kind is np.ndarray:
                 part.append(_vectors(np.stack(values)))
+            elif kind is object:
+                part += values
             else:
-                part += (
-                    values if kind is object else [pa.array(values, TYPES[kind], from_pandas=True)]
-                )
+                part.append(pa.array(values, TYPES[kind], from_pandas=True))
     arrays = [
         kept_array(part, schema and schema.field(name).type)
         if kind is object

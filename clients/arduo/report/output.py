@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from arduo.jobs.results import Columns, Row, Study
 from arduo.jobs.review import Review
+from arduo.readers.files import STANDARD_INPUT, standard_input
+from arduo.readers.paths import files_in
 from arduo.report import text
 from arduo_api.errors import ArduoError, Reason
 
@@ -19,13 +21,14 @@ _WRITERS = {
     ".tsv": text.write_tsv,
     ".csv": text.write_csv,
     ".jsonl": text.write_jsonl,
+    ".json": text.write_json,
     ".html": text.write_html,
 }
 TABLE_SUFFIXES = (*_WRITERS, ".parquet")
 
 
 def check_output(path: Path, suffixes: Sequence[str], inputs: Sequence[Path]) -> None:
-    """Before the work, so that none is lost."""
+    """Before the work, so that none is lost. `inputs` are files, folders and standard input."""
     cause = None
     if path.suffix.lower() not in suffixes:
         cause = f"its name must end in one of {', '.join(suffixes)}"
@@ -33,10 +36,20 @@ def check_output(path: Path, suffixes: Sequence[str], inputs: Sequence[Path]) ->
         cause = "it is a folder"
     elif not path.parent.is_dir():
         cause = f"there is no folder {path.parent}"
-    elif path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+    elif path.exists() and any(_is_read_from(path, given) for given in files_in(inputs)):
         cause = "it is also an input"
+        if any(given.is_dir() for given in inputs):
+            cause += "; write outside the folders that are read, or remove the file first"
     if cause:
         raise ArduoError(Reason.CANNOT_WRITE, f"cannot write {path}: {cause}")
+
+
+def _is_read_from(output: Path, given: Path) -> bool:
+    if given != STANDARD_INPUT:
+        return given.exists() and output.samefile(given)
+    # By content, since in `cat a.csv | arduo score - -o a.csv` nothing else tells.
+    content = standard_input(sys.stdin)
+    return 0 < len(content) == output.stat().st_size and content == output.read_bytes()
 
 
 @contextmanager
@@ -45,7 +58,8 @@ def replacing(path: Path) -> Iterator[Path]:
     target = path.resolve()
     try:
         with tempfile.TemporaryDirectory(prefix=".arduo-", dir=target.parent) as scratch:
-            yield (draft := Path(scratch, target.name))
+            draft = Path(scratch, target.name)
+            yield draft
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)

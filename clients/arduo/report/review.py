@@ -4,9 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import count
 
+from arduo.jobs.cells import DOMAINS, Scored
 from arduo.jobs.results import described
 from arduo.jobs.review import Document, Review
-from arduo.jobs.score import DOMAINS, Scored
 from arduo.report import charts
 from arduo.report.page import Content, Markup, page, tag
 from arduo_api.v1 import regression_pb2 as pb

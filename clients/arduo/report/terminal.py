@@ -12,7 +12,8 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from arduo.jobs.results import Columns, Row, Study
+from arduo.jobs.results import Columns, Exact, Row, Study
+from arduo.readers.items import PLACE_COLUMNS
 from arduo.report.escapes import one_line
 from arduo.report.text import is_null
 
@@ -24,16 +25,16 @@ _GUESSES = {
     "too_short": "shorter than the models know",
     "too_long": "longer than the models know",
 }
+_OFFSETS = ("sentence_index", "start", "end")
 _UNSHOWN = (
-    "sentence_index",
-    "start",
-    "end",
+    *_OFFSETS,
     "split_at_limit",
     "hard_words",
     "out_of_domain",
     "domain",
     "reasons",
     "sent_id",
+    *PLACE_COLUMNS,
 )
 
 Record = dict[str, Any]
@@ -46,6 +47,8 @@ def show(console: Console, columns: Columns, steps: Iterable[list[Row]]) -> None
     )
     views: Iterable[RenderableType]
     columns = _plain(columns)
+    if columns.keys() & {"line", "page"}:  # a person goes by these, and not by offsets
+        columns = {n: kind for n, kind in columns.items() if n not in _OFFSETS}
     if len(columns) > _WIDEST_TABLE or "hard_word_share" in columns:
         views = (
             view
@@ -112,7 +115,7 @@ def _table(columns: Columns, records: list[Record]) -> Table:
     shown = [name for name in columns if name not in (*idle, "out_of_domain")]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in shown:
-        numeric = columns[name] in (int, float)
+        numeric = columns[name] in (int, float, Exact)
         table.add_column(
             Text(one_line(name)),
             justify="right" if numeric else "left",
@@ -156,7 +159,8 @@ def _marked(record: Record) -> Text:
     if record["split_at_limit"]:
         shown.append(" (part of a longer sentence)", "dim")
     if record["error"]:
-        shown.append(" " * bool(text) + one_line(record["error"]), "red")
+        error = one_line(record["error"])
+        shown.append(f" {error}" if text else error, "red")
     return shown
 
 

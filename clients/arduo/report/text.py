@@ -1,22 +1,29 @@
-"""Rows as TSV, CSV, JSON Lines or HTML, written as they arrive."""
+"""Rows as TSV, CSV, JSON or HTML, written as they arrive.
+
+A large output has millions of cells, so they are formatted a column at a time.
+"""
 
 import csv
 import html
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
-from operator import call
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, TextIO
 
 import numpy as np
 
-from arduo.jobs.results import Columns, Row
+from arduo.jobs.results import Columns, Exact, Row
 from arduo.report.formulas import defused
 
 Steps = Iterable[list[Row]]
 
 _BREAKS = re.compile(r"[\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_RISKY_STARTS = "\"'=+@- "
+"""A printable text with any other start is safe as it is, in TSV and in CSV."""
+_FLOAT32_DIGITS = "{:z.7}".format
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Arduo</title>
 <style>body{font:15px system-ui}table{border-collapse:collapse}
@@ -31,54 +38,81 @@ def is_null(value: Any) -> bool:
     return value is None or (isinstance(value, float) and not math.isfinite(value))
 
 
-def _formatters(columns: Columns, text: Callable[[str], str]) -> list[Callable[[Any], str]]:
-    def number(value: float | None) -> str:
-        return "0.0" if value == 0 else "" if value is None or value != value else repr(value)
+@dataclass(frozen=True)
+class _Spelling:
+    """How a format writes cells."""
 
-    def simple(value: int | None) -> str:
-        return "" if value is None else str(value).lower()
+    null: str
+    text: Callable[[str], str]
+    other: Callable[[Any], str]
+    """For a value that is copied from the input."""
 
-    def vector(value: Any) -> str:
-        return "" if is_null(value) else json.dumps(value.tolist(), separators=(",", ":"))
+    def rows(self, columns: Columns, rows: Sequence[Row]) -> Iterator[tuple[str, ...]]:
+        by_column = map(self._column, columns.values(), zip(*rows, strict=True))
+        return zip(*by_column, strict=True)
 
-    def other(value: Any) -> str:
-        return "" if is_null(value) else text(str(value))
+    def _column(self, kind: type, values: Sequence[Any]) -> list[str]:
+        null, text = self.null, self.text
+        if kind is str:
+            return [null if value is None else text(value) for value in values]
+        if kind is int:
+            return [null if value is None else str(value) for value in values]
+        if kind is bool:
+            return list(map({True: "true", False: "false", None: null}.__getitem__, values))
+        if kind is float:
+            with suppress(TypeError, ValueError):  # a value is None, or an int
+                if math.isfinite(sum(values)):
+                    return list(map(_FLOAT32_DIGITS, values))
+            return [null if is_null(value) else _FLOAT32_DIGITS(float(value)) for value in values]
+        if kind is Exact:
+            return ["0.0" if value == 0 else self._exact(value) for value in values]
+        if kind is np.ndarray:
+            return [null if is_null(value) else _vector(value) for value in values]
+        return [null if is_null(value) else self.other(value) for value in values]
 
-    kinds: dict[type, Callable[[Any], str]] = {
-        float: number,
-        int: simple,
-        bool: simple,
-        np.ndarray: vector,
-    }
-    return [kinds.get(kind, other) for kind in columns.values()]
+    def _exact(self, value: float | None) -> str:
+        return repr(value) if value is not None and math.isfinite(value) else self.null
 
 
-def _cells(
-    columns: Columns, steps: Steps, text: Callable[[str], str]
-) -> Iterable[list[Sequence[str]]]:
+def _vector(values: Any) -> str:
+    """Each number has the fewest digits that give its float32 back."""
+    parts = map(_vector, values) if values.ndim > 1 else values.astype(str).tolist()
+    return f"[{','.join(parts)}]"
+
+
+def _cells(columns: Columns, steps: Steps, text: Callable[[str], str]) -> Iterator[list[Row]]:
     """The header comes with the first rows, so that a job which fails at once prints nothing."""
-    formatters = _formatters(columns, text)
-    pending: list[Sequence[str]] = [list(map(text, columns))]
+    spelling = _Spelling("", text, lambda value: text(str(value)))
+    header = [tuple(map(text, columns))]
     for rows in steps:
-        yield pending + [list(map(call, formatters, row)) for row in rows]
-        pending = []
-    yield pending
+        yield [*header, *spelling.rows(columns, rows)]
+        header = []
+    yield header
+
+
+def _tsv_cell(text: str) -> str:
+    if text[:1] not in _RISKY_STARTS and text.isprintable():
+        return text
+    text = defused(_BREAKS.sub(" ", text), tsv=True)
+    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
+
+
+def _csv_cell(text: str) -> str:
+    if text[:1] not in _RISKY_STARTS and text.isprintable():
+        return text
+    return defused(text, tsv=False)
 
 
 def write_tsv(file: TextIO, columns: Columns, steps: Steps) -> None:
     """A line is a row, so a tab or line break in a text becomes a space."""
-
-    def cell(text: str) -> str:
-        text = defused(_BREAKS.sub(" ", text), tsv=True)
-        return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
-
-    for rows in _cells(columns, steps, cell):
-        file.writelines("\t".join(row) + "\n" for row in rows)
+    for rows in _cells(columns, steps, _tsv_cell):
+        if rows:
+            file.write("\n".join(map("\t".join, rows)) + "\n")
 
 
 def write_csv(file: TextIO, columns: Columns, steps: Steps) -> None:
     writer = csv.writer(file)
-    for rows in _cells(columns, steps, lambda text: defused(text, tsv=False)):
+    for rows in _cells(columns, steps, _csv_cell):
         writer.writerows(rows)
 
 
@@ -92,12 +126,25 @@ def write_html(file: TextIO, columns: Columns, steps: Steps) -> None:
     file.write("</table></html>\n")
 
 
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray) else str(value)
+def _json_objects(columns: Columns, steps: Steps) -> Iterator[list[str]]:
+    encode = json.JSONEncoder(default=str).encode
+    spelling = _Spelling("null", encode, encode)
+    template = "{" + ", ".join(encode(name).replace("%", "%%") + ": %s" for name in columns) + "}"
+    for rows in steps:
+        if rows:
+            yield [template % cells for cells in spelling.rows(columns, rows)]
 
 
 def write_jsonl(file: TextIO, columns: Columns, steps: Steps) -> None:
-    for rows in steps:
-        for row in rows:
-            record = {name: None if is_null(v) else v for name, v in zip(columns, row, strict=True)}
-            file.write(json.dumps(record, default=_plain) + "\n")
+    for objects in _json_objects(columns, steps):
+        file.write("\n".join(objects) + "\n")
+
+
+def write_json(file: TextIO, columns: Columns, steps: Steps) -> None:
+    """One array, with an object on each line."""
+    file.write("[")
+    separator = "\n"
+    for objects in _json_objects(columns, steps):
+        file.write(separator + ",\n".join(objects))
+        separator = ",\n"
+    file.write("\n]\n")

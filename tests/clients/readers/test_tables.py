@@ -1,8 +1,11 @@
+import bz2
 import csv
 import gzip
 import io
 import json
 import lzma
+import re
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -14,6 +17,7 @@ from arduo import ArduoError
 from arduo.options import ReadOptions
 from arduo.readers import files
 from arduo.readers.paths import read_paths
+from arduo.readers.tables.records import RecordReader
 
 ROWS = [("007", 'Café owls say "who", at dusk.'), ("1e3", "NA"), ("NA", "None; null")]
 ROWS += [("1234567890123456789", "Wrens sing."), ("007", "Again.")]
@@ -39,6 +43,9 @@ FORMS = {
     "gaps.csv": CLEAN.replace("\r\n", ",,\n\n,,\n").encode(),
     "a.csv.gz": gzip.compress(CLEAN.encode()),
     "a.csv.xz": lzma.compress(CLEAN.encode()),
+    "a.csv.bz2": bz2.compress(CLEAN.encode()),
+    "padded.csv": CLEAN.replace(',"Caf', ', "Caf').encode(),
+    "a.json": json.dumps([{"id": i, "text": t} for i, t in ROWS], indent=1).encode(),
     "a.jsonl": "\n\n".join(json.dumps({"id": i, "text": t}) for i, t in ROWS).encode(),
 }
 
@@ -88,7 +95,7 @@ def test_an_open_quote_in_a_csv_swallows_no_row(read):
     assert "line 4: 3 cells under 2 columns" in str(items[2].error)
 
 
-@given(st.lists(st.text('ab ,;"\n\t', min_size=1).filter(str.strip), min_size=1, max_size=5))
+@given(st.lists(st.text('ab ,;"\r\n\t', min_size=1).filter(str.strip), min_size=1, max_size=5))
 def test_what_a_csv_writer_writes_is_read_back(read, texts):
     rows = [(str(number), text) for number, text in enumerate(texts)]
     assert pairs(read("a.csv", written([("id", "text"), *rows]))) == rows
@@ -99,8 +106,59 @@ def test_a_spreadsheets_cell_of_several_lines_in_a_tsv(read):
     assert pairs(read("a.tsv", written([("id", "text"), *rows], delimiter="\t"))) == rows
 
 
-def test_one_column_keeps_its_commas(read):
-    assert pairs(read("a.csv", "text\nYes, owls.\n")) == [("0", "Yes, owls.")]
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'id,text\n1,"I go.\n2,Owls hunt.\n3,I stay."\n4,Fourth.\n'),
+        ("a.csv", 'text,y\n"I go.,0.5\nOwls hunt.,1\nI stay.",2\nFourth.,3\n'),
+        ("a.tsv", 'id\ttext\tnote\n1\t"I go.\n2\tOwls hunt.\n3\tI stay."\tx\n4\tFourth.\ty\n'),
+    ],
+)
+def test_rows_between_two_stray_quotes_stay_rows(tmp_path, name, content):
+    (path := tmp_path / name).write_text(content)
+    inputs = read_paths([path], ReadOptions(), targets=True)
+    assert [item.text for item in inputs.items] == ['"I go.', "Owls hunt.", 'I stay."', "Fourth."]
+    assert "line 2: a quote mark is left open" in inputs.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "cell", ["Hello, you.\r\nYes, he said.\r\nNo, never.", "Dear Sam,\nThanks,\nLee", "1, 2\n3, 4"]
+)
+def test_a_cell_of_several_lines_is_the_files_own_text(read, cell):
+    for rows in ([("id", "text"), ("a", cell)], [("text", "y"), (cell, 1)], [("text",), (cell,)]):
+        assert [item.text for item in read("a.csv", written(rows))] == [cell]
+
+
+def test_a_line_is_looked_at_a_few_times_however_its_quotes_fall(monkeypatch):
+    looks, following = [], RecordReader._next_line
+    monkeypatch.setattr(RecordReader, "_next_line", lambda own: looks.append(1) or following(own))
+    assert len(list(RecordReader(['1,5","x\n'] * 2000, ",", 3))) == 2000
+    assert len(looks) < 5 * 2000
+
+
+def test_one_column_keeps_its_commas_and_quotes(read):
+    lines = ["Yes, owls.", '"Hello", she said, "come in"']
+    items = read("a.csv", "\n".join(["text", *lines, '"Quoted, whole."']))
+    assert [item.text for item in items] == [*lines, "Quoted, whole."]
+
+
+def test_a_workbooks_escapes_formulas_and_errors(read):
+    book, saved, patched = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
+    for cell in ["text", "Noon._x000D_\nHome.", '=A2&"x"', "=B1", "=B2", "#REF!", "Cats sleep."]:
+        book.active.append([cell])
+    book.save(saved)
+    with zipfile.ZipFile(saved) as old, zipfile.ZipFile(patched, "w") as new:
+        for name in old.namelist():  # openpyxl stores no results
+            part = re.sub(
+                rb"><f>B1</f><v ?/?>(</v>)?", b' t="str"><f>B1</f><v>Hi.</v>', old.read(name)
+            )
+            new.writestr(name, part.replace(b"><f>B2</f>", b' t="str"><f>B2</f>'))
+    items = read("a.xlsx", patched.getvalue())
+    assert pairs(items) == list(
+        zip("01234", ["Noon.\r\nHome.", "", "Hi.", "", "Cats sleep."], strict=True)
+    )
+    assert "a formula with no stored result" in str(items[1].error)
+    assert "#REF!" in str(items[3].error)
 
 
 def test_no_header(read):
@@ -136,7 +194,10 @@ def test_bad_json_lines_keep_their_place(read):
         ("a.xlsx", b"id,text\n", "no valid xlsx"),
         ("a.parquet", b"id,text\n", "no valid parquet"),
         ("a.txt", b"\0\1\2" * 9, "binary"),
-        ("a.pdf", b"%PDF", "reads no .pdf"),
+        ("a.rtf", b"{\\rtf1}", "reads no .rtf"),
+        ("a.csv.1", CLEAN.encode(), "reads no .1"),
+        ("a.json", b"[{", "no valid json"),
+        ("a.csv", ",".join(f"c{n}" for n in range(28)), "'c26', 'c27'; name one"),
     ],
 )
 def test_an_unreadable_file_names_the_cause(read, name, content, cause):
@@ -144,8 +205,24 @@ def test_an_unreadable_file_names_the_cause(read, name, content, cause):
         read(name, content)
 
 
-def test_a_named_encoding(read):
-    assert pairs(read("a.csv", CLEAN.encode("cp1252"), encoding="cp1252")) == ROWS
+@pytest.mark.parametrize("name", ["cp1252", "latin-1", "mac_roman", "cp850", "utf-8-sig", "utf_16"])
+def test_a_named_encoding(read, name):
+    assert pairs(read("a.csv", CLEAN.encode(name), encoding=name)) == ROWS
+
+
+@pytest.mark.parametrize(
+    "name", ["MPL-2.0", "GPL-3.0-only", "draft.v2", "Dr. Lee's letter", "a.txt"]
+)
+def test_a_text_file_is_read_whatever_its_name_or_first_letters(read, name):
+    assert [item.text for item in read(name, "BZh9 is a code.")] == ["BZh9 is a code."]
+
+
+@given(st.text("a\r\n", max_size=12), st.integers(1, 3))
+def test_lines_do_not_depend_on_where_blocks_end(text, size):
+    file = files.File("a", lambda: io.BytesIO(text.encode()))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "_BLOCK_BYTES", size)
+        assert list(files.lines_with_ends(file, "utf-8")) == text.splitlines(keepends=True)
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(read, monkeypatch):
