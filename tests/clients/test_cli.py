@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import pty
@@ -8,6 +9,7 @@ import sys
 import pandas as pd
 import pytest
 
+from arduo.cli import progress
 from arduo.cli.main import main
 from tests.helpers import ARDUO, ROOT, SENTENCE_SCORES, assert_refused, run, table
 
@@ -75,13 +77,21 @@ def test_the_demo_sample_scores():
         (["score", "--text", "Hi", "--server", "nowhere"], "not HOST:PORT"),
         (["profile", "--text", "Hi", "--lang", "de"], "'de'"),
         (["parse", "--text", "Hi", "--parser", "absent"], "not 'bundled'"),
-        (["serve", "--host", "0.0.0.0"], "--insecure"),
         (["models", "remove", "perceived"], "bundled"),
         (["models", "show"], "needs a model's name"),
     ],
 )
-def test_a_failure_is_one_line(arguments, phrase):
-    assert_refused(run(*arguments, stdin=""), phrase)
+def test_a_failure_is_one_line(arguments, phrase, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
+    try:
+        status = main(arguments)
+    except SystemExit as misuse:
+        status = misuse.code
+    assert_refused(subprocess.CompletedProcess(arguments, status, *capsys.readouterr()), phrase)
+
+
+def test_a_server_does_not_listen_beyond_loopback_in_the_clear():
+    assert_refused(run("serve", "--host", "0.0.0.0"), "--insecure")
 
 
 def test_a_failed_run_leaves_the_output_and_the_input_alone(tricky, tmp_path):
@@ -92,7 +102,7 @@ def test_a_failed_run_leaves_the_output_and_the_input_alone(tricky, tmp_path):
     assert list(tmp_path.iterdir()) == [tricky]
 
 
-@pytest.mark.parametrize("suffix", ["tsv", "csv", "jsonl", "parquet"])
+@pytest.mark.parametrize("suffix", ["tsv", "csv", "jsonl", "json", "parquet"])
 def test_what_is_written_reads_back(client, tricky, tmp_path, suffix):
     out = tmp_path / f"out.{suffix}"
     assert main(["score", str(tricky), "--no-split", "--keep", "fxc", "-o", str(out)]) == 0
@@ -123,8 +133,10 @@ def test_a_terminal_gets_the_text_with_hard_words_coloured():
 @pytest.mark.parametrize(
     "command", [["score"], ["score", "--level", "word"], ["profile"], ["parse"]]
 )
-def test_text_stays_text_on_a_terminal(command):
-    shown = on_terminal(*command, "--text", "[red]x and \x1b[2J")
+def test_text_stays_text_on_a_terminal(command, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert main([*command, "--text", "[red]x and \x1b[2J"]) == 0
+    shown = capsys.readouterr().out
     assert "\x1b[2J" not in shown
     assert "red" in shown
 
@@ -133,13 +145,12 @@ def test_a_terminal_shows_kept_columns(tricky):
     assert "SUM(A1)" in on_terminal("score", tricky, "--level", "document", "--keep", "text")
 
 
-def test_a_long_run_shows_progress(tmp_path):
-    (tmp_path / "long.txt").write_text(
-        "The herons left the northern marsh early in March. " * 8_000
-    )
-    assert re.search(
-        r"score.*\d+%", on_terminal("score", tmp_path / "long.txt", "-o", tmp_path / "out.tsv")
-    )
+def test_a_long_run_shows_progress(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    assert main(["score", "--text", "The herons left.", "-o", str(tmp_path / "out.tsv")]) == 0
+    assert re.search(r"score.*\d+%", capsys.readouterr().err)
 
 
 def test_a_closed_pipe_is_no_error(tmp_path):

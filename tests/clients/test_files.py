@@ -11,6 +11,9 @@ import pytest
 
 import arduo
 from arduo.cli.main import main
+from arduo.jobs.score import score_input
+from arduo.options import ReadOptions
+from arduo.readers.paths import read_paths
 from tests.helpers import judged
 
 
@@ -135,3 +138,31 @@ def test_markup_in_cells_is_read_on_request_and_else_noted(client, markup, cell,
     assert "\tThe owl hunts at dusk.\t" in capsys.readouterr().out
     with pytest.raises(arduo.ArduoError, match="start and end"):
         client.score(table.assign(start=0, end=3), markup=markup)
+
+
+def test_a_documents_code_and_places_reach_its_rows(client, tmp_path):
+    (path := tmp_path / "a.mdx").write_text("# Building\n\n> Run `xyzzy --frobnicate` *twice*.\n")
+    (item,) = read_paths([path], ReadOptions(), targets=False).items
+    (literal,) = score_input(item).literals
+    assert item.text[literal.start : literal.end] == "xyzzy --frobnicate"
+    rows = client.score(path, "word").set_index("word")
+    assert not rows["hard"].any()
+    assert rows.loc["twice", ["line", "column"]].tolist() == [3, 29]
+
+
+def test_the_whole_page_is_read_on_request(client, tmp_path):
+    article = "<p>The owl hunts at dusk, and it sleeps through the whole of the day.</p>" * 5
+    (path := tmp_path / "a.html").write_text(f"<main>{article}</main><footer>Legal notes</footer>")
+    assert "Legal" not in arduo.prose(path)
+    assert "--whole-page" in " ".join(client.score(path).attrs["notes"])
+    assert client.score(path, whole_page=True)["text"].iloc[-1] == "Legal notes"
+
+
+def test_the_reader_decides_what_is_hard(client):
+    text = "The tenant must pay."
+    assert client.score(text, "word", reader="A1")["hard"].any()
+    rows = client.score(text, "word", reader="C2")
+    assert not rows["hard"].any()
+    assert rows[["lemma", "upos", "word_cefr_letter"]].iloc[0].tolist() == ["the", "DET", "A1"]
+    assert client.score(text)["cefr_letter"].notna().all()
+    assert client.score(text, "document")["reading_seconds"].item() > 0

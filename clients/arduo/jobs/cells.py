@@ -9,7 +9,7 @@ from typing import Any
 
 from arduo.jobs.results import Column, Columns
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE
 
 DOMAINS = {
     number: name.removeprefix("DOMAIN_").lower() for name, number in pb.Domain.items() if number
@@ -38,9 +38,10 @@ class Cells:
 
     def __init__(self, labels: Sequence[pb.Label], request: pb.ScoreRequest) -> None:
         self._labels = list(labels)
-        self._is_document = LEVEL_DOCUMENT in request.levels
+        is_document = LEVEL_DOCUMENT in request.levels
+        self._is_word = not is_document and LEVEL_SENTENCE not in request.levels
         self._has_reasons = bool(request.explanation)
-        self._has_numbers = request.explanation == pb.EXPLANATION_NUMBERS and not self._is_document
+        self._has_numbers = request.explanation == pb.EXPLANATION_NUMBERS and not is_document
         self.scores: Columns = {label.name: float for label in labels}
         rest = self._qualifiers([], [[] for _ in labels])
         self.rest = self.beside({name: kind for name, kind, _ in rest})
@@ -79,8 +80,15 @@ class Cells:
                 found.append((f"{label.name}_low", float, optional_values_of(scores, "low")))
                 found.append((f"{label.name}_high", float, optional_values_of(scores, "high")))
         for label, scores in labelled:
-            if label.letters and self._is_document:
+            if label.letters:
                 found.append((f"{label.name}_letter", str, nonempty_values_of(scores, "letter")))
+        if self._is_word:
+            found += [
+                ("lemma", str, nonempty_values_of(rows, "lemma")),
+                ("upos", str, nonempty_values_of(rows, "upos")),
+                ("word_cefr", float, optional_values_of(rows, "word_cefr")),
+                ("word_cefr_letter", str, nonempty_values_of(rows, "word_cefr_letter")),
+            ]
         if self._has_reasons:
             found.append(("reasons", str, nonempty_values_of(rows, "reasons")))
         for label, scores in labelled:

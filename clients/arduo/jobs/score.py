@@ -32,6 +32,7 @@ def score_request(options: ScoreOptions, text: TextOptions, inputs: Inputs) -> p
         splitting=splitting(text, inputs),
         explanation=choice("reasons", options.reasons, _EXPLANATIONS),
         open_only=options.open_only,
+        reader=options.reader or "",
     )
 
 
@@ -201,7 +202,7 @@ def _document_columns(rows: Sequence[pb.DocumentScore]) -> tuple[_Named, _Named]
         return _named(columns, [optional_values_of(rows, name) for name in columns])
 
     before = taken({"n_sentences": int, "n_words": int, "hard_word_share": float})
-    return before, taken({"flesch_kincaid_grade": float})
+    return before, taken({"flesch_kincaid_grade": float, "reading_seconds": float})
 
 
 def _named(kinds: Columns, columns: Sequence[Column]) -> _Named:

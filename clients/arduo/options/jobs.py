@@ -33,6 +33,13 @@ class ScoreOptions:
     model: Sequence[str] = list_option(
         "use this model only; may be repeated", "NAME", action="append"
     )
+    reader: str | None = option(
+        None,
+        "the reader's CEFR level, above which a word is hard",
+        usual="B2",
+        choices=("A1", "A2", "B1", "B2", "C1", "C2"),
+        type=str.upper,
+    )
     reasons: str = option(
         "words", "numbers adds a column for each contribution", choices=("words", "numbers", "none")
     )

@@ -38,6 +38,7 @@ class ConnectKeywords(TypedDict, total=False):
 
 
 class ScorerKeywords(ClientKeywords, total=False):
+    reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
     reasons: Literal["words", "numbers", "none"]
     open_only: bool
     no_split: bool
@@ -45,6 +46,7 @@ class ScorerKeywords(ClientKeywords, total=False):
 
 
 class ScoreKeywords(ClientKeywords, total=False):
+    reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
     reasons: Literal["words", "numbers", "none"]
     open_only: bool
     no_split: bool
@@ -67,6 +69,7 @@ class ScoreKeywords(ClientKeywords, total=False):
 class CompareKeywords(ClientKeywords, total=False):
     measure: str | None
     tolerance: float
+    reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
     open_only: bool
     no_split: bool
     line_breaks: Literal["auto", "end", "space"]
@@ -84,6 +87,7 @@ class CompareKeywords(ClientKeywords, total=False):
 
 
 class RankKeywords(ClientKeywords, total=False):
+    reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
     reasons: Literal["words", "numbers", "none"]
     open_only: bool
     no_split: bool
@@ -314,6 +318,7 @@ class BatchKeywords(ClientKeywords, total=False):
     shard_rows: int | None
     ray_address: str | None
     model: Names
+    reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
     reasons: Literal["words", "numbers", "none"]
     open_only: bool
     encoder: PathName | None

@@ -45,6 +45,8 @@ class ReadOptions:
         None, "orders a sentence's words; rows with one position are one word", metavar="COL"
     )
     keep: Sequence[str] = list_option("copy these columns to the output", "COL")
+    lang: str | None = None
+    """Declared in `Setup`."""
 
     def __post_init__(self) -> None:
         cause = None

@@ -30,7 +30,7 @@ def read_objects(texts: Texts, options: ReadOptions, targets: bool) -> Inputs:
     texts = collected(texts)
     if paths := paths_in(texts):
         return read_paths(paths, options, targets)
-    if options != ReadOptions(markup=options.markup):
+    if options != ReadOptions(markup=options.markup, lang=options.lang):
         raise ArduoError(Reason.BAD_REQUEST, "options for files and tables do not apply to strings")
     pairs: Iterable[tuple[Any, Any]]
     if isinstance(texts, Mapping | pd.Series):

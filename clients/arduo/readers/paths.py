@@ -169,7 +169,7 @@ def _lines(file: File, options: ReadOptions, prefix: str) -> Iterator[Item]:
 
 def _document(file: File, name: str, kind: str, options: ReadOptions, inputs: Inputs) -> list[Item]:
     """One item, or none if it has no prose."""
-    prose = read_document(file, kind, options.encoding, options.whole_page)
+    prose = read_document(file, kind, options.encoding, options.whole_page, options.lang or "en")
     inputs.notes += prose.notes
     if not prose.text.strip():
         return []

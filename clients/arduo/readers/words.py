@@ -86,8 +86,8 @@ def _sentences(
         others = [n for n in range(len(table.columns)) if n not in (word_column, *key_columns)]
         columns = {place: table.columns[place] for place in others}
         worded = [[n for n in numbers if forms[n]] for numbers in groups.values()]
-        if cause := disorder(worded, forms, [row.cells for row in rows], columns):
-            raise files.unreadable(table.name, cause)
+        if found := disorder(worded, forms, [row.cells for row in rows], columns):
+            raise files.unreadable(table.name, found)
         return [
             ("/".join(key), [_Word(forms[number], [number]) for number in numbers])
             for key, numbers in groups.items()

@@ -32,7 +32,7 @@ class ConlluWriter:
             yield f"# sent_id = {self._unique(sentence.id or f'{item.id}-{number}')}"
             if sentence.split_at_limit:
                 yield "# split_at_limit = yes"
-            yield from _sentence(sentence, bool(item.text[sentence.end : sentence.end + 1].strip()))
+            yield _sentence(sentence, bool(item.text[sentence.end : sentence.end + 1].strip()))
 
     def _unique(self, wanted: str) -> str:
         name = _name(wanted).replace("/", "_")  # the format keeps "/" for parallel treebanks
@@ -46,19 +46,21 @@ def _name(text: str) -> str:
     return unicodedata.normalize("NFC", "_".join(text.split())) or "_"
 
 
-def _sentence(s: Sentence, glued_to_next: bool) -> Iterator[str]:
+def _sentence(s: Sentence, glued_to_next: bool) -> str:
     starts, ends = s.starts[:], s.ends[:]
-    words = list(
-        zip(s.forms, s.lemmas, s.upos, s.xpos, s.feats, map(str, s.heads), s.deprels, strict=True)
-    )
+    columns = (s.forms, s.lemmas, s.upos, s.xpos, s.feats, list(map(str, s.heads)), s.deprels)
+    words = list(map("\t".join, zip(*(column[:] for column in columns), strict=True)))
     text, rows = "", []
     for form, first, stop in tokens(s):
         glued = starts[stop] == ends[stop - 1] if stop < len(words) else glued_to_next
         text += form if glued else form + " "
-        notes = "SpaceAfter=No|" * glued + f"TokenRange={starts[first]}:{ends[stop - 1]}"
+        notes = f"TokenRange={starts[first]}:{ends[stop - 1]}"
+        if glued:
+            notes = f"SpaceAfter=No|{notes}"
         if stop - first > 1:
             rows.append("\t".join([f"{first + 1}-{stop}", form, *"_______", notes]))
             notes = "_"
-        rows += ["\t".join([str(n + 1), *words[n], "_", notes]) for n in range(first, stop)]
-    for line in (f"# text = {text.rstrip()}", *rows, ""):
-        yield unicodedata.normalize("NFC", line)  # the format allows no other form
+        for index in range(first, stop):
+            rows.append(f"{index + 1}\t{words[index]}\t_\t{notes}")
+    lines = "\n".join([f"# text = {text.rstrip()}", *rows, ""])
+    return unicodedata.normalize("NFC", lines)  # the format allows no other form

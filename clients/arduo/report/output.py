@@ -1,7 +1,6 @@
 """Where results go: a file, which appears whole or not at all, or standard output."""
 
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,10 +54,12 @@ def _is_read_from(output: Path, given: Path) -> bool:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft that takes the place of `path` if the block succeeds."""
+    from arduo_api.scratch import scratch_folder
+
     target = path.resolve()
     try:
-        with tempfile.TemporaryDirectory(prefix=".arduo-", dir=target.parent) as scratch:
-            draft = Path(scratch, target.name)
+        with scratch_folder(target.parent, ".arduo-") as scratch:
+            draft = scratch / target.name
             yield draft
             if target.exists():
                 draft.chmod(target.stat().st_mode)

@@ -14,9 +14,6 @@ from arduo_api.v1.common_pb2 import LEVEL_SENTENCE, LEVEL_WORD
 
 _SHADES = (0.3, 0.4, 0.5, 0.6)
 """Where each begins, as a share of the word label's range."""
-_HARDEST = 5
-_WORDS_A_MINUTE = 238
-"""Adults' silent reading of non-fiction (Brysbaert 2019), for when no model gives a time."""
 
 
 def review_page(review: Review) -> str:
@@ -47,13 +44,9 @@ def _contents(review: Review, writer: "_Writer") -> Markup:
 
 
 def _number(value: float) -> str:
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 100
-        else f"{value:.1f}"
-        if abs(value) >= 1
-        else f"{value:.2f}"
-    )
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if abs(value) >= 1 else f"{value:.2f}"
 
 
 def _duration(seconds: float) -> str:
@@ -64,7 +57,7 @@ class _Writer:
     def __init__(self, labels: Sequence[pb.Label]) -> None:
         self._labels = {label.name: label for label in labels}
         self._of_words = next((label for label in labels if label.level == LEVEL_WORD), None)
-        # A reading time would put the longest sentences first, and not the hardest.
+        # Reading times say how long a sentence is, more than how hard, so others go before them.
         of_sentences = [label for label in labels if label.level == LEVEL_SENTENCE]
         self._of_sentences = [x for x in of_sentences if not x.additive] or of_sentences
         self._ids = count()
@@ -82,9 +75,8 @@ class _Writer:
     def facts(self, totals: pb.DocumentScore) -> Iterator[tuple[str, str]]:
         if totals.HasField("error"):
             return
-        values = {score.label: score.value for score in totals.scores}
-        seconds = values.get("tfd_ms", 0) / 1000 or 60 * totals.n_words / _WORDS_A_MINUTE
-        yield "reading time", _duration(seconds)
+        if totals.HasField("reading_seconds"):
+            yield "reading time", _duration(totals.reading_seconds)
         yield "words", f"{totals.n_words:,}"
         if totals.HasField("hard_word_share"):
             yield "hard words", f"{totals.hard_word_share:.0%}"
@@ -93,8 +85,10 @@ class _Writer:
             if score.letter:
                 yield f"{label.name.upper()} level", score.letter
             elif not label.additive and label.level != LEVEL_WORD:
-                scale = f", {label.minimum:g} to {label.maximum:g}" * label.HasField("maximum")
-                yield label.name + scale, _number(score.value)
+                name = label.name
+                if label.HasField("maximum") and label.level == LEVEL_SENTENCE:
+                    name += f", {label.minimum:g} to {label.maximum:g}"
+                yield name, _number(score.value)
         if totals.HasField("flesch_kincaid_grade"):
             yield "Flesch-Kincaid grade", f"{totals.flesch_kincaid_grade:.1f}"
 
@@ -126,8 +120,9 @@ class _Writer:
                 start = word.span.end
             yield text[start:end]
 
-        if len(sentences) > 1:
-            hardest = sorted(sentences, key=self._difficulty, reverse=True)[:_HARDEST]
+        by_index = {sentence.sentence_index: sentence for sentence in sentences}
+        hardest = [by_index[index] for index in totals.hardest_sentences if index in by_index]
+        if len(sentences) > 1 and hardest:
             entries = (
                 tag(
                     "li",
@@ -152,25 +147,25 @@ class _Writer:
         names = [label.name for label in self._of_sentences]
         return [s for s in row.scores if isinstance(row, pb.WordScore) or s.label in names]
 
-    def _difficulty(self, sentence: pb.SentenceScore) -> float:
-        """The sum of its scores, each as a share of its range."""
-        return sum(self._share(score) for score in self._own(sentence))
-
     def _share(self, score: pb.Score) -> float:
         label = self._labels[score.label]
-        share = (score.value - label.minimum) / (
-            (label.maximum - label.minimum) if label.maximum else 1
-        )
+        extent = label.maximum - label.minimum if label.maximum else 1
+        share = (score.value - label.minimum) / extent
         return share if label.higher_is_harder else 1 - share
 
     def _why(self, row: pb.WordScore | pb.SentenceScore) -> str:
-        scores = [
-            f"{s.label} {_number(s.value)}"
-            + f" ({_number(s.low)} to {_number(s.high)})" * s.HasField("low")
-            for s in self._own(row)
-        ]
-        guess = f"A guess: {DOMAINS[row.domain].replace('_', ' ')}" if row.domain else ""
-        return " · ".join(filter(None, [*scores, *row.reasons.split("; "), guess]))
+        parts = []
+        if isinstance(row, pb.WordScore) and row.word_cefr_letter:
+            parts.append(f"level {row.word_cefr_letter}")
+        for score in self._own(row):
+            said = f"{score.label} {_number(score.value)}"
+            if score.HasField("low"):
+                said += f" ({_number(score.low)} to {_number(score.high)})"
+            parts.append(said)
+        parts += filter(None, row.reasons.split("; "))
+        if row.domain:
+            parts.append(f"A guess: {DOMAINS[row.domain].replace('_', ' ')}")
+        return " · ".join(parts)
 
     def _explained(self, content: str, row: pb.WordScore | pb.SentenceScore, kind: str) -> Markup:
         name = f"t{next(self._ids)}"
@@ -178,17 +173,13 @@ class _Writer:
         return tag("span", content, tip, kind=f"why {kind}", tabindex=0, aria_describedby=name)
 
     def _word(self, word: pb.WordScore) -> Content:
-        shade = bisect_right(_SHADES, self._share(word.scores[0]))
-        return (
-            self._explained(word.word, word, f"shade{shade}" + " hard" * word.hard)
-            if shade
-            else word.word
-        )
+        shade = bisect_right(_SHADES, self._share(word.scores[0])) if word.scores else 0
+        if word.hard:
+            return self._explained(word.word, word, f"shade{max(1, shade)} hard")
+        return self._explained(word.word, word, f"shade{shade}") if shade else word.word
 
     def _badge(self, sentence: pb.SentenceScore) -> Markup:
         scores = self._own(sentence)
-        shown = _number(scores[0].value)
-        for score in scores:
-            if letters := (label := self._labels[score.label]).letters:
-                shown = letters[int(score.value - label.minimum + 0.5)]
+        letters = [score.letter for score in scores if score.letter]
+        shown = letters[0] if letters else _number(scores[0].value)
         return self._explained(shown, sentence, "badge")

@@ -1,7 +1,7 @@
 """Rows for a person at a terminal. Everything goes through `Text`, so nothing is read as markup."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any
 
@@ -18,13 +18,14 @@ from arduo.report.escapes import one_line
 from arduo.report.text import is_null
 
 _HARD = "bold underline dark_orange"
-_WIDEST_TABLE = 16
+_WIDEST_TABLE = 12
 _LONGEST_LIST = 30
 _GUESSES = {
     "not_english": "not English? Then its scores mean little",
     "too_short": "shorter than the models know",
     "too_long": "longer than the models know",
 }
+_HEADINGS = {"word_cefr_letter": "level"}
 _OFFSETS = ("sentence_index", "start", "end")
 _UNSHOWN = (
     *_OFFSETS,
@@ -42,26 +43,21 @@ Record = dict[str, Any]
 
 def show(console: Console, columns: Columns, steps: Iterable[list[Row]]) -> None:
     names = list(columns)
-    steps_of_records = (
-        [dict(zip(names, row, strict=True)) for row in rows] for rows in steps if rows
-    )
-    views: Iterable[RenderableType]
-    columns = _plain(columns)
-    if columns.keys() & {"line", "page"}:  # a person goes by these, and not by offsets
-        columns = {n: kind for n, kind in columns.items() if n not in _OFFSETS}
-    if len(columns) > _WIDEST_TABLE or "hard_word_share" in columns:
-        views = (
-            view
-            for records in steps_of_records
-            for record in records
-            for view in _listing(record, columns)
-        )
-    elif "split_at_limit" in columns:
-        views = _sentences(columns, steps_of_records)
-    else:
-        views = (_table(columns, records) for records in steps_of_records)
-    for view in views:
+    records = ([dict(zip(names, row, strict=True)) for row in rows] for rows in steps if rows)
+    for view in _views(_plain(columns), records):
         console.print(view)
+
+
+def _views(columns: Columns, steps: Iterable[list[Record]]) -> Iterator[RenderableType]:
+    """Running text for sentences, a listing for a row too wide for a screen, and else a table."""
+    if "hard_word_share" in columns or len(columns.keys() - set(_UNSHOWN)) > _WIDEST_TABLE:
+        for record in chain.from_iterable(steps):
+            yield from _listing(record, columns)
+    elif "split_at_limit" in columns and "text" in columns:
+        yield from _sentences(columns, steps)
+    else:
+        for records in steps:
+            yield _table(columns, records)
 
 
 def show_study(console: Console, study: Study) -> None:
@@ -95,9 +91,13 @@ def show_study(console: Console, study: Study) -> None:
 
 
 def _plain(columns: Columns) -> Columns:
-    """Without intervals, which a screen has no room for."""
-    ends = {f"{name}_{end}" for name in columns for end in ("low", "high")}
-    return {name: kind for name, kind in columns.items() if name not in ends}
+    """Without what a screen has no room for, such as intervals."""
+    spared = {f"{name}_{end}" for name in columns for end in ("low", "high")}
+    if "word_cefr_letter" in columns:
+        spared.update(("lemma", "upos", "word_cefr"))
+    if "line" in columns or "page" in columns:  # a person goes by these, and not by offsets
+        spared.update(_OFFSETS)
+    return {name: kind for name, kind in columns.items() if name not in spared}
 
 
 def _cell(value: Any) -> str:
@@ -117,7 +117,7 @@ def _table(columns: Columns, records: list[Record]) -> Table:
     for name in shown:
         numeric = columns[name] in (int, float, Exact)
         table.add_column(
-            Text(one_line(name)),
+            Text(_HEADINGS.get(name) or one_line(name)),
             justify="right" if numeric else "left",
             overflow="fold",
             no_wrap=name == "fingerprint",
@@ -130,7 +130,9 @@ def _table(columns: Columns, records: list[Record]) -> Table:
 
 def _sentences(columns: Columns, steps: Iterable[list[Record]]) -> Iterator[RenderableType]:
     """The text itself, a sentence at a time, with its scores beside it."""
-    beside = [name for name in columns if name not in ("id", "text", "error", *_UNSHOWN)]
+    skipped = {"id", "text", "error", *_UNSHOWN, *(f"{name}_letter" for name in columns)}
+    beside = [name for name in columns if name not in skipped]
+    last_id = None
     for number, records in enumerate(steps):
         table = Table(box=None, pad_edge=False, show_header=number == 0, header_style="dim")
         for name in beside:
@@ -142,10 +144,17 @@ def _sentences(columns: Columns, steps: Iterable[list[Record]]) -> Iterator[Rend
         )
         table.add_column(legend, overflow="fold")
         for record in records:
-            if not record["sentence_index"]:
+            if record["id"] != last_id or not record["sentence_index"]:
+                last_id = record["id"]
                 table.add_row(*[""] * len(beside), Text(one_line(record["id"]), "bold cyan"))
-            table.add_row(*(Text(_cell(record[name])) for name in beside), _marked(record))
+            cells = [Text(_with_letter(record, name)) for name in beside]
+            table.add_row(*cells, _marked(record))
         yield table
+
+
+def _with_letter(record: Record, name: str) -> str:
+    letter = record.get(f"{name}_letter")
+    return f"{letter} {record[name]:.1f}" if letter else _cell(record[name])
 
 
 def _marked(record: Record) -> Text:
@@ -155,7 +164,9 @@ def _marked(record: Record) -> Text:
         position = end
     shown.append(one_line(text[position:]))
     if domain := record.get("domain"):
-        shown.append(f" ({_GUESSES[domain]})", "yellow" if domain == "not_english" else "dim")
+        shown.append(
+            f" ({_GUESSES.get(domain, domain)})", "yellow" if domain == "not_english" else "dim"
+        )
     if record["split_at_limit"]:
         shown.append(" (part of a longer sentence)", "dim")
     if record["error"]:
@@ -177,8 +188,7 @@ def _listing(record: Record, columns: Columns) -> Iterator[RenderableType]:
         if cell not in ("", "0")
     ]
     yield Spread(pairs, padding=(0, 3), column_first=True)
-    if said := "; ".join(
-        filter(None, [record.get("reasons"), _GUESSES.get(record.get("domain", ""))])
-    ):
-        yield Text(one_line(said))
+    remarks = [record.get("reasons"), _GUESSES.get(record.get("domain", ""))]
+    if any(remarks):
+        yield Text(one_line("; ".join(filter(None, remarks))))
     yield ""

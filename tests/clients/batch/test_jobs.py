@@ -1,6 +1,8 @@
 """Jobs on one Ray, which the module shares."""
 
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from pyarrow import parquet
 
 import arduo
 from tests.clients.batch.checks import assert_results, parts
+from tests.clients.readers.test_words import ORDERED, READERS
 from tests.helpers import TEXTS, assert_same, conllu, judged
 
 
@@ -92,6 +95,27 @@ def test_another_input_model_or_option_is_refused_by_name(own, tmp_path):
     refused(r"the model was mine \(\w+\), and is mine")
     path.write_text(path.read_text().replace("saw", "sew", 1))
     refused("a.csv has changed")
+
+
+def test_a_job_of_format_1_opens_and_resumes_with_its_own_columns(tmp_path, monkeypatch):
+    """Release 0.2.0 wrote it. Its kept column has a name that results have taken since."""
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old"))
+    options = {"job": "profile", "features": "profiling-ud", "level": "sentence", "keep": "line"}
+    stored = pd.read_parquet("job")
+    assert arduo.batch(["a.txt", "b.csv"], "job", parser="none", **options)["shards_run"] == 0
+    Path("job/part-000001.parquet").unlink()
+    assert arduo.batch(["a.txt", "b.csv"], "job", parser="none", **options)["shards_run"] == 1
+    assert_same(pd.read_parquet("job"), stored)
+    assert stored["line"].iloc[-1] == "first"
+
+
+def test_readers_scattered_words_in_a_job(client, tmp_path):
+    READERS.sample(frac=1, random_state=0).to_csv(path := tmp_path / "a.csv", index=False)
+    options = {**ORDERED, "keep": "rt"}
+    arduo.batch(path, tmp_path / "out", shard_rows=14, workers=1, **options)
+    assert_results(tmp_path / "out", client.score(path, **options))
+    with pytest.raises(arduo.ArduoError, match="'rt', which differs"):
+        arduo.batch(path, tmp_path / "other", level="sentence", **options)
 
 
 def test_a_full_disk_loses_nothing(client, corpus, tmp_path):

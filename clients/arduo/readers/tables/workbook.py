@@ -75,7 +75,7 @@ def _rows(sheet: Callable[[bool], Any]) -> Iterator[NumberedRow]:
 
 def _cells(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # the size that a file states is often wrong
-    return iter(sheet.iter_rows())
+    yield from sheet.iter_rows()
 
 
 def _value(written: Any, computed: Any) -> Any:
