@@ -50,7 +50,7 @@ check-wheel: | $(BIN)/python
 	cd build/wheel && venv/bin/arduo score ../../README.md --level document
 
 features: .venv/.base
-	$(BIN)/python -m arduo_services.syntax.profile.manual > docs/features.md
+	$(BIN)/python -m recipes.features_page > docs/features.md
 
 cards: .venv/.dev
 	$(BIN)/python -m recipes.cards > docs/model-cards.md

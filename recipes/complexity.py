@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from arduo_services.regression.inputs.reading import Mention, Reading
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_ridge import KernelRidge
@@ -33,7 +34,6 @@ from arduo_services.regression.features.familiarity import WORD_FEATURES, word_k
 from arduo_services.regression.fitting.conformal import margin
 from arduo_services.regression.fitting.measures import fold_numbers
 from arduo_services.regression.inputs.dataset import Dataset
-from arduo_services.regression.inputs.reading import Mention, Reading
 from arduo_services.regression.scoring.predictor import GRAPH_FILE, GraphInputs, Label
 from arduo_services.runtime.seen import ROWS_FILE, digests, rows_file
 from arduo_services.training.graph import ML, Graph, affine

@@ -11,3 +11,6 @@ for _name in (
     "DISABLE_SAFETENSORS_CONVERSION",
 ):
     os.environ.setdefault(_name, "1")
+
+# Arduo shares out the cores itself. The tokeniser would start a thread for each of them.
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")

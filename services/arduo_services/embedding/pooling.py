@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Encoding
 
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import check_text
@@ -44,18 +45,35 @@ def row_count(item: pb.EmbedItem, request: pb.EmbedRequest) -> int:
     return len(item.spans) if request.pooling == pb.POOLING_SPAN else 1
 
 
-def plan(
+def plans_for(
+    items: Sequence[pb.EmbedItem],
+    request: pb.EmbedRequest,
+    vocabulary: Vocabulary,
+    size: int,
+    layers: Sequence[int],
+) -> list[Plan]:
+    """`size` is the encoder's window, in tokens."""
+    texts = [item.text for item in items]
+    texts = [text if len(text) <= MAX_CHARACTERS else "" for text in texts]
+    # Unlike `encode`, this lets other threads run meanwhile.
+    encodings = vocabulary.tokenizer.encode_batch(texts, add_special_tokens=False)
+    return [
+        _plan(item, encoding, request, vocabulary, size, layers)
+        for item, encoding in zip(items, encodings, strict=True)
+    ]
+
+
+def _plan(
     item: pb.EmbedItem,
+    encoding: Encoding,
     request: pb.EmbedRequest,
     vocabulary: Vocabulary,
     size: int,
     layers: Sequence[int],
 ) -> Plan:
-    """`size` is the encoder's window, in tokens."""
     rows, text = row_count(item, request), item.text
     try:
         check_text(text, MAX_CHARACTERS)
-        encoding = vocabulary.tokenizer.encode(text, add_special_tokens=False)
         if not (ids := encoding.ids):
             raise ArduoError(Reason.NO_WORDS, "the encoder reads nothing in the text")
     except ArduoError as error:

@@ -17,7 +17,7 @@ from arduo_api.errors import ArduoError, Reason
 from arduo_api.tensors import to_tensor
 from arduo_api.v1 import embedding_pb2 as pb
 from arduo_services.embedding.export_cache import Known
-from arduo_services.embedding.pooling import Plan, plan
+from arduo_services.embedding.pooling import Plan, plans_for
 from arduo_services.runtime.models import StoredModel, write_model
 from arduo_services.runtime.seen import ROWS_FILE, digests
 from arduo_services.training.graph import affine
@@ -97,7 +97,7 @@ def tune(
     plans = []
     for number, example in enumerate(examples):
         item = pb.EmbedItem(text=example.text, spans=[example.span])
-        plans.append(plan(item, pooling, vocabulary, window, ()))
+        plans += plans_for([item], pooling, vocabulary, window, ())
         if error := plans[-1].errors.get(0):
             raise ArduoError(error.reason, f"example {number}: {error}")
 

@@ -73,7 +73,7 @@ def _paragraphs(text: str) -> Iterator[list[tuple[int, int]]]:
     for line in _LINE.finditer(text):
         if lines:
             gap = text[lines[-1][1] : line.start()]
-            if gap != "\n" and ("\u2029" in gap or len(_LINE_END.findall(gap)) > 1):
+            if gap != "\n" and ("\u2029" in gap or len(_LINE_END.split(gap, maxsplit=2)) > 2):
                 yield lines
                 lines = []
         lines.append(line.span())

@@ -1,28 +1,34 @@
 """`ProfileService`."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
+import numpy as np
+
+from arduo_api.arrays import Groups, integers, owners
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import MAX_TREE_BYTES, MAX_TREE_WORDS, PIECE_BYTES, batched
 from arduo_api.tensors import to_tensor
+from arduo_api.tree_arrays import TreeArrays
 from arduo_api.trees import sentence_error
 from arduo_api.v1 import profile_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_WORD, ItemError
-from arduo_api.v1.tree_pb2 import DocumentPiece
+from arduo_api.v1.tree_pb2 import DocumentPiece, Sentence
 from arduo_services.lexicon.language_check import EnglishCheck
 from arduo_services.runtime.requests import check_request, language_code, service_info
 from arduo_services.syntax.profile.catalogue import PROFILING_UD, READABILITY
-from arduo_services.syntax.profile.readability import ReadingTally, resources
-from arduo_services.syntax.profile.table import MAX_COLUMNS, Table, members_in, members_of
-from arduo_services.syntax.profile.tally import Tally
+from arduo_services.syntax.profile.readability import add_readability, resources
+from arduo_services.syntax.profile.table import Table, members_of
+from arduo_services.syntax.profile.tally import MAX_COLUMNS, Tally, tally_of
 
 _GROUPS = {pb.FEATURE_GROUP_PROFILING_UD: PROFILING_UD, pb.FEATURE_GROUP_READABILITY: READABILITY}
-_STEP_ROWS = 256
+_STEP_WORDS = 16_000
+_ROW_WORDS = 12
+"""What a row costs besides its words, which bounds the rows of a step."""
 
-_Row = Tally | ItemError
+_Row = list[Sentence] | Tally | ItemError
+"""A row's trees; or its counts, if it is a document that came in several pieces."""
 
 
 class ProfileHandler:
@@ -70,59 +76,92 @@ class ProfileHandler:
         ]
         fixed = Table(features, members_of(options.labels)) if options.HasField("labels") else None
         reading = pb.FEATURE_GROUP_READABILITY in groups
-        tallier = _Tallier(partial(ReadingTally, language, available) if reading else Tally, whole)
         english = EnglishCheck("and for raw text a --parser that reads it")
 
+        def count(rows: Sequence[Sequence[Sentence]]) -> Tally:
+            call.check()
+            trees = TreeArrays(list(chain.from_iterable(rows)))
+            sentences = Groups(owners(integers(map(len, rows))), len(rows))
+            tally = tally_of(trees, sentences)
+            if reading:
+                add_readability(tally, trees, sentences, language)
+            return tally
+
+        reader = _RowReader(count, whole)
         for request in chain([first], requests):
             if reading and not options.language:  # the other features suit any language
                 english.add([sentence for piece in request.pieces for sentence in piece.sentences])
-            for rows in batched(tallier.rows(request.pieces, call), _STEP_ROWS, lambda _: 1):
-                tallies = (row for row in rows if isinstance(row, Tally))
-                yield from _responses(rows, fixed or Table(features, members_in(tallies)))
-        if tallier.unfinished:
+            for rows in batched(reader.rows(request.pieces), _STEP_WORDS, _cost):
+                if isinstance(rows[0], Tally):
+                    tally = rows[0]
+                else:
+                    tally = count([row if isinstance(row, list) else () for row in rows])
+                yield from _responses(rows, tally, fixed or Table(features, tally.families))
+        if reader.unfinished:
             raise ArduoError(Reason.BAD_REQUEST, "the last piece continues, but nothing follows it")
 
 
-class _Tallier:
-    """Turns pieces into rows, holding a document's counts from one request to the next."""
+class _RowReader:
+    """Checks trees and groups them into rows. Of a long document it holds only the counts."""
 
-    def __init__(self, new: Callable[[], Tally], whole: bool) -> None:
-        self._new, self._whole = new, whole
-        self._document: _Row = new()
+    def __init__(self, count: Callable[[Sequence[Sequence[Sentence]]], Tally], whole: bool) -> None:
+        self._count, self._whole = count, whole
+        self._so_far: Tally | ItemError | None = None
         self._sentences = 0
         self.unfinished = False
 
-    def rows(self, pieces: Iterable[DocumentPiece], call: Call) -> Iterator[_Row]:
+    def rows(self, pieces: Iterable[DocumentPiece]) -> Iterator[_Row]:
         for piece in pieces:
-            for sentence in piece.sentences:
-                call.check()
-                self._sentences += 1
-                error = sentence_error(sentence)
-                if not self._whole:
-                    row = error or self._new()
-                elif isinstance(self._document, Tally):
-                    row = self._document = error or self._document
-                else:
-                    continue
-                if isinstance(row, Tally):
-                    row.add(sentence)
-                if not self._whole:
-                    yield row
+            sentences = piece.sentences[:]
+            self._sentences += len(sentences)
             self.unfinished = piece.continues
-            if not piece.continues:
-                if piece.HasField("error"):
-                    yield piece.error
-                elif not self._sentences:
-                    yield ArduoError(Reason.EMPTY_TEXT, "the document has no sentences").item()
-                elif self._whole:
-                    yield self._document
-                self._document, self._sentences = self._new(), 0
+            row = None
+            if self._whole:
+                row = self._document(sentences, piece.continues)
+            else:
+                yield from (sentence_error(sentence) or [sentence] for sentence in sentences)
+            if piece.continues:
+                continue
+            if piece.HasField("error"):
+                yield piece.error
+            elif not self._sentences:
+                yield ArduoError(Reason.EMPTY_TEXT, "the document has no sentences").item()
+            elif row is not None:
+                yield row
+            self._so_far, self._sentences = None, 0
+
+    def _document(self, sentences: list[Sentence], continues: bool) -> _Row:
+        """As far as it has come."""
+        if not isinstance(self._so_far, ItemError):
+            self._so_far = next(filter(None, map(sentence_error, sentences)), self._so_far)
+        if isinstance(self._so_far, ItemError):
+            return self._so_far
+        if self._so_far is None:
+            if not continues and _cost(sentences) <= _STEP_WORDS:
+                return sentences
+            self._so_far = self._count([()])
+        for part in batched(sentences, _STEP_WORDS, lambda sentence: len(sentence.heads)):
+            self._so_far.extend(self._count([part]))
+        return self._so_far
 
 
-def _responses(rows: list[_Row], table: Table) -> Iterator[pb.ProfileResponse]:
-    for part in batched(rows, PIECE_BYTES, lambda _: 8 * len(table.columns)):
+def _cost(row: _Row) -> int:
+    """In words. A tally is a step by itself."""
+    if isinstance(row, Tally):
+        return _STEP_WORDS
+    if isinstance(row, ItemError):
+        return _ROW_WORDS
+    return _ROW_WORDS + sum(len(sentence.heads) for sentence in row)
+
+
+def _responses(rows: Sequence[_Row], tally: Tally, table: Table) -> Iterator[pb.ProfileResponse]:
+    errors = {index: row for index, row in enumerate(rows) if isinstance(row, ItemError)}
+    matrix = table.matrix(tally)
+    matrix[list(errors)] = np.nan
+    size = max(1, PIECE_BYTES // (8 * len(table.columns)))
+    for first in range(0, len(rows), size):
         yield pb.ProfileResponse(
             columns=table.columns,
-            values=to_tensor(table.matrix([r if isinstance(r, Tally) else None for r in part])),
-            errors={index: row for index, row in enumerate(part) if isinstance(row, ItemError)},
+            values=to_tensor(matrix[first : first + size]),
+            errors={row - first: errors[row] for row in errors if first <= row < first + size},
         )

@@ -5,8 +5,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arduo_services.syntax.native.decoding import best_tree, is_tree
+from arduo_api.trees import head_fault
+from arduo_services.syntax.native.decoding import are_trees, best_tree
 from arduo_services.syntax.native.lemmas import edit_between
+
+
+def is_tree(heads):
+    return heads.count(0) == 1 and head_fault(heads) is None
+
+
+def test_a_batch_is_checked_as_each_of_its_sentences_would_be():
+    cases = [heads for n in range(1, 5) for heads in map(list, product(range(n + 1), repeat=n))]
+    padded = np.array([[3, *heads] + [4] * (4 - len(heads)) for heads in cases])
+    found = are_trees(padded, np.array(list(map(len, cases))))
+    assert found.tolist() == list(map(is_tree, cases))
 
 
 @given(st.integers(1, 5), st.integers(0, 10_000))

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arduo_api.limits import MAX_SENTENCE_WORDS
-from arduo_services.syntax.native.decoding import is_tree
 from recipes.parser_scores import official_scores, raw_text
 from tests.helpers import TEXTS, run, validate
+from tests.services.syntax.test_decoding import is_tree
 
 PARTS = ["The", "owl", "can't", "dog’s", "cafe\u0301's", "3.5", "www.a.org/b", "\U0001f989", "漢字"]
 PARTS += [

@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from udapi.core.root import Root
 
-from arduo_services.syntax.profile.manual import page
+from arduo_api.tree_arrays import TreeArrays
+from arduo_api.v1.tree_pb2 import Sentence
 from arduo_services.syntax.profile.tally import nonprojective_arcs
+from recipes.features_page import page
 from tests.helpers import ROOT, conllu
 
 UPOS = ["NOUN", "VERB", "AUX", "ADJ", "ADP", "PUNCT"]
@@ -130,7 +132,8 @@ def test_nonprojective_arcs_agree_with_udapi(tree):
     nodes = [root, *(root.create_child() for _ in tree)]
     for node, head in zip(nodes[1:], tree, strict=True):
         node.parent = nodes[head]
-    assert nonprojective_arcs([0, *tree]) == sum(node.is_nonprojective() for node in nodes[1:])
+    found = nonprojective_arcs(TreeArrays([Sentence(heads=[0]), Sentence(heads=tree)]))
+    assert found[1:].tolist() == [node.is_nonprojective() for node in nodes[1:]]
 
 
 def test_columns_follow_the_parser_not_the_text(client):

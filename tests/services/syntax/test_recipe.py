@@ -30,8 +30,9 @@ def test_the_recipe_trains_a_parser_for_another_treebank(tmp_path, architecture)
             tmp_path / "more.tsv",
             "--teacher",
             tmp_path / "parser",
-            "--layers",
-            1,
+            "--recurrent",
+            "--epochs",
+            3,
         ]
         assert run(*options, "-o", tmp_path / "student", command=RECIPE).returncode == 0
         assert arduo.parse(text, parser=tmp_path / "student")["head"].equals(words["head"])

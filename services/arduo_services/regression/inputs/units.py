@@ -65,16 +65,17 @@ def units(
     for index, given in enumerate(request.inputs):
         wanted = given.targets if targets else ()
         offsets = Offsets(given.text, request.offset_unit)
-        kept, error = [], None
+        kept, error, is_raw = [], None, index in edited
         try:
-            if index in edited:
+            if is_raw:
                 found = ((tree, offsets.outward) for tree in _parsed(pieces, edited.pop(index)))
             else:
                 found = _given(given.trees.sentences, request.offset_unit)
             for number, (sentence, outward) in enumerate(found):
                 if wanted:
                     kept.append(sentence)
-                yield SentenceUnit(index, number, sentence, outward, bool(wanted))
+                if not (is_raw and _is_ornament(sentence)):
+                    yield SentenceUnit(index, number, sentence, outward, bool(wanted))
         except _NothingToScore as nothing:
             error = nothing.error
         if wanted:
@@ -84,6 +85,13 @@ def units(
                 call.check()
                 yield target_unit(pb.WordScore(input=index), target, finder, text, offsets)
         yield EndUnit(index, error, bool(wanted))
+
+
+def _is_ornament(sentence: Sentence) -> bool:
+    """Such as "* * *" between two parts of a story."""
+    if is_word(sentence.text) or sentence.HasField("error"):
+        return False
+    return not any(map(is_word, sentence.forms))
 
 
 def _as_scored(given: pb.ScoreInput, unit: OffsetUnit.ValueType) -> EditedText | ItemError:

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from math import nan
 from typing import Any
 
+import numpy as np
+
+from arduo_api.arrays import Numbers, ratio
 from arduo_services.lexicon.diversity import MATTR_WINDOW, MTLD_THRESHOLD, mattr, mtld
 from arduo_services.lexicon.syllables import flesch_kincaid_grade
-from arduo_services.syntax.profile.readability import ReadingTally
-from arduo_services.syntax.profile.tally import LEXICAL, Tally
+from arduo_services.syntax.profile.tally import Tally
 
 TERMS = {
     "word": "A syntactic word: a multiword token counts as its parts, and an empty node not at all.",
@@ -31,7 +33,11 @@ TERMS = {
     "link": "The arc from a word that is neither punctuation nor headed by 0. Its length is the "
     "difference of the two positions.",
     "arity": "A `VERB`'s children, less those with the relation `aux`.",
-    "written word": "A token as written that has a letter or digit: `don't` is one.",
+    "written word": "A token as written that has a letter or digit: `don't` is one. A note mark "
+    "such as `[4]` is none.",
+    "syllable": "As in the CMU pronouncing dictionary, or else by a rule of spelling. An initialism "
+    "is spelled out. A number has one for each digit, up to two, and an e-mail or web address has "
+    "two, so that neither swamps a formula.",
     "Zipf": "log10 of a word's uses in a billion words, by wordfreq; 0 for an unlisted word.",
 }
 
@@ -42,8 +48,8 @@ class Feature:
     scale: str
     meaning: str
     definition: str
-    value: Callable[[Any], float] | None = None
-    """None for a family, whose members are shares of `Tally.counts[name]`."""
+    value: Callable[[Tally], Numbers] | None = None
+    """None for a family, whose members are shares of `Tally.families[name]`."""
     members: tuple[str, ...] = ()
     """A family's columns, where they do not follow the labels."""
     document_only: bool = False
@@ -55,22 +61,26 @@ class Feature:
         return self.name if self.value else f"{self.name}_*"
 
 
-def _ratio(part: float, whole: float) -> float:
-    return part / whole if whole else 0.0
+def _ratio(part: Numbers, whole: Numbers) -> Numbers:
+    return ratio(part, whole, undefined=0)
 
 
-def _percent(part: int, whole: int) -> float:
+def _percent(part: Numbers, whole: Numbers) -> Numbers:
     return _ratio(100 * part, whole)
 
 
-def _mean(total: float, count: int) -> float:
-    return total / count if count else nan
+def _of_each(sequence: str, measure: Callable[[list[str]], float]) -> Callable[[Tally], Numbers]:
+    return lambda tally: np.array(list(map(measure, tally.sequences[sequence])))
+
+
+def _distinct(sequence: str) -> Callable[[Tally], Numbers]:
+    count = _of_each(sequence, lambda words: len(set(words)))
+    return lambda tally: _ratio(count(tally), tally["words"])
 
 
 def _chunk(column: str, size: int) -> Feature:
-    def value(tally: Tally) -> float:
-        first = getattr(tally, f"first_{column}s")[:size]
-        return len(set(first)) / size if len(first) == size else nan
+    def value(words: list[str]) -> float:
+        return len(set(words[:size])) / size if len(words) >= size else nan
 
     return Feature(
         f"ttr_{column}_chunks_{size}",
@@ -78,7 +88,7 @@ def _chunk(column: str, size: int) -> Feature:
         f"Variety of {column}s at the start of the text",
         f"Distinct {column}s among the first {size} words, punctuation aside, over {size}. "
         "Null for a shorter text.",
-        value,
+        _of_each(f"{column}s", value),
         document_only=True,
     )
 
@@ -107,11 +117,9 @@ def _inflection(prefix: str, tag: str, plural: str) -> list[Feature]:
 
 
 def _chain_length(name: str, family: str, links: str) -> Feature:
-    def value(tally: Tally) -> float:
-        chains = tally.counts[family]
-        return _ratio(
-            sum(int(size) * count for size, count in chains.items()), sum(chains.values())
-        )
+    def value(tally: Tally) -> Numbers:
+        lengths = (int(size) * counts for size, counts in tally.families[family].items())
+        return _ratio(sum(lengths, np.zeros(tally.rows)), tally.total(family))
 
     return Feature(
         name, "ratio", f"How deeply {links} nest", f"Mean length of chains of {links}.", value
@@ -129,8 +137,8 @@ def _chain_shares(family: str, links: str) -> Feature:
 
 
 def _order(mark: str, role: str) -> list[Feature]:
-    def share(tally: Tally, before: bool) -> float:
-        count, early = getattr(tally, role), getattr(tally, f"{role}_before")
+    def share(tally: Tally, before: bool) -> Numbers:
+        count, early = tally[role], tally[f"{role}_before"]
         return _percent(early if before else count - early, count)
 
     among = f"Among words whose relation contains `{mark}`, those"
@@ -153,21 +161,21 @@ def _order(mark: str, role: str) -> list[Feature]:
 
 
 PROFILING_UD = [
-    Feature("n_sentences", "count", "Sentences", "Their number.", lambda t: t.sentences),
-    Feature("n_tokens", "count", "Length", "Words, punctuation included.", lambda t: t.words),
+    Feature("n_sentences", "count", "Sentences", "Their number.", lambda t: t["sentences"]),
+    Feature("n_tokens", "count", "Length", "Words, punctuation included.", lambda t: t["words"]),
     Feature(
         "tokens_per_sent",
         "ratio",
         "Sentence length",
         "Words over sentences.",
-        lambda t: _ratio(t.words, t.sentences),
+        lambda t: _ratio(t["words"], t["sentences"]),
     ),
     Feature(
         "char_per_tok",
         "ratio",
         "Word length",
         "Mean code points in a word, punctuation aside.",
-        lambda t: _ratio(t.characters, t.unpunctuated),
+        lambda t: _ratio(t["characters"], t["unpunctuated"]),
     ),
     *(_chunk(column, size) for column in ("lemma", "form") for size in (100, 200)),
     Feature(
@@ -181,9 +189,7 @@ PROFILING_UD = [
         "0 to 1",
         "The share of content words",
         "`NOUN`, `PROPN`, `VERB`, `ADJ` and `ADV`, over words that are not punctuation.",
-        lambda t: _ratio(
-            sum([t.counts["upos_dist"].get(tag, 0) for tag in LEXICAL]), t.unpunctuated
-        ),
+        lambda t: _ratio(t["lexical"], t["unpunctuated"]),
     ),
     *_inflection("verbs", "VERB", "verbs"),
     *_inflection("aux", "AUX", "auxiliaries"),
@@ -192,21 +198,21 @@ PROFILING_UD = [
         "ratio",
         "Clauses in a sentence",
         "Clause heads over sentences.",
-        lambda t: _ratio(t.clause_heads, t.sentences),
+        lambda t: _ratio(t["clause_heads"], t["sentences"]),
     ),
     Feature(
         "verbal_root_perc",
         "%",
         "How many sentences are built on a verb",
         "Main clauses over words with the relation `root`.",
-        lambda t: _percent(t.main_clauses, t.roots),
+        lambda t: _percent(t["main_clauses"], t["roots"]),
     ),
     Feature(
         "avg_verb_edges",
         "ratio",
         "How much hangs on a verb",
         "Mean arity of all `VERB`s.",
-        lambda t: _ratio(t.arities, t.verbs),
+        lambda t: _ratio(t["arities"], t["verbs"]),
     ),
     Feature(
         "verb_edges_dist",
@@ -220,35 +226,35 @@ PROFILING_UD = [
         "ratio",
         "Depth of the tree",
         "Mean over sentences of the most steps down from the top word, through children.",
-        lambda t: _ratio(t.depths, t.sentences),
+        lambda t: _ratio(t["depths"], t["sentences"]),
     ),
     Feature(
         "avg_token_per_clause",
         "ratio",
         "Clause length",
         "Words over clause heads.",
-        lambda t: _ratio(t.words, t.clause_heads),
+        lambda t: _ratio(t["words"], t["clause_heads"]),
     ),
     Feature(
         "avg_max_links_len",
         "ratio",
         "The longest reach in a typical sentence",
         "Mean over sentences of the longest link.",
-        lambda t: _ratio(t.longest_links, t.sentences),
+        lambda t: _ratio(t["longest_links"], t["sentences"]),
     ),
     Feature(
         "avg_links_len",
         "ratio",
         "How far words are from their heads",
         "Mean length of links.",
-        lambda t: _ratio(t.link_lengths, t.links),
+        lambda t: _ratio(t["link_lengths"], t["links"]),
     ),
     Feature(
         "max_links_len",
         "count",
         "The longest reach",
         "Length of the longest link.",
-        lambda t: t.longest_link,
+        lambda t: t.maxima["longest_link"],
     ),
     _chain_length("avg_prepositional_chain_len", "prep_dist", "prepositional phrases"),
     Feature(
@@ -256,7 +262,7 @@ PROFILING_UD = [
         "count",
         "How often nouns take prepositional phrases",
         "Chains of prepositional phrases.",
-        lambda t: sum(t.counts["prep_dist"].values()),
+        lambda t: t.total("prep_dist"),
     ),
     _chain_shares("prep_dist", "prepositional phrases"),
     *_order("obj", "objects"),
@@ -269,28 +275,28 @@ PROFILING_UD = [
         "%",
         "The share of main clauses",
         "Main clauses over main clauses and subordinates.",
-        lambda t: _percent(t.main_clauses, t.main_clauses + t.subordinates),
+        lambda t: _percent(t["main_clauses"], t["main_clauses"] + t["subordinates"]),
     ),
     Feature(
         "subordinate_proposition_dist",
         "%",
         "The share of subordinate clauses",
         "Subordinates over main clauses and subordinates.",
-        lambda t: _percent(t.subordinates, t.main_clauses + t.subordinates),
+        lambda t: _percent(t["subordinates"], t["main_clauses"] + t["subordinates"]),
     ),
     Feature(
         "subordinate_post",
         "%",
         "How often subordinates follow the main clause",
         "Subordinates after the top word, over all subordinates.",
-        lambda t: _percent(t.subordinates_after, t.subordinates),
+        lambda t: _percent(t["subordinates_after"], t["subordinates"]),
     ),
     Feature(
         "subordinate_pre",
         "%",
         "How often subordinates precede it",
         "The other subordinates, over all subordinates.",
-        lambda t: _percent(t.subordinates - t.subordinates_after, t.subordinates),
+        lambda t: _percent(t["subordinates"] - t["subordinates_after"], t["subordinates"]),
     ),
     _chain_length("avg_subordinate_chain_len", "subordinate_dist", "subordinates"),
     _chain_shares("subordinate_dist", "subordinates"),
@@ -299,14 +305,14 @@ PROFILING_UD = [
         "0 to 1",
         "Variety of forms",
         "Distinct forms, punctuation aside, over all words. From Sarti (2020).",
-        lambda t: _ratio(len(t.forms), t.words),
+        _distinct("forms"),
     ),
     Feature(
         "ttr_lemma",
         "0 to 1",
         "Variety of lemmas",
         "Distinct lemmas, punctuation aside, over all words. From Sarti (2020).",
-        lambda t: _ratio(len(t.lemmas), t.words),
+        _distinct("lemmas"),
     ),
     Feature(
         "xpos_dist",
@@ -317,9 +323,9 @@ PROFILING_UD = [
 ]
 
 
-def _formula(of: Callable[[float, float], float]) -> Callable[[ReadingTally], float]:
+def _formula(of: Callable[[Any, Any], Any]) -> Callable[[Tally], Numbers]:
     """`of` takes the words in a sentence and the syllables in a word."""
-    return lambda t: of(_mean(len(t.written), t.sentences), _mean(t.syllables, len(t.written)))
+    return lambda t: of(ratio(t["written"], t["sentences"]), ratio(t["syllables"], t["written"]))
 
 
 def _below(name: str, bound: int, how_often: str) -> Feature:
@@ -328,7 +334,7 @@ def _below(name: str, bound: int, how_often: str) -> Feature:
         "0 to 1",
         f"Words used less than once in {how_often}",
         f"Written words below Zipf {bound}, over all written words.",
-        lambda t: _mean(len([zipf for zipf in t.zipfs if zipf < bound]), len(t.zipfs)),
+        lambda t: ratio(t[name], t["written"]),
         needs=("frequency",),
     )
 
@@ -339,21 +345,21 @@ READABILITY = [
         "count",
         "Length as a reader counts it",
         "Written words.",
-        lambda t: len(t.written),
+        lambda t: t["written"],
     ),
     Feature(
         "read_word_length",
         "ratio",
         "Word length",
         "Mean composed characters in a written word.",
-        lambda t: _mean(t.letters, len(t.written)),
+        lambda t: ratio(t["letters"], t["written"]),
     ),
     Feature(
         "read_zipf_mean",
         "Zipf",
         "How common the words are",
         "Mean Zipf of written words.",
-        lambda t: _mean(sum(t.zipfs), len(t.zipfs)),
+        lambda t: ratio(t["zipfs"], t["written"]),
         needs=("frequency",),
     ),
     Feature(
@@ -361,7 +367,7 @@ READABILITY = [
         "Zipf",
         "How common the rarest word is",
         "Least Zipf of written words.",
-        lambda t: min(t.zipfs, default=nan),
+        lambda t: np.where(t["written"] > 0, -t.maxima["negated_zipf"], nan),
         needs=("frequency",),
     ),
     Feature(
@@ -369,7 +375,7 @@ READABILITY = [
         "Zipf",
         "How common the content words are",
         "Mean Zipf of written words tagged `NOUN`, `VERB`, `ADJ` or `ADV`.",
-        lambda t: _mean(sum(t.content_zipfs), len(t.content_zipfs)),
+        lambda t: ratio(t["content_zipfs"], t["content_words"]),
         needs=("tags", "frequency"),
     ),
     _below("uncommon", 4, "a hundred thousand"),
@@ -378,8 +384,8 @@ READABILITY = [
         "read_syllables_per_word",
         "ratio",
         "Word length in syllables",
-        "Syllables, estimated from spelling, over written words.",
-        lambda t: _mean(t.syllables, len(t.written)),
+        "Syllables over written words.",
+        lambda t: ratio(t["syllables"], t["written"]),
         needs=("English",),
     ),
     Feature(
@@ -387,7 +393,7 @@ READABILITY = [
         "0 to 1",
         "Long words",
         "Written words of three syllables or more, over all written words.",
-        lambda t: _mean(t.polysyllables, len(t.written)),
+        lambda t: ratio(t["polysyllables"], t["written"]),
         needs=("English",),
     ),
     Feature(
@@ -397,7 +403,7 @@ READABILITY = [
         f"Mean length of the runs of lower-cased written words whose type/token ratio stays above "
         f"{MTLD_THRESHOLD}, with the last run counted in part; the mean of both directions. "
         "Null when no word repeats.",
-        lambda t: mtld(t.written),
+        _of_each("written", mtld),
     ),
     Feature(
         "read_mattr",
@@ -405,7 +411,7 @@ READABILITY = [
         "Variety of words, whatever the length",
         f"Mean type/token ratio over each run of {MATTR_WINDOW} lower-cased written words. "
         "Null for a shorter text.",
-        lambda t: mattr(t.written),
+        _of_each("written", mattr),
     ),
     Feature(
         "read_flesch_reading_ease",
@@ -428,7 +434,7 @@ READABILITY = [
         "count",
         "Phrases that are broken apart",
         "Arcs, punctuation included, that pass over a word which is not below their head.",
-        lambda t: t.nonprojective,
+        lambda t: t["nonprojective"],
         needs=("tags",),
     ),
 ]

@@ -1,51 +1,44 @@
 """The counts behind the readability features, which go by words as they are written."""
 
-import sys
-from array import array
-
-from arduo_api.trees import tokens
-from arduo_api.v1.tree_pb2 import Sentence
+from arduo_api.arrays import Groups
+from arduo_api.tree_arrays import TreeArrays
 from arduo_services.lexicon.frequency import languages, zipf
-from arduo_services.lexicon.spelling import is_word, plain
 from arduo_services.lexicon.syllables import syllables
-from arduo_services.syntax.profile.tally import Tally
+from arduo_services.lexicon.tokens import WrittenTokens
+from arduo_services.syntax.profile.tally import Tally, nonprojective_arcs
 
-_CONTENT = frozenset({"NOUN", "VERB", "ADJ", "ADV"})
+_CONTENT = ("NOUN", "VERB", "ADJ", "ADV")
 
 
 def resources(language: str) -> set[str]:
     """What `Feature.needs` may ask of this language."""
-    found = {"tags", "frequency"} if language in languages() else {"tags"}
-    return found | {"English"} if language == "en" else found
+    found = {"tags"}
+    if language in languages():
+        found.add("frequency")
+    if language == "en":
+        found.add("English")
+    return found
 
 
-class ReadingTally(Tally):
-    letters = syllables = polysyllables = 0
-
-    def __init__(self, language: str, available: set[str]) -> None:
-        super().__init__()
-        self._language, self._available = language, available
-        self.written: list[str] = []
-        self.zipfs = array("d")
-        self.content_zipfs = array("d")
-
-    def add(self, sentence: Sentence) -> None:
-        super().add(sentence)
-        forms, upos = sentence.forms[:], sentence.upos[:]
-        if sentence.multiword_tokens:
-            written = list(tokens(sentence))
-            forms, upos = [t.form for t in written], [upos[t.first] for t in written]
-        kept = [index for index, form in enumerate(forms) if is_word(form)]
-        words = [plain(forms[index]) for index in kept]
-        self.written += map(sys.intern, map(str.lower, words))
-        self.letters += sum(map(len, words))
-        if "frequency" in self._available:
-            zipfs = [zipf(word, self._language) for word in words]
-            self.zipfs.extend(zipfs)
-            self.content_zipfs.extend(
-                [z for z, i in zip(zipfs, kept, strict=True) if upos[i] in _CONTENT]
-            )
-        if "English" in self._available:
-            counts = list(map(syllables, words))
-            self.syllables += sum(counts)
-            self.polysyllables += len(counts) - counts.count(1) - counts.count(2)
+def add_readability(tally: Tally, trees: TreeArrays, sentences: Groups, language: str) -> None:
+    """`sentences` has the row of each."""
+    tokens, available = WrittenTokens(trees), resources(language)
+    forms, firsts = tokens.forms.at(tokens.is_word), tokens.first_words[tokens.is_word]
+    rows = Groups(sentences.owners[trees.by_sentence.owners[firsts]], sentences.size)
+    tally.sequences["written"] = rows.split(forms.changed(str.lower).tolist())
+    tally.sums["written"] = rows.sizes()
+    tally.sums["letters"] = rows.sum(forms.map(len))
+    tally.sums["nonprojective"] = sentences.sum(trees.by_sentence.sum(nonprojective_arcs(trees)))
+    if "frequency" in available:
+        zipfs = forms.map(lambda form: zipf(form, language))
+        content = trees.upos.isin(*_CONTENT)[firsts]
+        tally.sums["zipfs"] = rows.sum(zipfs)
+        tally.sums["content_words"] = rows.sum(content)
+        tally.sums["content_zipfs"] = rows.sum(zipfs * content)
+        tally.sums["uncommon"] = rows.sum(zipfs < 4)
+        tally.sums["rare"] = rows.sum(zipfs < 3)
+        tally.maxima["negated_zipf"] = rows.max(-zipfs, least=-float("inf"))
+    if "English" in available:
+        counts = forms.map(syllables)
+        tally.sums["syllables"] = rows.sum(counts)
+        tally.sums["polysyllables"] = rows.sum(counts >= 3)

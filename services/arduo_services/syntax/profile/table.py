@@ -1,18 +1,16 @@
 """Lays tallies out as a matrix with named columns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arduo_api.errors import ArduoError, Reason
+from arduo_api.arrays import Numbers
 from arduo_api.limits import PIECE_BYTES
 from arduo_api.v1.tree_pb2 import LabelSet
 from arduo_services.syntax.profile.catalogue import Feature
-from arduo_services.syntax.profile.tally import Tally, morphology
-
-MAX_COLUMNS = 20_000
+from arduo_services.syntax.profile.tally import MAX_COLUMNS, Tally, morphology, too_many_columns
 
 Members = Mapping[str, Iterable[str]]
 """The labels of each family."""
@@ -28,23 +26,14 @@ def members_of(labels: LabelSet) -> Members:
     return members
 
 
-def members_in(tallies: Iterable[Tally]) -> Members:
-    members: defaultdict[str, set[str]] = defaultdict(set)
-    for tally in tallies:
-        for family, counts in tally.counts.items():
-            members[family].update(counts)
-    return members
-
-
 class Table:
     def __init__(self, features: Sequence[Feature], members: Members) -> None:
         self.columns: list[str] = []
-        self._values = [feature.value for feature in features if feature.value]
-        self._value_columns: list[int] = []
+        self._values: dict[int, Callable[[Tally], Numbers]] = {}
         self._families: dict[str, dict[str, int]] = {}
         for feature in features:
             if feature.value:
-                self._value_columns.append(len(self.columns))
+                self._values[len(self.columns)] = feature.value
                 self.columns.append(feature.name)
                 continue
             labels = set(feature.members or members.get(feature.name, ())) - {""}
@@ -55,30 +44,16 @@ class Table:
                 places[label] = len(self.columns)
                 self.columns.append(f"{feature.name}_{label}")
         if len(self.columns) > MAX_COLUMNS or sum(map(len, self.columns)) > PIECE_BYTES:
-            raise ArduoError(
-                Reason.TOO_LARGE,
-                f"the trees have too many labels, or too long ones, for the limit of {MAX_COLUMNS:,} "
-                "columns; are their columns in CoNLL-U's order?",
-            )
+            raise too_many_columns()
 
-    def matrix(self, tallies: Sequence[Tally | None]) -> NDArray[np.float64]:
-        """A missing tally gives a row of NaN."""
-        width = len(self.columns)
-        matrix = np.zeros((len(tallies), width))
-        places, shares = [], []
-        for row, tally in enumerate(tallies):
-            if tally is None:
-                matrix[row] = np.nan
-                continue
-            for family, counts in tally.counts.items():
-                if columns := self._families.get(family):
-                    total = sum(counts.values())
-                    for member, count in counts.items():
-                        if member in columns:
-                            places.append(row * width + columns[member])
-                            shares.append(100 * count / total)
-        matrix.put(places, shares)
-        if rows := [row for row, tally in enumerate(tallies) if tally]:
-            values = [[value(tallies[row]) for value in self._values] for row in rows]
-            matrix[np.ix_(rows, self._value_columns)] = values
-        return matrix
+    def matrix(self, tally: Tally) -> NDArray[np.float64]:
+        """[rows, columns]."""
+        matrix = np.zeros((len(self.columns), tally.rows))
+        for column, value in self._values.items():
+            matrix[column] = value(tally)
+        for family, columns in self._families.items():
+            counts = tally.families[family]
+            if shown := [member for member in counts if member in columns]:
+                shares = 100 * np.array([counts[member] for member in shown])
+                matrix[[columns[member] for member in shown]] = shares / tally.total(family).clip(1)
+        return matrix.T
