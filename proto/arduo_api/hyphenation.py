@@ -1,26 +1,28 @@
 """Whether a hyphen at the end of a line breaks one word, or belongs to a compound."""
 
+import math
 import re
 from functools import cache
 
 _LETTERS = re.compile(r"[^\W\d_]*")
 _MAX_LETTERS = 60
 
-_HYPHENATED_PREFIXES = frozenset("all cross ex half quasi self well".split())
-"""English writes these with a hyphen, unless the whole is a common word, as "selfish" is."""
+_HYPHENATED_PREFIXES = frozenset("all cross half non quasi self well".split())
+"""English writes these with a hyphen, unless the whole is a common word, as "nonsense" is."""
 _CLOSED_PREFIXES = frozenset(
-    "ab ac ad al ap ar as at be bi com con de di dis em en hy im in inter ir mis ob pre pro re sub "
-    "super trans un".split()
+    "ab ac ad al ap ar as at be bi com con de di dis em en hy hyper im in inter ir mis ob out over "
+    "pre pro re sub super there trans un under where".split()
 )
 _SUFFIXES = frozenset(
     "able ably al ally ance ant ate ated ation ations ed ence ent er ers es est ful ible ic ical ies "
-    "ing ings ion ions ise ised ism ist ists ity ive ize ized less ly ment ments ness or ors ous "
-    "ship sion tion tions".split()
+    "ing ings ion ions ise ised ism ist ists ity ive ize ized less ly man men ment ments ness ors "
+    "ous ship sion tion tions".split()
 )
-_COMMON = 1e-6
-"""A word that occurs once in a million words."""
-_CLOSED_SHARE = 2.0
-"""How much more often than by chance two words must be written as one, for that to be the rule."""
+
+# Frequencies are shares of all words.
+_COMMON = 2e-6
+_CLOSED_RATIO = 0.004
+"""Two words are written as one if that form is this frequent, beside their geometric mean."""
 
 
 def is_broken_word(left: str, right: str, language: str = "en") -> bool:
@@ -36,20 +38,25 @@ def is_broken_word(left: str, right: str, language: str = "en") -> bool:
     frequencies = _frequencies(language)
     whole = frequencies.get((head + tail).casefold(), 0.0)
     if tail[0].isupper() != head.isupper():  # "non-English", "DNA-based", but "Java-Script"
-        return tail[0].isupper() and whole >= _COMMON
+        return tail[0].isupper() and whole >= _COMMON / 2
+    in_chain = left[: -len(head)].endswith("-") or right[len(tail) :].startswith("-")
 
     head, tail = head.casefold(), tail.casefold()
     first, second = frequencies.get(head, 0.0), frequencies.get(tail, 0.0)
+    are_words = _is_word(head, first) and _is_word(tail, second)
+    if in_chain and (are_words or not whole):  # "son-in-law", "up-to-date"
+        return whole >= math.sqrt(first * second) > 0
     if whole >= _COMMON:
         return True
     if language == "en":
         if tail in _SUFFIXES or (head in _CLOSED_PREFIXES and whole):
             return True
-        if head in _HYPHENATED_PREFIXES and second >= _COMMON:
+        if head in _HYPHENATED_PREFIXES and _is_word(tail, second):
             return False
-    if whole:  # a word list also holds rare misspellings, such as "wellknown"
-        return whole > _CLOSED_SHARE * first * second
-    return not (_is_word(head, first) and _is_word(tail, second))
+    if not are_words:
+        return True
+    # A word list also holds the rarer spelling of a compound, such as "longterm".
+    return whole > _CLOSED_RATIO * math.sqrt(first * second)
 
 
 def _leading_letters(text: str) -> str:
@@ -59,7 +66,9 @@ def _leading_letters(text: str) -> str:
 
 def _is_word(letters: str, frequency: float) -> bool:
     """A word list holds nearly every short string, so that a short one must be common to count."""
-    return frequency >= (10 * _COMMON if len(letters) <= 3 else _COMMON / 10)
+    if len(letters) <= 3:
+        return frequency >= 1e-5
+    return frequency >= (1e-6 if len(letters) <= 5 else 1e-7)
 
 
 @cache

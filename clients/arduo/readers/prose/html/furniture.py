@@ -25,7 +25,9 @@ _SURE_WORDS = 100
 """Where it finds fewer, the extractor is only guessing."""
 _LIST_TAGS = frozenset("dl ol table ul".split())
 _TEXT_TAGS = _LIST_TAGS | frozenset("blockquote figure h1 h2 h3 h4 h5 h6 p".split())
-_COPYRIGHT = re.compile(r"^\W*(?:©|copyright\W+(?:c\W+)?\d)|all rights reserved", re.IGNORECASE)
+_COPYRIGHT = re.compile(
+    r"\W*(?:©|copyright\W+(?:c\W+)?\d)|.{0,50}all rights reserved", re.IGNORECASE
+)
 _OTHER_STORIES = re.compile(
     r"\W*(?:related|more (?:from|on|stories|news)|most (?:read|popular)|popular|latest|recent"
     r"|read (?:more|next|also)|best of|comments|you (?:may|might)|trending|recommended|share"
@@ -72,7 +74,7 @@ def leave_out_furniture(page: Box, source: str) -> int:
         for menu in menus:  # unless the links are what the page is about
             menu.keep_only()
     for box in article.walk():
-        if not main and _is_copyright(box):
+        if _is_contents_heading(box) or (not main and _is_copyright(box)):
             box.keep_only()
     _leave_out_last_headings(article)
     page.add_up()
@@ -230,6 +232,7 @@ def _leave_out_last_headings(article: Box) -> None:
 
 def _menus(scope: Box) -> Iterator[Box]:
     """Blocks of links, but for a list that a heading or a colon introduces, as "Sources" does."""
+    is_declared = scope.tag in ("article", "main") or scope.attribute("role") == "main"
     previous: Box | None = None
     pending = [scope]
     while pending:
@@ -240,7 +243,7 @@ def _menus(scope: Box) -> Iterator[Box]:
         is_wrapper = box.tag not in _LIST_TAGS and any(child.role in BLOCK_ROLES for child in inner)
         has_list = any(child.tag in _LIST_TAGS or child.role is Role.HEADING for child in inner)
         if box is not scope and _is_mostly_links(box) and not (is_wrapper and has_list):
-            if not _is_introduced(box, previous):
+            if not _is_introduced(box, previous, is_declared):
                 yield box
                 if previous and previous.words <= 6 and _names_menu(previous, box):
                     yield previous
@@ -264,9 +267,12 @@ def _is_mostly_links(box: Box) -> bool:
     return is_container and box.links >= 3 and box.link_words >= 0.85 * box.words
 
 
-def _is_introduced(links: Box, previous: Box | None) -> bool:
+def _is_introduced(links: Box, previous: Box | None, is_declared: bool) -> bool:
+    """`is_declared` if the page says where its article is, so that no site's menu is in it."""
     if not previous or _names_menu(previous, links):
         return False
+    if is_declared and links.tag in _LIST_TAGS and links.page_links < links.links:
+        return previous.role is Role.HEADING or bool(_SENTENCE_END.search(previous.text()))
     is_subheading = previous.role is Role.HEADING and previous.tag != "h1"
     return is_subheading or previous.text().rstrip().endswith(":")
 
@@ -278,6 +284,11 @@ def _names_menu(heading: Box, links: Box) -> bool:
     return bool(_OTHER_STORIES.match(text))
 
 
+def _is_contents_heading(box: Box) -> bool:
+    is_short_heading = box.role is Role.HEADING and box.words <= 3
+    return is_short_heading and box.text().strip().lower() in ("table of contents", "on this page")
+
+
 def _is_copyright(box: Box) -> bool:
     is_short_block = box.role is Role.BLOCK and 0 < box.words <= 20
-    return is_short_block and bool(_COPYRIGHT.search(" ".join(box.own_texts())))
+    return is_short_block and bool(_COPYRIGHT.match(" ".join(box.own_texts())))

@@ -20,7 +20,8 @@ _NEVER_ARTICLE = re.compile("comments|consent|cookie|foot|gdpr|newsletter|promo|
 _DESCRIBES_CONTENT = re.compile(r"^(?:has|with|no|is|tag|category|topic|language)[-_]|[:\[.]")
 """Such as "has-sidebar", "tag-cookies" and "http.cookies"."""
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d\w*")
-_CALLOUT = re.compile(r"admonition|aside--|callout|caution|note|\btip|warning")
+_CALLOUT = re.compile(r"admonition|aside--|callout|caution|note|\btip|topic|warning")
+_PAGER_WORDS = 30
 _FORM_WORDS = 60
 """A form with more is a questionnaire, or wraps the whole page."""
 
@@ -35,9 +36,11 @@ def has_furniture_role(box: Box) -> bool:
     if box.tag == "header":
         return box.links > box.page_links and not _is_in_content(box)
     if box.tag == "aside" and not _is_callout(box):
-        return not _is_in_content(box) or box.link_words > box.words / 5
+        return not _is_in_content(box) or box.link_words > box.words / 3
     if box.tag == "form" and box.words < _FORM_WORDS:
         return bool(box.element.select_one("input[type=search], input[type=email], input[name=q]"))
+    if box.role is Role.BLOCK and box.words < _PAGER_WORDS and box.link_words > box.words / 2:
+        return any(link.attribute("rel") in ("next", "prev") for link in box.boxes())
     return False
 
 

@@ -140,7 +140,9 @@ _RULES: dict[str, list[_Rule]] = {
         _pattern(r"(?P<shown>\{\{[^{}]*+\}\})", Role.LITERAL),
         # attributes: {#id}, {: .class}, {width=50%}; and Jinja's {# comment #}
         _pattern(r"\{(?::|# | ?[#.][A-Za-z])[^{}\n]*+\}|(?<=[)\]`])\{ ?[\w-]++=[^{}\n]*+\}"),
-        _pattern(r"\{[a-z][\w:-]*+\}(?=`)"),  # the role before code, in MyST
+        # MyST's roles: a link's text, or the name of what kind of code follows
+        _pattern(r"\{(?:abbr|doc|ref|term)\}`(?P<shown>[^`<]*[^`< ])(?: ?<[^`<>]*+>)?`"),
+        _pattern(r"\{[a-z][\w:-]*+\}(?=`)"),
         _pattern(r"\{([\"'])(?P<shown>[^\"'{}]*+)\1\}"),  # a string in MDX
         _expression,
     ],

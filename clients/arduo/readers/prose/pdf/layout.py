@@ -9,7 +9,7 @@ from arduo.readers.prose.pieces import Style
 
 Interval = tuple[float, float]
 
-BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▶➢✓✔☐\ue000-\uf8ff]+ ?|[*–-](?: |$)|o$")
+BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▶➢✓✔☐\x80-\x9f\ue000-\uf8ff]+ ?|[*–-](?: |$)|o$")
 NUMBER = re.compile(
     r"(?:\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\])(?: |$)"
 )
@@ -18,6 +18,8 @@ NUMBER = re.compile(
 _GUTTER = 0.7
 _NARROWEST_COLUMN = 7
 _MAX_DEPTH = 4
+_TALLEST_CELL = 12
+"""In lines."""
 
 
 def in_reading_order(lines: list[Line], depth: int = 0) -> list[Line]:
@@ -150,7 +152,8 @@ def _is_table(columns: list[list[Line]], all_running: bool) -> bool:
     if len(cells) <= len(columns):
         return False
     level = sum(before[0].is_beside(after[0]) for before, after in pairwise(cells))
-    if level < len(cells) / 3:
+    in_long_runs = sum(len(cell) for cell in cells if len(cell) > _TALLEST_CELL)
+    if level < len(cells) / 3 or in_long_runs > len(drawn) / 2:
         return False
     if not all_running or len(drawn) > 1.3 * len(cells):
         return True
@@ -168,6 +171,10 @@ def _as_drawn(section: list[Line]) -> list[Line]:
 
 def _joined(lines: list[Line]) -> list[Line]:
     """Joins a bullet to its text, and the parts of a line that was drawn in pieces."""
+    is_one_row = all(line.is_beside(lines[0]) for line in lines)
+    widest_space = 1.2 if is_one_row else _GUTTER
+    if is_one_row and all(line.text[0].islower() for line in lines[1:]):
+        widest_space = 12  # a justified line with few words
     joined: list[Line] = []
     for line in lines:
         previous = joined[-1] if joined else None
@@ -176,7 +183,7 @@ def _joined(lines: list[Line]) -> list[Line]:
             continue
         gap = (line.left - previous.right) / line.size
         is_number = previous.text.isdigit() and previous.bold and line.bold
-        if gap > (4 if _is_marker(previous) or is_number else 1.2):
+        if gap > (4 if _is_marker(previous) or is_number else widest_space):
             joined.append(line)
             continue
         space = " " if gap > 0.12 else ""

@@ -33,6 +33,8 @@ _MONOSPACE = re.compile(
     rb"mono(?!type)|courier|consol|menlo|cm\w{0,2}tt|sftt|nimbusmon", re.IGNORECASE
 )
 
+_MAX_BULLETS = 150
+
 # Distances are in ems: multiples of the font's size.
 _SAME_LINE = 0.55
 _RAISED = 0.15
@@ -107,7 +109,30 @@ def read_page(page: Any, number: int) -> Page:
     _, _, top, bottom = _turned_box(*box, turn)
     lines = _lines([fragment for fragment in fragments if fragment.turn == turn], number)
     turned = _lines([fragment for fragment in fragments if fragment.turn != turn], number)
+    if turn == 0:
+        _add_drawn_bullets(lines, page.raw)
     return Page(lines, top, bottom, turned)
+
+
+def _add_drawn_bullets(lines: list[Line], page: Any) -> None:
+    """A browser prints a list's bullets as small shapes, and not as text."""
+    dots = []
+    edges = [ctypes.c_float() for _ in range(4)]
+    for index in range(pdfium.FPDFPage_CountObjects(page)):
+        shape = pdfium.FPDFPage_GetObject(page, index)
+        if pdfium.FPDFPageObj_GetType(shape) == pdfium.FPDF_PAGEOBJ_PATH:
+            pdfium.FPDFPageObj_GetBounds(shape, *edges)
+            left, bottom, right, top = (edge.value for edge in edges)
+            if 1.5 < right - left < 9 and abs((right - left) - (top - bottom)) < 0.5:
+                dots.append((right, -(top + bottom) / 2))
+    if len(dots) > _MAX_BULLETS:  # a chart
+        return
+    for line in lines:
+        if any(
+            0 < line.left - x < 1.5 * line.size and line.top < y < line.baseline for x, y in dots
+        ):
+            line.parts.insert(0, ("• ", Style.PLAIN))
+            line.text = "• " + line.text
 
 
 def _turned_box(
@@ -247,6 +272,8 @@ def _line(fragments: list[Fragment], page: int, order: int) -> Line:
     size = max(sizes, key=sizes.__getitem__)
     baseline = median(fragment.baseline for fragment in fragments if fragment.size == size)
 
+    lettered = [fragment for fragment in fragments if fragment.text[0].isalpha()]
+
     parts: list[tuple[str, Style]] = []
     for index, fragment in enumerate(fragments):
         style = _style(fragment, size, baseline)
@@ -269,7 +296,7 @@ def _line(fragments: list[Fragment], page: int, order: int) -> Line:
         right=max(fragment.right for fragment in fragments),
         baseline=baseline,
         size=size,
-        bold=all(fragment.bold for fragment in fragments if fragment.text[0].isalpha()),
+        bold=all(fragment.bold for fragment in lettered or fragments),
         first_word_width=fragments[0].right - fragments[0].left,
     )
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from arduo.readers.prose.pdf.lines import Line, Page
 from arduo.readers.prose.pieces import Style
@@ -13,6 +13,8 @@ _MARGIN = 0.16
 _EDGE = 0.065
 """Nothing but a running head stands this close to the edge, apart from the rest and smaller."""
 _MAX_ROWS = 3
+_SMALL_PRINT = 8.5
+"""In points."""
 
 _ROMAN = r"(?=[ivxl])l?x{0,3}(?:ix|iv|v?i{0,3})"
 _PAGE_NUMBER = re.compile(
@@ -20,7 +22,7 @@ _PAGE_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _OUTER_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}$")
-_LEADERS = re.compile(rf"(?:[.·…] ?){{4}}\s*(?:\d{{1,4}}(?:, \d{{1,4}})*|{_ROMAN})?$")
+_LEADERS = re.compile(rf"(?:[.·…] ?){{4}}\s*(?P<page>\d{{1,4}}|{_ROMAN})?$")
 _CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
 
 Row = list[Line]
@@ -30,7 +32,7 @@ def furniture(pages: list[Page], body_size: float) -> set[Line]:
     found = _running_heads(pages, body_size)
     for page in pages:
         found.update(_line_numbers(page.lines))
-        found.update(_contents(page.lines))
+        found.update(_contents(page.lines, len(pages)))
     return found
 
 
@@ -45,52 +47,67 @@ def _level_rows(lines: list[Line]) -> list[Row]:
 
 
 def _running_heads(pages: list[Page], body_size: float) -> set[Line]:
-    candidates = [(page, row) for page in pages for row in _margin_rows(page, body_size) if row]
-    texts: dict[tuple[str, int], set[int]] = defaultdict(set)
+    margins = [(page, bands) for page in pages for bands in _margins(page, body_size)]
+    pages_of_text: dict[tuple[str, int], set[int]] = defaultdict(set)
     numberings: Counter[int] = Counter()
-    for page, row in candidates:
-        for line in row:
-            texts[_signature(line, page)].add(line.page)
-        numberings.update(_numberings(row))
+    for page, bands in margins:
+        for row in chain.from_iterable(bands):
+            for line in row:
+                pages_of_text[_signature(line, page)].add(line.page)
+            numberings.update(_numberings(row))
+    enough = 2 if len(pages) <= 6 else 3
+
+    def is_running_head(row: Row, page: Page) -> bool:
+        if any(len(pages_of_text[_signature(line, page)]) >= enough for line in row):
+            return True
+        if any(numberings[offset] >= enough for offset in _numberings(row)):
+            return True
+        is_small = all(line.size < max(0.95 * body_size, _SMALL_PRINT) for line in row)
+        return _is_page_number(row) or (is_small and _depth(row[0], page) < _EDGE)
 
     found: set[Line] = set()
-    for page, row in candidates:
-        repeats = max(len(texts[_signature(line, page)]) for line in row)
-        is_numbered = any(
-            numberings[offset] >= min(3, max(2, len(pages) - 1)) for offset in _numberings(row)
-        )
-        has_number = any(_PAGE_NUMBER.fullmatch(line.text) for line in (row[0], row[-1]))
-        is_at_edge = _depth(row[0], page) < _EDGE and all(
-            line.size < 0.95 * body_size for line in row
-        )
-        is_repeated = repeats >= (2 if len(pages) <= 6 else 3)
-        if is_repeated or is_numbered or is_at_edge or (has_number and len(row) == 1):
-            found.update(row)
+    for page, bands in margins:
+        for band in bands:
+            if not all(is_running_head(row, page) for row in band):
+                break  # what is further in is the page's text too
+            found.update(chain.from_iterable(band))
     return found
 
 
-def _margin_rows(page: Page, body_size: float) -> Iterator[Row]:
-    """The rows at the top and at the foot that white space sets apart from the page's text."""
+def _margins(page: Page, body_size: float) -> Iterator[list[list[Row]]]:
+    """For the top and the foot: from the edge in, the bands of rows that white space sets apart."""
     rows = _level_rows(page.lines)
     for side in (rows, rows[::-1]):
-        apart = 0
-        for count, row in enumerate(side[:_MAX_ROWS], 1):
-            is_large = any(line.size > 1.15 * body_size and line.text[0].isalpha() for line in row)
-            is_number = count == 1 and len(row) == 1 and _PAGE_NUMBER.fullmatch(row[0].text)
-            if is_large or _depth(row[0], page) > (2 * _MARGIN if is_number else _MARGIN):
+        bands: list[list[Row]] = []
+        start = 0
+        for end, row in enumerate(side[:_MAX_ROWS], 1):
+            is_number = end == 1 and _is_page_number(row)
+            margin = 2 * _MARGIN if is_number else _MARGIN
+            if _depth(row[0], page) > margin or _reads_as_body(row, page, body_size):
                 break
-            if count == len(side):  # the page has nothing else
-                apart = count if is_number else apart
-            elif abs(side[count][0].baseline - row[0].baseline) > 1.7 * min(body_size, row[0].size):
-                apart = count
-        for row in side[:apart]:
-            if not _reads_as_body(row, page, body_size):
-                yield row
+            if end == len(side):  # the page has nothing else
+                is_apart = is_number or _depth(row[0], page) < _EDGE
+            else:
+                distance = abs(side[end][0].baseline - row[0].baseline)
+                is_smaller = row[0].size < 0.9 * side[end][0].size and _depth(row[0], page) < _EDGE
+                is_apart = is_smaller or distance > 1.7 * min(body_size, row[0].size)
+            if is_apart:
+                bands.append(side[start:end])
+                start = end
+        yield bands
+
+
+def _is_page_number(row: Row) -> bool:
+    return len(row) == 1 and bool(_PAGE_NUMBER.fullmatch(row[0].text))
 
 
 def _reads_as_body(row: Row, page: Page, body_size: float) -> bool:
-    """A sentence in the size of the text, and not near the edge, may repeat and still be text."""
+    """A heading, a footnote or a sentence of the text may repeat from page to page, too."""
     line = row[0]
+    if _is_page_number(row):
+        return False
+    if line.parts[0][1] is Style.SUPERSCRIPT or line.size > max(1.15 * body_size, _SMALL_PRINT):
+        return True
     is_sentence = line.text.endswith((".", "?", "!")) and line.text.count(" ") >= 2
     is_heading = line.bold and line.size >= body_size and len(row) == 1
     in_body = line.size >= 0.97 * body_size and _depth(line, page) > 0.08
@@ -110,8 +127,6 @@ def _signature(line: Line, page: Page) -> tuple[str, int]:
 
 def _numberings(row: Row) -> set[int]:
     """For a number at either end of the row, how far it is from the page's place in the file."""
-    if row[0].parts[0][1] is Style.SUPERSCRIPT:  # a footnote
-        return set()
     text = " ".join(line.text for line in row)
     if text.endswith("."):
         return set()
@@ -127,20 +142,27 @@ def _line_numbers(lines: list[Line]) -> list[Line]:
     return numbers if len(numbers) >= 8 and steps in ({1}, {5}) else []
 
 
-def _contents(lines: list[Line]) -> list[Line]:
-    """The rows with a line of dots that leads to a page number, and their heading."""
-    if not any(_LEADERS.search(line.text) for line in lines):
+def _contents(lines: list[Line], page_count: int) -> list[Line]:
+    """The rows with a line of dots that leads to a page's number, and their heading."""
+    if page_count <= 2 or not any(_LEADERS.search(line.text) for line in lines):
         return []
     rows = [(row, " ".join(line.text for line in row)) for row in _level_rows(lines)]
-    entries = [row for row, text in rows if text[-1] not in ".·… " and _LEADERS.search(text)]
-    if len(entries) < 3:
+    entries = [row for row, text in rows if _is_entry(text, page_count)]
+    if not entries:
         return []
     top, bottom = entries[0][0].baseline, entries[-1][0].baseline
-    return [
-        line
-        for row, text in rows
-        for line in row
-        if _CONTENTS.fullmatch(text)
-        or (top <= row[0].baseline <= bottom and _LEADERS.search(text))
-        or (top - 3 * line.size <= row[0].baseline <= bottom and row[-1].text.isdigit())
-    ]
+    found: list[Line] = []
+    for row, text in rows:
+        is_among_entries = top - 3 * row[0].size <= row[0].baseline <= bottom + 6 * row[0].size
+        is_entry = row[-1].text.isdigit() or _is_entry(text, page_count)
+        if _CONTENTS.fullmatch(text) or (is_among_entries and is_entry):
+            found += row
+    return found
+
+
+def _is_entry(text: str, page_count: int) -> bool:
+    """A price list has dots too, but seldom only numbers that could be pages."""
+    leaders = _LEADERS.search(text)
+    if not leaders or not leaders["page"]:
+        return False
+    return not leaders["page"].isdigit() or int(leaders["page"]) <= 2 * page_count + 10

@@ -12,6 +12,9 @@ from arduo.readers.prose.pieces import Style
 
 _SENTENCE_END = re.compile(r"[.!?:][\"'”’)\]]*(?:\[[\d, –-]+\])*$")
 _CAPTION = re.compile(r"(?:fig(?:ure|\.)?|table|chart|box) ?\d+[.:]", re.IGNORECASE)
+_INDENT = 0.7
+_TALLEST_CELL = 15
+"""Both in ems."""
 _MAX_INTERRUPTIONS = 200
 """How many footnotes, captions and cells may stand between two halves of a paragraph."""
 
@@ -106,17 +109,19 @@ def _continues(
     if _is_code(last) != _is_code(line) and _has_room(last, line, last.column_right):
         return False
     is_inner = len(paragraph.lines) > 1
-    margin = max(other.right for other in (*paragraph.lines[-4:], line))
-    if not is_inner and paragraph.kind is not BlockKind.CELL:
+    nearby = [other for other in paragraph.lines[-4:] if _is_in_column(last, other)]
+    margin = max(other.right for other in (*nearby, line))
+    wraps = following and following.text[0].islower() and _is_below(line, following)
+    if not (is_inner or wraps or paragraph.kind is BlockKind.CELL):
         margin = max(margin, last.column_right - (last.left - last.column_left))
     if runs_on:
         return True
     if not ended:
         is_short = last.right - last.left < 0.75 * (margin - last.left)
         return not (is_short and _has_room(last, line, margin))
-    shift = (line.left - last.left) / line.size
-    is_indented = shift > 0.7 and (is_inner or paragraph.kind is not BlockKind.LIST_ITEM)
-    is_outdented = shift < -0.7 and is_inner
+    is_hanging = paragraph.kind is BlockKind.LIST_ITEM and not is_inner
+    is_indented = _shift(last, line) > _INDENT and not is_hanging
+    is_outdented = _shift(last, line) < -_INDENT and is_inner
     return not (is_indented or is_outdented or _has_room(last, line, margin))
 
 
@@ -142,55 +147,70 @@ def _continues_in_next_column(
     paragraph: Paragraph, line: Line, following: Line | None, runs_on: bool
 ) -> bool:
     last = paragraph.lines[-1]
-    in_same_column = line.page == last.page and line.column_left == last.column_left
-    if in_same_column or paragraph.kind is BlockKind.CELL:
+    starts_row = following and following.is_beside(line) and following.left > line.right
+    if paragraph.kind is BlockKind.CELL or (
+        starts_row and following and _is_in_column(line, following)
+    ):
         return False
+    if _is_in_column(last, line):  # unless a wide table or picture hid the gutter
+        return runs_on and line.baseline < last.baseline - _TALLEST_CELL * line.size
     if runs_on:
         return True
-    margin = max(last.column_right, *(other.right for other in paragraph.lines[-4:]))
-    is_narrow = last.right - last.left < 7 * last.size
-    if is_narrow or _has_room(last, line, margin) or _CAPTION.match(line.text):
+    margin = last.column_right
+    is_alone = len(paragraph.lines) == 1
+    if (is_alone and last.text.count(" ") < 4) or _CAPTION.match(line.text):
         return False
     if not _ends_sentence(last):
-        return True
-    # A sentence ends with the column. In justified text a full line shows that more follows.
-    is_indented = (
-        following and _is_below(line, following) and line.left > following.left + 0.7 * line.size
-    )
-    is_justified = (
-        len(paragraph.lines) > 1 and abs(paragraph.lines[-2].right - last.right) < 0.2 * last.size
-    )
-    return is_justified and not is_indented
+        return not _has_room(last, line, margin)
+    # A sentence ends with the column. If its last line is full, more of the paragraph may follow.
+    is_full = last.right + line.first_word_width + 0.3 * last.size > margin
+    if is_alone or not is_full or _is_footnote(paragraph):
+        return False
+    return not (following and _is_below(line, following) and _shift(following, line) > _INDENT)
+
+
+def _is_in_column(line: Line, other: Line) -> bool:
+    return line.page == other.page and line.column_left == other.column_left
+
+
+def _is_footnote(paragraph: Paragraph) -> bool:
+    return paragraph.lines[0].parts[0][1] is Style.SUPERSCRIPT
+
+
+def _shift(line: Line, other: Line) -> float:
+    """How far `other` starts to the right of `line`, in ems."""
+    return (other.left - line.left) / other.size
 
 
 def _interrupted(
     found: list[Paragraph], current: Paragraph | None, line: Line, body_size: float
 ) -> Paragraph | None:
     """The paragraph that `line` takes up again, after footnotes, a caption or a table."""
-    if abs(line.size - body_size) > 0.07 * body_size or _has_marker(line) or line.bold:
+    is_body = abs(line.size - body_size) < 0.07 * body_size and not line.bold
+    is_at_margin = line.left - line.column_left < 3 * line.size
+    if not (is_body and is_at_margin) or _has_marker(line) or _CAPTION.match(line.text):
+        return None
+    if line.parts[0][1] is Style.SUPERSCRIPT:
+        return None
+    if not line.text[0].islower() and _has_room(line, line, line.column_right):
         return None
     for paragraph in reversed(found[-_MAX_INTERRUPTIONS:]):
         last = paragraph.lines[-1]
-        if last.page < line.page - 2 or _is_heading(paragraph, body_size):
-            return None
         is_aside = paragraph.kind is BlockKind.CELL or _CAPTION.match(paragraph.lines[0].text)
-        if _same_size(last, line) and not is_aside:
-            is_cut = not _ends_sentence(last) and not _has_room(last, line, last.column_right)
-            has_moved = line.page != last.page or line.column_left != last.column_left
-            is_body = abs(line.left - line.column_left) < 3 * line.size and not _CAPTION.match(
-                line.text
-            )
-            is_long = line.text[0].islower() or not _has_room(line, line, line.column_right)
-            if paragraph is not current and is_cut and has_moved and is_body and is_long:
-                return paragraph
-            return None
+        if is_aside or _is_footnote(paragraph) or last.size < 0.93 * line.size:
+            continue
+        is_cut = not _ends_sentence(last) and not _has_room(last, line, last.column_right)
+        has_moved = not _is_in_column(last, line) and last.page >= line.page - 2
+        is_heading = _is_heading(paragraph, body_size)
+        resumes = paragraph is not current and is_cut and has_moved and not is_heading
+        return paragraph if resumes else None
     return None
 
 
 def _is_next_cell(paragraph: Paragraph, line: Line) -> bool:
     first, last = paragraph.lines[0], paragraph.lines[-1]
-    in_same_column = line.page == first.page and line.column_left == first.column_left
-    return in_same_column and line.left > first.right and line.top < last.bottom
+    is_level = first.top - 2 * line.size < line.baseline and line.top < last.bottom
+    return _is_in_column(first, line) and line.left > first.right and is_level
 
 
 def _is_heading(paragraph: Paragraph, body_size: float) -> bool:
