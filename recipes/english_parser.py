@@ -31,7 +31,7 @@ from recipes.wordnet import FOLDER, irregular_lemmas, word_classes
 TEACHER, STUDENT = Path("build", "english-teacher"), Path("build", "english-student")
 TREES = Path("build", "english-trees")
 TEACHER_PLAN = Plan("en", "FacebookAI/roberta-base", None, 3, 1e-4, segmenter_epochs=10)
-STUDENT_PLAN = Plan("en", CREDITS["minilm"]["name"], 1, 6, 3e-3, recurrent=True, segmenter_epochs=6)
+STUDENT_PLAN = Plan("en", CREDITS["minilm"]["name"], 1, 7, 3e-3, recurrent=True, segmenter_epochs=6)
 
 _PART_CHARACTERS = 300_000
 _CREDITS = [

@@ -87,7 +87,7 @@ def test_awkward_text_passes_the_validator(tmp_path):
 
 
 def test_ewt_from_raw_text(data, tmp_path):
-    gold = data / "ud" / "en_ewt-ud-test.conllu.gz"
+    gold = data / "ud" / "en_ewt-ud-dev.conllu.gz"
     assert official_scores(gold)["LAS"] >= 85
     (tmp_path / "raw.txt").write_text(raw_text(gold))
     assert run("parse", tmp_path / "raw.txt", "-o", tmp_path / "out.conllu").returncode == 0

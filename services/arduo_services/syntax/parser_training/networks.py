@@ -125,7 +125,7 @@ class TransformerTagger(Tagger):
 class RecurrentTagger(Tagger):
     """Stacked BiLSTMs over words: quick, but it needs millions of words of a teacher's trees."""
 
-    batch_words = 1500
+    batch_words = 3000
     pads = False
 
     def __init__(
@@ -146,7 +146,7 @@ class RecurrentTagger(Tagger):
             for layer in range(layers)
         )
         self.norms = nn.ModuleList(nn.LayerNorm(2 * width) for _ in range(layers))
-        self.layer_dropout = FastDropout(0.08)
+        self.dropouts = nn.ModuleList(FastDropout(0.08) for _ in range(layers))
 
     def read(self, sentences: Sentences) -> Tensor:
         by_position = zip(*([ROOT, *words] for words in sentences), strict=True)
@@ -160,7 +160,7 @@ class RecurrentTagger(Tagger):
         vectors = self.word_norm(vectors + self.table(torch.from_numpy(features[:, 2:])))
         hidden = nn.functional.embedding(torch.from_numpy(codes).view(-1, len(sentences)), vectors)
         for number, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
-            found, _ = layer(self.layer_dropout(hidden))
+            found, _ = layer(self.dropouts[number](hidden))
             if number:
                 found = found + hidden
             hidden = norm(found)
