@@ -14,7 +14,7 @@ from pathlib import Path
 
 from arduo_api.limits import batched
 from arduo_api.v1.parser_pb2 import ParseResponse
-from arduo_api.v1.tree_pb2 import SPLITTING_AUTOMATIC, DocumentPiece
+from arduo_api.v1.tree_pb2 import SPLITTING_AUTOMATIC, DocumentPiece, Sentence
 from arduo_services.runtime.models import StoredModel
 from arduo_services.syntax.blocks import Block, blocks
 from arduo_services.syntax.loading import BUNDLED_PARSER, load_parser
@@ -26,14 +26,18 @@ from recipes.data import CREDITS, data
 from recipes.english_punctuation import Punctuator
 from recipes.parser import read, train
 from recipes.parser_scores import official_scores
-from recipes.wordnet import FOLDER, irregular_lemmas, word_classes
+from recipes.wordnet import FOLDER, ONLY_A_NOUN, irregular_lemmas, word_classes
 
 TEACHER, STUDENT = Path("build", "english-teacher"), Path("build", "english-student")
 TREES = Path("build", "english-trees")
 TEACHER_PLAN = Plan("en", "FacebookAI/roberta-base", None, 3, 1e-4, segmenter_epochs=10)
-STUDENT_PLAN = Plan("en", CREDITS["minilm"]["name"], 1, 7, 3e-3, recurrent=True, segmenter_epochs=6)
+STUDENT_PLAN = Plan(
+    "en", CREDITS["minilm"]["name"], 1, 7, 3e-3, recurrent=True, segmenter_epochs=10
+)
 
 _PART_CHARACTERS = 300_000
+_SEGMENTED_PARAGRAPHS = 10_000
+_RARE_OPENINGS = 3000
 _CREDITS = [
     {"name": TEACHER_PLAN.encoder, "credit": "Liu et al. 2019", "terms": "MIT", "use": "teacher"},
     {
@@ -70,9 +74,7 @@ def parse_prose(numbers: slice = slice(None)) -> None:
 
 def taught_trees() -> list[Paragraph]:
     parts = (ParseResponse.FromString(path.read_bytes()) for path in sorted(TREES.glob("*.binpb")))
-    paragraphs = [piece.sentences[:] for part in parts for piece in part.pieces]
-    _mend_opening_nouns(paragraphs)
-    return paragraphs
+    return [piece.sentences[:] for part in parts for piece in part.pieces]
 
 
 def _mend_opening_nouns(paragraphs: Sequence[Paragraph]) -> None:
@@ -89,6 +91,32 @@ def _mend_opening_nouns(paragraphs: Sequence[Paragraph]) -> None:
             sentence.lemmas[first] = sentence.lemmas[first].lower()
 
 
+def _rare_openings(paragraphs: Sequence[Paragraph], classes: dict[str, int]) -> list[Paragraph]:
+    """Trees such as "Anaemia is common", each with another rare noun. Only a tagger reads these."""
+    chance = random.Random(0)
+    nouns = [
+        word
+        for word, bits in classes.items()
+        if bits == ONLY_A_NOUN and len(word) > 5 and not word.endswith("s")
+    ]
+    models = [
+        sentence
+        for paragraph in paragraphs
+        for sentence in paragraph
+        if sentence.xpos[0] in ("NN", "NNP")
+        and sentence.deprels[0].startswith("nsubj")
+        and sentence.xpos[1] in ("VBZ", "MD")
+        and len(sentence.forms) < 20
+    ]
+    found = []
+    for noun in chance.sample(nouns, _RARE_OPENINGS):
+        tree = Sentence()
+        tree.CopyFrom(chance.choice(models))
+        tree.forms[0], tree.lemmas[0], tree.upos[0], tree.xpos[0] = noun.title(), noun, "NOUN", "NN"
+        found.append([tree])
+    return found
+
+
 def ewt(split: str) -> Path:
     return data("ud", f"en_ewt-ud-{split}.conllu.gz")
 
@@ -100,12 +128,15 @@ def teacher_corpus(wordnet: Path) -> Corpus:
 
 
 def student_corpus(wordnet: Path) -> Corpus:
-    corpus, taught = teacher_corpus(wordnet), taught_trees()
+    corpus, taught, classes = teacher_corpus(wordnet), taught_trees(), word_classes(wordnet)
+    some = taught[:_SEGMENTED_PARAGRAPHS]
     segmented = [
-        *map(Segmented.of, [*corpus.train, *corpus.train, *taught[::6]]),
-        *Punctuator([*corpus.train, *taught]).paragraphs(12_000),
+        *map(Segmented.of, [*corpus.train, *some]),
+        *Punctuator([*corpus.train, *some]).paragraphs(15_000),
     ]
-    return corpus._replace(taught=taught, segmented=segmented, word_classes=word_classes(wordnet))
+    _mend_opening_nouns(taught)
+    taught += _rare_openings(taught, classes)
+    return corpus._replace(taught=taught, segmented=segmented, word_classes=classes)
 
 
 def main() -> None:

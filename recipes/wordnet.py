@@ -12,6 +12,8 @@ from arduo_services.syntax.native.lemmas import lexicon_key
 
 FOLDER = Path("/usr/share/wordnet")
 """Where Debian's wordnet-base puts it."""
+ONLY_A_NOUN = 1
+"""One of `word_classes`."""
 
 
 def irregular_lemmas(folder: Path) -> dict[str, str]:
