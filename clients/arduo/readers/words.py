@@ -1,6 +1,7 @@
 """Tables of one word a row, as in eye-tracking data: their rows are joined into sentences."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from arduo.options import ReadOptions
 from arduo.readers import files
 from arduo.readers.cells import as_text, uncomputed_error
 from arduo.readers.items import Inputs, Item, WordCells, text_item
+from arduo.readers.labels import is_missing
 from arduo.readers.tables import Table
 from arduo.readers.word_order import disorder
 from arduo_api.errors import ArduoError, quoted
@@ -74,10 +76,10 @@ def _sentences(
     forms = [_form(row, word_column) for row in rows]
     groups: dict[tuple[str, ...], list[int]] = {}
     for number, row in enumerate(rows):
-        key = tuple(as_text(row.cells[place]).strip() for place in key_columns)
+        key = tuple(_code(row.cells[place]) for place in key_columns)
         if error := uncomputed_error(table, row.cells, key_columns):
             raise error
-        if forms[number] and not any(key):
+        if forms[number] and all(map(is_missing, key)):
             cause = f"row {quoted(row.id)} has a word but no {quoted(options.sentence_by[0])}"
             raise files.unreadable(table.name, f"{cause}; fill that column in for every word")
         groups.setdefault(key, []).append(number)
@@ -100,7 +102,7 @@ def _sentences(
         by_position: dict[_Position, list[int]] = {}
         unplaced = []
         for number in numbers:
-            position = _position(as_text(rows[number].cells[position_column]).strip())
+            position = _position(_code(rows[number].cells[position_column]))
             if position:
                 by_position.setdefault(position, []).append(number)
             elif forms[number]:
@@ -123,6 +125,11 @@ def _sentences(
 
 def _form(row: NamedRow, column: int) -> str:
     return as_text(row.cells[column]).strip()
+
+
+def _code(cell: Any) -> str:
+    """A key or a position, with full-width digits and their like as plain ones."""
+    return unicodedata.normalize("NFKC", as_text(cell)).strip()
 
 
 def _position(cell: str) -> _Position:

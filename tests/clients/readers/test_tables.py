@@ -43,6 +43,8 @@ FORMS = {
     "gaps.csv": CLEAN.replace("\r\n", ",,\n\n,,\n").encode(),
     "a.csv.gz": gzip.compress(CLEAN.encode()),
     "a.csv.xz": lzma.compress(CLEAN.encode()),
+    "spaced.csv": re.sub(r"(?m)^(\w+),", r"\1, ", CLEAN).encode(),
+    "fenced.csv": f"```csv\n{CLEAN}```\n".encode(),
     "a.csv.bz2": bz2.compress(CLEAN.encode()),
     "padded.csv": CLEAN.replace(',"Caf', ', "Caf').encode(),
     "a.json": json.dumps([{"id": i, "text": t} for i, t in ROWS], indent=1).encode(),

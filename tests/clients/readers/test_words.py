@@ -66,6 +66,7 @@ def test_words_in_order_need_no_positions():
     counts = WORDS.assign(fixations=[random.Random(n).randint(0, 3) for n in range(len(WORDS))])
     for rows in (counts, counts.drop(columns="zone"), WORDS.sort_values("zone")):
         assert texts(rows, **OPTIONS) == SENTENCES
+    assert texts(WORDS.assign(s=["１", *WORDS["s"][1:]]), **OPTIONS) == SENTENCES
     assert len(texts(READERS, word_column="w", sentence_by=["s", "reader"])) == 4
 
 

@@ -1,6 +1,6 @@
 """TSV and CSV files, whatever their separator."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from arduo.options import ReadOptions
@@ -8,7 +8,7 @@ from arduo.readers import files
 from arduo.readers.files import File
 from arduo.readers.tables.grid import NumberedRow, grid_table, head_of, header_place
 from arduo.readers.tables.records import RecordReader
-from arduo.readers.tables.table import Row, Table
+from arduo.readers.tables.table import CODE_FENCE, Row, Table
 from arduo.report.formulas import restored
 from arduo_api.limits import batched
 
@@ -27,7 +27,10 @@ def read_delimited(file: File, kind: str, wanted: Sequence[str], options: ReadOp
     notes: list[str] = []
 
     def rows(width: int) -> Iterator[NumberedRow]:
-        reader = RecordReader(chain(first, chain.from_iterable(groups)), separator, width)
+        lines: Iterable[str] = chain(first, chain.from_iterable(groups))
+        if CODE_FENCE.fullmatch(first[0]):
+            lines = ("\n" if CODE_FENCE.fullmatch(line) else line for line in lines)
+        reader = RecordReader(lines, separator, width, _is_spaced(heads[separator], wanted))
         yield from reader
         if reader.stray_quotes:
             notes.append(
@@ -57,6 +60,13 @@ def _fit(
         return len(head[0][1]) == len(columns), 0
     place = header_place(head, wanted)
     return place is not None, len(head[place or 0][1])
+
+
+def _is_spaced(head: Sequence[NumberedRow], wanted: Sequence[str]) -> bool:
+    """Whether the header is typed as `id, text, label`."""
+    place = header_place(head, wanted)
+    names = [] if place is None else head[place][1]
+    return len(names) > 1 and all(name.startswith(" ") for name in names[1:])
 
 
 def _some(lines: Sequence[int]) -> str:

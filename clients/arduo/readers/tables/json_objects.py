@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from arduo.readers import files
 from arduo.readers.files import File
-from arduo.readers.tables.table import LazyCells, Row, Table
+from arduo.readers.tables.table import CODE_FENCE, LazyCells, Row, Table
 from arduo_api.errors import ArduoError, Reason
 
 _Entry = dict[str, Any] | ArduoError
@@ -32,7 +32,7 @@ _DECODER = json.JSONDecoder(parse_float=_AsTyped, strict=False)
 def read_json_lines(file: File, encoding: str) -> Table:
     def entries() -> Iterator[_Entry]:
         for number, line in enumerate(files.read_lines(file, encoding), 1):
-            if line.strip():
+            if line.strip() and not CODE_FENCE.fullmatch(line):
                 yield _line_entry(line, f"{file.name}, line {number}")
 
     return _table(file.name, entries)

@@ -25,9 +25,13 @@ class Record(NamedTuple):
 
 
 class RecordReader:
-    """Reads lines that have their ends. `width` is the header's number of cells, if known."""
+    """Reads lines that have their ends."""
 
-    def __init__(self, lines: Iterable[str], separator: str, width: int | None = None) -> None:
+    def __init__(
+        self, lines: Iterable[str], separator: str, width: int | None = None, spaced: bool = False
+    ) -> None:
+        """`width` is the header's number of cells. With `spaced`, a space follows each separator."""
+        self._spaced = spaced
         self._lines = iter(lines)
         self._put_back: deque[str] = deque()
         self._separator, self._width = separator, width
@@ -53,7 +57,11 @@ class RecordReader:
     def _split(self, line: str) -> list[str]:
         """A table of one column has nothing to separate, so its commas are text."""
         line = line.rstrip(_LINE_END)
-        return [line] if self._width == 1 else line.split(self._separator)
+        if self._width == 1:
+            return [line]
+        if self._spaced:
+            line = line.replace(f"{self._separator} ", self._separator)
+        return line.split(self._separator)
 
     def _record(self, number: int, taken: list[str]) -> list[str]:
         """The record that starts at the one line in `taken`. Its further lines are added there."""
@@ -96,7 +104,7 @@ class RecordReader:
             cells.append(cell)
             if not line.startswith(self._separator, position):
                 return cells
-            position += 1
+            position += 2 if self._spaced and line.startswith(" ", position + 1) else 1
 
     def _quoted_cell(
         self, taken: list[str], start: int, may_run_on: bool
@@ -132,7 +140,7 @@ class RecordReader:
         if len(rows) < 2 or any(len(row) < 2 for row in rows):
             return False
         if not rows[0][0].lstrip().startswith('"'):
-            if self._separator != "\t" and _is_prose(rows):
+            if self._separator != "\t" and not self._spaced and _is_prose(rows):
                 return False
             return self._are_alike([row[0] for row in rows])
         return self._are_alike([row[-1] for row in rows])

@@ -1,5 +1,6 @@
 """What every reader of tables returns."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -7,6 +8,8 @@ from typing import Any, NamedTuple
 from arduo.readers import files
 from arduo_api.errors import ArduoError, Reason, quoted
 
+CODE_FENCE = re.compile(r"```\w*\s*")
+"""The lines around a table that was copied from a chat or from Markdown."""
 _COLUMNS_SHOWN = 200
 
 
