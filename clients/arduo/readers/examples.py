@@ -53,6 +53,8 @@ def _read(source: Source, reading: ReadOptions, options: LabelOptions) -> Exampl
     level = options.level or ("sentence" if options.material else None)
     inputs = _items(source, reading, options, level)
     items, notes = inputs.items, inputs.notes
+    if inputs.one_sentence_each:
+        items = _in_sentences(items, notes)
     if not items:
         raise ArduoError(Reason.BAD_INPUT, "the inputs have no rows")
     for item in items:
@@ -112,6 +114,15 @@ def _items(
     if all((reading.format or files.format_of(path)) == "conllu" for path in source):
         return Inputs([item for path in source for item in _commented(path, reading, level)])
     return read_paths(source, reading, targets)
+
+
+def _in_sentences(words: Sequence[Item], notes: list[str]) -> list[Item]:
+    """Corpora of gaze have a few words, such as headings, that belong to no sentence."""
+    strays = [word for word in words if word.target is not None and word.sentence_key is None]
+    if strays:
+        first = quoted(strays[0].id)
+        notes.append(f"left out {len(strays):,} row(s) that are in no sentence, such as {first}")
+    return [word for word in words if word.target is None or word.sentence_key is not None]
 
 
 def _commented(path: Path, reading: ReadOptions, level: str | None) -> list[Item]:

@@ -12,10 +12,12 @@ _POSITION_NAME = re.compile(
     r"|(?:word|token|tok|w|ia|roi|region)(?:id|number|num|nr|no|n)(?:insent\w*|withinsent\w*)?"
 )
 _READER_NAME = re.compile(r"(?:reader|subject|subj|participant|worker|pp)(?:id|nr|no|number)?")
-_WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(?:\.0*)?")
+_NUMBER = re.compile(r"-?[0-9]{1,15}(?:[.,][0-9]+)?")
+_DIGITS = re.compile(r"[0-9]{1,18}")
 _FEWEST_TELLING_WORDS = 5
 """Fewer may be in some order by chance."""
 
+Position = tuple[float, ...]
 _Sentences = Sequence[Sequence[int]]
 """The rows of each sentence, in the table's order."""
 
@@ -62,17 +64,23 @@ def disorder(
     return None
 
 
+def position_of(cell: str) -> Position:
+    """A number, or the numbers in a code such as "w12" or "1-3-12". Empty if it has none."""
+    if _NUMBER.fullmatch(cell):
+        return (float(cell.replace(",", ".")),)
+    return tuple(map(int, _DIGITS.findall(cell)))
+
+
 def _positions(
     sentences: _Sentences, cells: Sequence[Sequence[Any]], place: int
-) -> list[list[int]] | None:
-    """A column's values in each sentence, if they are whole numbers that lie close together."""
+) -> list[list[Position]] | None:
+    """A column's values in each sentence, if they could be positions."""
     positions = []
     for rows in sentences:
-        found = [_WHOLE_NUMBER.fullmatch(str(cells[row][place]).strip()) for row in rows]
-        values = [int(number[1]) for number in found if number]
-        if len(values) < len(rows):
+        values = [position_of(str(cells[row][place]).strip()) for row in rows]
+        if not all(value and value[-1] % 1 == 0 for value in values):
             return None
-        if values and max(values) - min(values) > 2 * len(set(values)):
+        if skipped(values) > len(set(values)):
             return None
         positions.append(values)
     if all(len(set(values)) <= 1 for values in positions):
@@ -80,16 +88,23 @@ def _positions(
     return positions
 
 
+def skipped(positions: Sequence[Position]) -> float:
+    """How many numbers are missing between them. A code's last number may start again."""
+    pairs = pairwise(sorted(set(positions)))
+    return sum(after[-1] - before[-1] - 1 for before, after in pairs if before[:-1] == after[:-1])
+
+
 def _numbers_each_word(
-    positions: Sequence[Sequence[int]], sentences: _Sentences, forms: Sequence[str]
+    positions: Sequence[Sequence[Position]], sentences: _Sentences, forms: Sequence[str]
 ) -> bool:
-    """Whether, in every sentence, the numbers are consecutive and each stands for one word."""
+    """Whether the numbers are all but consecutive, and each stands for one word of its sentence."""
+    words = 0
     for values, rows in zip(positions, sentences, strict=True):
-        count = len(set(values))
         pairs = {(value, forms[row]) for value, row in zip(values, rows, strict=True)}
-        if values and (max(values) - min(values) + 1 != count or len(pairs) != count):
+        if len(pairs) != len(set(values)):
             return False
-    return sum(len(set(values)) for values in positions) >= _FEWEST_TELLING_WORDS
+        words += len(pairs)
+    return words >= _FEWEST_TELLING_WORDS and sum(map(skipped, positions)) <= words // 8
 
 
 def _are_alphabetical(texts: Sequence[Sequence[str]]) -> bool:

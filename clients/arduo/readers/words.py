@@ -1,9 +1,8 @@
 """Tables of one word a row, as in eye-tracking data: their rows are joined into sentences."""
 
-import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from arduo.options import ReadOptions
@@ -12,15 +11,13 @@ from arduo.readers.cells import as_text, uncomputed_error
 from arduo.readers.items import Inputs, Item, WordCells, text_item
 from arduo.readers.labels import is_missing
 from arduo.readers.tables import Table
-from arduo.readers.word_order import disorder
+from arduo.readers.word_order import Position, disorder, position_of, skipped
 from arduo_api.errors import ArduoError, quoted
 from arduo_api.v1.common_pb2 import Span
 from arduo_api.v1.regression_pb2 import Target
 
-_NUMBER = re.compile(r"-?[0-9]{1,18}(?:[.,][0-9]+)?")
-_DIGITS = re.compile(r"[0-9]{1,18}")
-
-_Position = tuple[float, ...]
+_Groups = list[tuple[str, list[int]]]
+"""Each sentence's key, and the numbers of its rows."""
 
 
 class NamedRow(NamedTuple):
@@ -46,75 +43,92 @@ def word_items(
 ) -> list[Item]:
     """With `targets`, an item for each row, in the table's order. Else one for each sentence."""
     inputs.one_sentence_each = True
-    sentences = _sentences(inputs, table, rows, options)
-    if not targets:
-        return [_sentence_item(inputs, key, words, rows, options) for key, words in sentences]
-    items: dict[int, Item] = {}
-    for key, words in sentences:
-        text = _joined(words)
-        for word, start in zip(words, _starts(words), strict=False):
-            span = Span(start=start, end=start + len(word.form)) if word.form else None
-            for number in word.rows:
-                row = rows[number]
-                items[number] = Item(
-                    row.id,
-                    "" if row.error else text,
-                    target=Target(span=span),
-                    kept=row.kept,
-                    sentence_key=prefix + key,
-                    error=row.error,
-                )
-    return [items[number] for number in range(len(rows))]
-
-
-def _sentences(
-    inputs: Inputs, table: Table, rows: Sequence[NamedRow], options: ReadOptions
-) -> list[tuple[str, list[_Word]]]:
-    """Each sentence's key, and its words in order."""
     word_column = table.require(options.word_column or "")
     key_columns = [table.require(name) for name in options.sentence_by]
-    forms = [_form(row, word_column) for row in rows]
+    forms = [as_text(row.cells[word_column]).strip() for row in rows]
+    groups, strays = _grouped(table, rows, forms, key_columns)
+    if options.position_column:
+        column = table.require(options.position_column)
+        sentences = _by_position(inputs, table, rows, forms, groups, column)
+    else:
+        _check_order(table, rows, forms, groups, (word_column, *key_columns))
+        sentences = [(key, [_Word(forms[n], [n]) for n in numbers]) for key, numbers in groups]
+
+    items = {number: _stray_item(rows[number], options, targets) for number in strays}
+    for key, words in sentences:
+        if targets:
+            items.update(_target_items(prefix + key, words, rows))
+        else:
+            first = min(number for word in words for number in word.rows)
+            items[first] = _sentence_item(inputs, key, words, rows, options)
+    return [items[number] for number in sorted(items)]
+
+
+def _grouped(
+    table: Table, rows: Sequence[NamedRow], forms: Sequence[str], key_columns: Sequence[int]
+) -> tuple[_Groups, list[int]]:
+    """The rows of each sentence, and those that name none."""
     groups: dict[tuple[str, ...], list[int]] = {}
+    strays = []
     for number, row in enumerate(rows):
-        key = tuple(_code(row.cells[place]) for place in key_columns)
         if error := uncomputed_error(table, row.cells, key_columns):
             raise error
-        if forms[number] and all(map(is_missing, key)):
-            cause = f"row {quoted(row.id)} has a word but no {quoted(options.sentence_by[0])}"
-            raise files.unreadable(table.name, f"{cause}; fill that column in for every word")
-        groups.setdefault(key, []).append(number)
+        key = tuple(_code(row.cells[place]) for place in key_columns)
+        if all(map(is_missing, key)):
+            strays.append(number)
+        else:
+            groups.setdefault(key, []).append(number)
+    if sum(1 for number in strays if forms[number]) > len(rows) / 2:  # as with merged cells
+        name = quoted(table.columns[key_columns[0]])
+        raise files.unreadable(table.name, f"most words have no {name}; fill it in on every row")
+    return [("/".join(key), numbers) for key, numbers in groups.items()], strays
 
-    if not options.position_column:
-        others = [n for n in range(len(table.columns)) if n not in (word_column, *key_columns)]
-        columns = {place: table.columns[place] for place in others}
-        worded = [[n for n in numbers if forms[n]] for numbers in groups.values()]
-        if found := disorder(worded, forms, [row.cells for row in rows], columns):
-            raise files.unreadable(table.name, found)
-        return [
-            ("/".join(key), [_Word(forms[number], [number]) for number in numbers])
-            for key, numbers in groups.items()
-        ]
 
-    position_column = table.require(options.position_column)
+def _stray_item(row: NamedRow, options: ReadOptions, targets: bool) -> Item:
+    cause = f"it has no {quoted(options.sentence_by[0])}, and so is in no sentence"
+    error = ArduoError(Reason.BAD_ROW, cause)
+    return Item(row.id, target=Target() if targets else None, kept=row.kept, error=error)
+
+
+def _check_order(
+    table: Table,
+    rows: Sequence[NamedRow],
+    forms: Sequence[str],
+    groups: _Groups,
+    used: Sequence[int],
+) -> None:
+    others = {place: name for place, name in enumerate(table.columns) if place not in used}
+    sentences = [[number for number in numbers if forms[number]] for _, numbers in groups]
+    if cause := disorder(sentences, forms, [row.cells for row in rows], others):
+        raise files.unreadable(table.name, cause)
+
+
+def _by_position(
+    inputs: Inputs,
+    table: Table,
+    rows: Sequence[NamedRow],
+    forms: Sequence[str],
+    groups: _Groups,
+    column: int,
+) -> list[tuple[str, list[_Word]]]:
+    """Each sentence's key, and its words in order."""
     sentences, gapped = [], []
-    for key, numbers in groups.items():
-        name = "/".join(key)
-        by_position: dict[_Position, list[int]] = {}
+    for key, numbers in groups:
+        by_position: dict[Position, list[int]] = {}
         unplaced = []
         for number in numbers:
-            position = _position(_code(rows[number].cells[position_column]))
-            if position:
+            if position := position_of(_code(rows[number].cells[column])):
                 by_position.setdefault(position, []).append(number)
             elif forms[number]:
                 cause = f"row {quoted(rows[number].id)} has no number as its position"
-                raise files.unreadable(table.name, f"{cause}, in {quoted(options.position_column)}")
+                raise files.unreadable(table.name, f"{cause}, in {quoted(table.columns[column])}")
             else:
                 unplaced.append(_Word("", [number]))
         positions = sorted(by_position)
-        words = [_merged(table, name, by_position[position], forms) for position in positions]
-        sentences.append((name, words + unplaced))
-        if any(after[-1] - before[-1] > 1 for before, after in pairwise(positions)):
-            gapped.append(name)
+        words = [_merged(table, key, by_position[position], forms) for position in positions]
+        sentences.append((key, words + unplaced))
+        if skipped(positions) > 0:
+            gapped.append(key)
     if gapped:
         inputs.notes.append(
             f"{table.name}: the positions of {len(gapped):,} sentence(s) have gaps, so words may be "
@@ -123,20 +137,24 @@ def _sentences(
     return sentences
 
 
-def _form(row: NamedRow, column: int) -> str:
-    return as_text(row.cells[column]).strip()
+def _target_items(
+    key: str, words: Sequence[_Word], rows: Sequence[NamedRow]
+) -> Iterator[tuple[int, Item]]:
+    """For each row of a sentence, by its number."""
+    text = _joined(words)
+    for word, start in zip(words, _starts(words), strict=False):
+        target = Target(span=Span(start=start, end=start + len(word.form)) if word.form else None)
+        for number in word.rows:
+            row = rows[number]
+            item = Item(row.id, target=target, kept=row.kept, sentence_key=key, error=row.error)
+            if not row.error:
+                item.text = text
+            yield number, item
 
 
 def _code(cell: Any) -> str:
     """A key or a position, with full-width digits and their like as plain ones."""
     return unicodedata.normalize("NFKC", as_text(cell)).strip()
-
-
-def _position(cell: str) -> _Position:
-    """A number, or the numbers in a code such as "w12" or "1-3-12". Empty if it has none."""
-    if _NUMBER.fullmatch(cell):
-        return (float(cell.replace(",", ".")),)
-    return tuple(map(int, _DIGITS.findall(cell)))
 
 
 def _merged(table: Table, sentence: str, numbers: list[int], forms: Sequence[str]) -> _Word:

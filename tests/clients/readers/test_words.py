@@ -49,17 +49,26 @@ def test_a_column_that_varies_within_a_result_is_refused(client):
         (WORDS.sort_values("w"), "--position-column 'zone'"),
         (WORDS[::-1].rename(columns={"zone": "k"}), "--position-column 'k'"),
         (WORDS.sample(frac=1, random_state=0), "--position-column 'zone'"),
+        (WORDS.drop(index=2).rename(columns={"zone": "k"})[::-1], "--position-column 'k'"),
+        (WORDS.assign(zone=WORDS["zone"].map("1-5-{}".format))[::-1], "--position-column 'zone'"),
         (READERS.iloc[1:], "--position-column 'zone'"),
         (WORDS.sort_values("w").drop(columns="zone"), "alphabetical"),
         (READERS.drop(columns=["zone", "reader"]), "several times"),
         (READERS.sort_values(["s", "zone"]).drop(columns=["zone", "reader"]), "several times"),
         (READERS.iloc[1:-1].drop(columns="zone"), "values of 'reader'"),
-        (WORDS.assign(s=WORDS["s"].where(WORDS["zone"] == 1)), "has a word but no 's'"),
+        (WORDS.assign(s=WORDS["s"].where(WORDS["zone"] == 1)), "most words have no 's'"),
     ],
 )
 def test_scrambled_or_doubled_words_are_refused_with_the_cause(rows, cause):
     with pytest.raises(arduo.ArduoError, match=cause):
         texts(rows, **OPTIONS)
+
+
+def test_a_word_in_no_sentence_has_its_error_and_is_not_learnt_from(client, tmp_path):
+    (path := tmp_path / "a.csv").write_text("s,w,rt\n,Title,1\n1,Owls,2\n1,hunt.,3\n")
+    assert client.score(path, **OPTIONS)["error"].notna().tolist() == [True, False, False]
+    found = read_examples([path], ReadOptions(**OPTIONS), LabelOptions(["rt"]))
+    assert len(found.examples) == 2 and "1 row(s) that are in no sentence" in found.notes[-1]
 
 
 def test_words_in_order_need_no_positions():
