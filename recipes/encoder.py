@@ -18,7 +18,7 @@ def main() -> None:
         "data": [CREDITS["minilm"] | {"revision": pretrained.revision}],
     }
     with tempfile.TemporaryDirectory() as scratch:
-        model = export_encoder(pretrained, "int8", Path(scratch), about)
+        model = export_encoder(pretrained, "int8", Path(scratch), about, weight_bits=8)
         files = {name: model.file(name) for name in model.manifest["files"]}
         bundle(DEFAULT_ENCODER, "encoder", model.settings, files, about)
 

@@ -64,8 +64,9 @@ class Encoder:
         with self._lock:
             if threads not in self._sessions:
                 files = self._stored.settings["layers"]  # ALBERT's repeat
+                fast_kernel = self._stored.settings.get("weight_bits", 8) < 8
                 loaded = {
-                    name: Session(self._stored.file(name), threads, self.device)
+                    name: Session(self._stored.file(name), threads, self.device, fast_kernel)
                     for name in set(files)
                 }
                 self._sessions[threads] = [loaded[name] for name in files]

@@ -13,7 +13,7 @@ from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import batched
 from arduo_services.embedding.encoder import Encoder, Vectors, Window
 from arduo_services.inference.batching import TOKEN_BUDGET, layout
-from arduo_services.inference.session import Session
+from arduo_services.inference.session import Session, saturates
 from arduo_services.inference.vocabulary import TOKENIZER_FILE, VECTORS_FILE, Vocabulary
 from arduo_services.runtime.models import StoredModel, write_model
 from arduo_services.training.graph import Graph
@@ -33,8 +33,14 @@ _Tokens = Sequence[list[int]]
 
 
 def export_encoder(
-    pretrained: Pretrained, precision: str, scratch: Path, about: Mapping[str, Any]
+    pretrained: Pretrained,
+    precision: str,
+    scratch: Path,
+    about: Mapping[str, Any],
+    weight_bits: int | None = None,
 ) -> StoredModel:
+    """By default, int8 weights have 7 bits on a processor whose fast kernel needs that, and else 8."""
+    weight_bits = weight_bits or (7 if saturates() else 8)
     transformer = Transformer(pretrained.model)
     vocabulary = write_vocabulary(pretrained, scratch, _STORED_AS[precision])
     sample = [
@@ -56,7 +62,7 @@ def export_encoder(
     graphs = [exact[layer] for layer in transformer.layers]
     if precision == "int8":
         fitting, testing = (_feeds(first, vocabulary, part) for part in (calibration, held_out))
-        graphs = _in_int8(transformer, graphs, fitting, testing, expected[:, -1])
+        graphs = _in_int8(transformer, graphs, fitting, testing, expected[:, -1], weight_bits)
 
     names = {
         content: f"layer{n}.onnx" for n, content in reversed(list(enumerate([first, *graphs])))
@@ -67,6 +73,8 @@ def export_encoder(
         settings["fp32_layers"] = [
             n for n, content in enumerate(graphs, 1) if content in exact.values()
         ]
+    if precision == "int8" and weight_bits < 8:
+        settings["weight_bits"] = weight_bits
     files: dict[str, bytes | Path] = {name: content for content, name in names.items()}
     files |= {name: scratch / name for name in (TOKENIZER_FILE, VECTORS_FILE)}
     stored = write_model(scratch / "export", "encoder", settings, files, about)
@@ -112,12 +120,13 @@ def _in_int8(
     calibration: list[Feed],
     held_out: list[Feed],
     expected: Vectors,
+    weight_bits: int,
 ) -> list[bytes]:
     """Each layer in int8, but for those that cost too much accuracy."""
     exact_sessions = list(map(Session, exact))
     rounded = []
     for layer, session in zip(transformer.layers, exact_sessions, strict=True):
-        rounded.append(quantised(partial(_build, transformer, layer), calibration))
+        rounded.append(quantised(partial(_build, transformer, layer), calibration, weight_bits))
         calibration = _through([session], calibration)
     rounded_sessions = list(map(Session, rounded))
 

@@ -29,9 +29,9 @@ def has_cuda() -> bool:
 
 
 @cache
-def _saturates() -> bool:
-    """x86 without VNNI adds int8 products in 16 bits. The cure halves the speed, so we ask first."""
-    (sums,) = Session(SATURATION_PROBE).run(rows=np.full((4, 16), 255, np.uint8))
+def saturates() -> bool:
+    """x86 without VNNI adds int8 products in 16 bits, which 8-bit weights can overflow."""
+    (sums,) = Session(SATURATION_PROBE, fast_kernel=True).run(rows=np.full((4, 16), 255, np.uint8))
     return bool((sums != 16 * 255 * 127).any())
 
 
@@ -41,17 +41,24 @@ class Session:
     By default a run takes one core: batches side by side are faster than one batch on all cores.
     """
 
-    def __init__(self, model: Path | bytes, threads: int = 1, device: str = "cpu") -> None:
+    def __init__(
+        self, model: Path | bytes, threads: int = 1, device: str = "cpu", fast_kernel: bool = False
+    ) -> None:
+        """Where int8 sums can overflow, a slower kernel is used, but for `fast_kernel`: which is
+        safe for a graph whose weights have only 7 bits.
+        """
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4  # failures are raised
         options.enable_mem_pattern = False  # it would keep a plan for every shape
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        if model != SATURATION_PROBE and _saturates():
+        if not fast_kernel and saturates():
             options.add_session_config_entry("session.x64quantprecision", "1")
         self._device = device
         on_gpu = device == "cuda"
-        providers = [(_CUDA, _CUDA_OPTIONS)] * on_gpu + [("CPUExecutionProvider", {})]
+        providers: list[tuple[str, dict[str, int]]] = [("CPUExecutionProvider", {})]
+        if on_gpu:
+            providers.insert(0, (_CUDA, _CUDA_OPTIONS))
         try:
             if on_gpu:
                 onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed

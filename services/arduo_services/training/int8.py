@@ -24,13 +24,13 @@ _ZEROS = np.arange(8, 256, 8)
 """The unsigned level that may stand for 0. After GELU, little lies below it."""
 
 
-def quantised(build: Builder, calibration: Iterable[Feed]) -> bytes:
+def quantised(build: Builder, calibration: Iterable[Feed], weight_bits: int = 8) -> bytes:
     """The network with each `linear` in int8. Their inputs must be [tokens, width]."""
     graph = Graph()
     build(graph)
     session = Session(graph.serialise({f"seen{n}": v for n, v in enumerate(graph.projected)}))
     seen = zip(*(session.run(**feed) for feed in calibration), strict=True)
-    graph = _Int8Graph(map(np.concatenate, seen))
+    graph = _Int8Graph(map(np.concatenate, seen), 2 ** (weight_bits - 1) - 1)
     return graph.serialise(build(graph))
 
 
@@ -41,7 +41,7 @@ class _Rounding(NamedTuple):
     zero: int
 
 
-def _best_rounding(seen: Floats, weights: Floats) -> _Rounding:
+def _best_rounding(seen: Floats, weights: Floats, top: int) -> _Rounding:
     largest, heaviest = np.abs(seen).max(axis=0), np.abs(weights).max(axis=1) + 1e-6
     largest += 0.02 * largest.mean() + 1e-9  # a channel that was quiet here may not be elsewhere
     candidates = []
@@ -51,19 +51,22 @@ def _best_rounding(seen: Floats, weights: Floats) -> _Rounding:
         highest, lowest = inputs.max(axis=1, keepdims=True), inputs.min(axis=1, keepdims=True)
         steps = (np.maximum(highest / (255 - _ZEROS), -lowest / _ZEROS) ** 2).mean(axis=0)
         of_inputs = steps.min() * (scaled**2).sum()
-        of_weights = ((np.abs(scaled).max(axis=0) / 127) ** 2).sum() * inputs.var(axis=0).sum()
+        of_weights = ((np.abs(scaled).max(axis=0) / top) ** 2).sum() * inputs.var(axis=0).sum()
         candidates.append(_Rounding(of_inputs + of_weights, smoothing, int(_ZEROS[steps.argmin()])))
     return min(candidates, key=lambda candidate: candidate.noise)
 
 
 class _Int8Graph(Graph):
-    def __init__(self, seen: Iterable[Floats]) -> None:
+    def __init__(self, seen: Iterable[Floats], top: int) -> None:
+        """`top` is the largest integer that a weight may become."""
         super().__init__()
-        self._seen = iter(seen)
+        self._seen, self._top = iter(seen), top
 
     def linear(self, value: str, *layers: Affine) -> list[str]:
         seen = next(self._seen)
-        _, smoothing, level = _best_rounding(seen, np.hstack([weights for weights, _ in layers]))
+        _, smoothing, level = _best_rounding(
+            seen, np.hstack([weights for weights, _ in layers]), self._top
+        )
         zero = np.uint8(level)  # x86 multiplies unsigned activations by signed weights
         value = self.op("Mul", value, 1 / smoothing)
         above, below = (
@@ -77,7 +80,7 @@ class _Int8Graph(Graph):
         outputs = []
         for weights, bias in layers:
             weights = weights * smoothing[:, None]
-            scales = np.abs(weights).max(axis=0) / 127 + 1e-20
+            scales = np.abs(weights).max(axis=0) / self._top + 1e-20
             integers = np.rint(weights / scales).astype(np.int8)
             drift = (seen.mean(axis=0) / smoothing) @ (weights - integers * scales)
             product = self.op(
