@@ -38,7 +38,7 @@ class RegressionHandler:
     def __init__(self, store: Store, upstream: Upstream) -> None:
         self._store, self._upstream = store, upstream
         self._predictor = lru_cache(32)(Predictor)
-        self._shared = Coalescer(self._scored)
+        self._coalesced = Coalescer(self._scored)
 
     def info(
         self, request: pb.RegressionServiceInfoRequest, call: Call
@@ -110,7 +110,7 @@ class RegressionHandler:
 
     def score(self, request: pb.ScoreRequest, call: Call) -> Iterator[pb.ScoreResponse]:
         if is_small(request):
-            yield self._shared(request, call)
+            yield self._coalesced(request, call)
         else:
             yield from self._scored(request, call)
 

@@ -4,13 +4,11 @@ A lone request waits for nothing: requests gather while the cores are busy with 
 text's result does not depend on its neighbours, each caller gets what it would have got alone.
 """
 
+import math
 import threading
-from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, wait
-from itertools import accumulate
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from arduo_api.call import Call
 from arduo_api.v1 import regression_pb2 as pb
@@ -24,13 +22,18 @@ _PASS_BYTES = 24_000
 _PASS_CALLS = 64
 _RETURN_SECONDS = 0.001
 """For each caller that a pass answered, how long the next pass waits for its next request."""
+_CHECK_SECONDS = 0.1
 
 
-class _Waiting(NamedTuple):
-    options: bytes
+@dataclass
+class _Caller:
     request: pb.ScoreRequest
     call: Call
-    answer: Future[pb.ScoreResponse]
+    options: bytes
+    """Requests may share a pass if these are equal."""
+    answer: pb.ScoreResponse
+    error: Exception | None = None
+    answered: threading.Event = field(default_factory=threading.Event)
 
 
 def is_small(request: pb.ScoreRequest) -> bool:
@@ -46,79 +49,96 @@ def is_small(request: pb.ScoreRequest) -> bool:
 class Coalescer:
     def __init__(self, score: Score) -> None:
         self._score = score
-        self._queue: deque[_Waiting] = deque()
+        self._queue: deque[_Caller] = deque()
         self._lock = threading.Condition()
-        self._passes = self._running = self._wanted = 0
+        self._passes = 0
+        """Under way; at most one for each core."""
+        self._in_passes = 0
+        """The callers that those serve."""
+        self._awaited = 0
+        """How many callers a pass is waiting to find in the queue."""
 
     def __call__(self, request: pb.ScoreRequest, call: Call) -> pb.ScoreResponse:
-        (options := pb.ScoreRequest()).CopyFrom(request)
-        del options.inputs[:]
-        targeted = bytes([any(given.targets for given in request.inputs)])  # it decides the level
-        own = _Waiting(options.SerializeToString() + targeted, request, call, Future())
+        answer = pb.ScoreResponse(finished_inputs=len(request.inputs))
+        caller = _Caller(request, call, _options(request), answer)
         with self._lock:
-            if alone := self._passes < cores():
-                self._passes, self._running = self._passes + 1, self._running + 1
+            starts_a_pass = self._passes < cores()
+            if starts_a_pass:
+                self._passes += 1
+                self._in_passes += 1
             else:
-                self._queue.append(own)
-                if len(self._queue) >= self._wanted:
+                self._queue.append(caller)
+                if len(self._queue) >= self._awaited:
                     self._lock.notify()
-        if alone:
+        if starts_a_pass:
             try:
-                self._pass([own])
+                self._run_pass([caller])
             finally:
-                if group := self._next(1):
-                    threading.Thread(target=self._drain, args=[group], name="arduo-share").start()
-        while not wait([own.answer], timeout=0.1).done:
+                if group := self._next_group(1):
+                    threading.Thread(target=self._drain, args=[group], name="arduo-pass").start()
+        while not caller.answered.wait(_CHECK_SECONDS):
             call.check()
-        return own.answer.result()
+        if caller.error:
+            raise caller.error
+        return answer
 
-    def _drain(self, group: list[_Waiting]) -> None:
+    def _drain(self, group: list[_Caller]) -> None:
         while group:
-            self._pass(group)
-            group = self._next(len(group))
+            self._run_pass(group)
+            group = self._next_group(len(group))
 
-    def _next(self, answered: int) -> list[_Waiting]:
+    def _next_group(self, answered: int) -> list[_Caller]:
         """The oldest request and those like it. With none, this pass's place is given up."""
         with self._lock:
             # Passes of one size cost least; left alone, they alternate between large and tiny.
-            share = min(-(-(self._running + len(self._queue)) // cores()), _PASS_CALLS)
-            self._running -= answered
+            share = min(math.ceil((self._in_passes + len(self._queue)) / cores()), _PASS_CALLS)
+            self._in_passes -= answered
             if answered > 1:
-                self._wanted = share
+                self._awaited = share
                 self._lock.wait_for(lambda: len(self._queue) >= share, answered * _RETURN_SECONDS)
-            self._queue = deque(one for one in self._queue if one.call.wanted)
-            group: list[_Waiting] = []
+            waiting = [caller for caller in self._queue if caller.call.wanted]
+            self._queue.clear()
+            group: list[_Caller] = []
             size = 0
-            for _ in range(len(self._queue)):
-                one = self._queue.popleft()
-                fits = size < _PASS_BYTES and len(group) < share
-                if not group or (fits and one.options == group[0].options):
-                    group.append(one)
-                    size += one.request.ByteSize()
+            for caller in waiting:
+                has_room = size < _PASS_BYTES and len(group) < share
+                if not group or (has_room and caller.options == group[0].options):
+                    group.append(caller)
+                    size += caller.request.ByteSize()
                 else:
-                    self._queue.append(one)
-            self._passes -= not group
-            self._running += len(group)
+                    self._queue.append(caller)
+            if not group:
+                self._passes -= 1
+            self._in_passes += len(group)
         return group
 
-    def _pass(self, group: list[_Waiting]) -> None:
-        (joint := pb.ScoreRequest()).CopyFrom(group[0].request)
-        joint.inputs.extend(given for one in group[1:] for given in one.request.inputs)
-        firsts = [0, *accumulate(len(one.request.inputs) for one in group)]
-        answers = [pb.ScoreResponse(finished_inputs=len(one.request.inputs)) for one in group]
+    def _run_pass(self, group: list[_Caller]) -> None:
+        joint = pb.ScoreRequest()
+        joint.CopyFrom(group[0].request)
+        joint.inputs.extend(given for caller in group[1:] for given in caller.request.inputs)
+        # For each of the joint inputs: whose it is, and its index in that caller's request.
+        origins = [(one.answer, n) for one in group for n in range(len(one.request.inputs))]
         try:
-            with Call.shared([one.call for one in group]) as call:
+            with Call.shared([caller.call for caller in group]) as call:
                 for response in self._score(joint, call):
-                    for answer in answers if response.HasField("header") else ():
-                        answer.header.CopyFrom(response.header)
+                    if response.HasField("header"):
+                        for caller in group:
+                            caller.answer.header.CopyFrom(response.header)
                     for level in ("words", "sentences", "documents"):
                         for row in getattr(response, level):
-                            owner = bisect_right(firsts, row.input) - 1
-                            row.input -= firsts[owner]
-                            getattr(answers[owner], level).append(row)
+                            answer, row.input = origins[row.input]
+                            getattr(answer, level).append(row)
         except Exception as error:
-            for one in group:
-                one.answer.set_exception(error)
-        else:
-            for one, answer in zip(group, answers, strict=True):
-                one.answer.set_result(answer)
+            for caller in group:
+                caller.error = error
+        for caller in group:
+            caller.answered.set()
+
+
+def _options(request: pb.ScoreRequest) -> bytes:
+    """All but its inputs, and whether any of those has targets, which decides the level."""
+    options = pb.ScoreRequest()
+    options.CopyFrom(request)
+    del options.inputs[:]
+    targeted = any(given.targets for given in request.inputs)
+    return options.SerializeToString() + bytes([targeted])

@@ -1,0 +1,32 @@
+"""Models that release 0.2.0 stored, and the numbers that it gave with them."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import arduo
+
+HERE = Path(__file__).parent
+TEXT = "The committee postponed its decision."
+
+
+@pytest.fixture
+def old(own, tmp_path):
+    shutil.copytree(HERE / "regression" / "format-1", tmp_path / "home")
+    return own
+
+
+def test_a_word_model_with_every_block_of_features(old):
+    found = old.score(TEXT, model="words")["w"].tolist()
+    assert found == pytest.approx([0.22295, 0.29022, 0.31923, 0.29495, 0.30753], abs=2e-3)
+
+
+def test_an_adapted_model_whose_base_has_since_been_replaced(old):
+    assert old.score(TEXT, model="adapted")["y"][0] == pytest.approx(32.45, abs=0.05)
+
+
+def test_a_parser_from_the_recipe():
+    words = arduo.parse("Lo zio ride dello zaino.", parser=HERE / "syntax" / "format-1")
+    assert words["head"].tolist() == [2, 3, 0, 6, 6, 3, 3]
+    assert words["lemma"].tolist() == ["il", "zio", "ridere", "di", "il", "zaino", "."]
