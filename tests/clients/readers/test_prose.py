@@ -1,8 +1,7 @@
-import zipfile
-
 import pytest
 
 import arduo
+from benchmarks.documents import paragraph, word_bytes
 
 PROSE = "Field notes\n\nThe herons left in March. See the survey x = 1 for more.\n\nan egret\n\ntwo bitterns"
 MARKDOWN = """---
@@ -30,26 +29,12 @@ HTML = """<!DOCTYPE html><HTML><head><title>Tab</title><style>p{}</style></head>
 in March.<sup><a href="#cite_note-1">[1]</a></sup> See <a href="https://example.org">the&#32;survey</a>
 <code>x = 1</code> for more.<script>alert(1)</script><pre>code</pre><p hidden>secret
 <ul><li>an egret<li>two bitterns</ul></body></HTML>"""
-_W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+STYLES = '<w:style w:styleId="C"><w:name w:val="Source Code"/></w:style>'
 
 
 def word_file(path, body):
-    styles = '<w:style w:type="paragraph" w:styleId="C"><w:name w:val="Source Code"/></w:style>'
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, root, inside in (
-            ("document", "document", f"<w:body>{body}</w:body>"),
-            ("styles", "styles", styles),
-        ):
-            archive.writestr(f"word/{name}.xml", f'<w:{root} xmlns:w="{_W}">{inside}</w:{root}>')
+    path.write_bytes(word_bytes(body, styles=STYLES))
     return path
-
-
-def paragraph(*runs, style=""):
-    inside = "".join(
-        run if run[0] == "<" else f'<w:r><w:t xml:space="preserve">{run}</w:t></w:r>'
-        for run in runs
-    )
-    return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr>{inside}</w:p>'
 
 
 @pytest.fixture

@@ -70,7 +70,3 @@ def _read_markup(source: str, kind: str, name: str, whole_page: bool) -> Prose:
         from arduo.readers.prose.markdown.reader import read_markdown
 
         return read_markdown(source, name, mdx=kind == "mdx")
-
-
-def read_prose(file: File, kind: str, encoding: str) -> str:
-    return read_document(file, kind, encoding).text

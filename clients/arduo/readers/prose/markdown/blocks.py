@@ -160,8 +160,10 @@ def _marker_line(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         return not text.startswith(("[!", "{"))
     _push_title(state, line, title)
     state.line = _after_options(state, line, end)
-    documents_code = re.match(r"::: \w+\.\w", text)  # mkdocstrings, whose body is YAML
-    if not documents_code and not _UNREAD_LINE.match(text):
+    if re.match(r"::: \w+\.\w", text):  # mkdocstrings, whose body is YAML
+        while state.line < end and state.sCount[state.line] > state.sCount[line]:
+            state.line += 1
+    elif not _UNREAD_LINE.match(text):
         _read_indented_body(state, line, end)
     return True
 

@@ -119,8 +119,8 @@ def _scan_note(name: str, scanned: list[int]) -> str:
     listed = ", ".join(map(str, scanned[:10]))
     if len(scanned) > 10:
         listed += f" and {len(scanned) - 10:,} more"
-    which = f"pages {listed} are pictures" if len(scanned) > 1 else f"page {listed} is a picture"
-    return f"{name}: {which} or scanned, and text in a picture is not read; {_OCR}"
+    which = f"pages {listed} have" if len(scanned) > 1 else f"page {listed} has"
+    return f"{name}: {which} only a picture, which was not read; if that is a scan, {_OCR}"
 
 
 def _body_size(lines: Iterable[Line]) -> float:

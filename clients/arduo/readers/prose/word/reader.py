@@ -159,6 +159,8 @@ class _Reader:
                 self._add(_CHARACTERS[name], style)
             elif name == "sym":
                 self._add(_symbol(child), style)
+            elif name == "br" and attribute(child, "type") in ("page", "column"):
+                self._add(" ", Style.PLAIN)  # it may fall within a sentence
             elif name in ("br", "cr"):
                 self._furniture.append(" ")
                 self.writer.break_line(kind)
