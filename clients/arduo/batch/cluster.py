@@ -4,7 +4,7 @@ import logging
 import os
 import secrets
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
@@ -16,6 +16,10 @@ from arduo_api.scratch import scratch_folder
 
 _SILENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": ""}
 _OBJECT_STORE_BYTES = 1 << 30
+_NEEDLESS_DAEMONS = ("start_monitor", "start_api_server", "start_log_monitor")
+"""The autoscaler, the dashboard and the forwarder of logs, which are a third of a start's cost."""
+_NO_SPARE_WORKERS = {"RAY_enable_worker_prestart": "0", "RAY_prestart_worker_first_driver": "0"}
+"""Workers that Ray starts ahead lack the job's environment, so they would never be used."""
 
 
 def imported_ray() -> Any:
@@ -51,6 +55,7 @@ def private_ray(cpus: int | None = None) -> Iterator[None]:
         exit_on_sigterm(),
         scratch_folder(Path(parent), "arduo-") as folder,
         _environment(private_environment(folder) | {"ARDUO_HOME": user["ARDUO_HOME"]}),
+        _environment(_NO_SPARE_WORKERS),
         # Ray read RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER into this when it was imported.
         _attribute(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False),
     ):
@@ -58,12 +63,12 @@ def private_ray(cpus: int | None = None) -> Iterator[None]:
         try:
             _start(
                 ray,
+                folder / "ray",  # which Ray opens to all users
                 address="local",
                 num_cpus=cpus,
                 include_dashboard=False,
                 object_store_memory=_OBJECT_STORE_BYTES,
                 runtime_env={"env_vars": user},
-                _temp_dir=str(folder / "ray"),  # which Ray opens to all users
             )
             os.environ["HOME"] = user["HOME"]
             yield
@@ -76,23 +81,40 @@ def private_ray(cpus: int | None = None) -> Iterator[None]:
 def _init(ray: Any, **options: Any) -> None:
     """`ray.init`, but without its handlers of SIGTERM, which print a native stack and may abort."""
     with (
-        _attribute(ray._private.utils, "set_sigterm_handler", lambda handler: None),
+        _attribute(ray._private.utils, "set_sigterm_handler", _nothing),
         _attribute(ray._private.ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
     ):
         ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
 
 
-def _start(ray: Any, **options: Any) -> None:
+def _start(ray: Any, folder: Path, **options: Any) -> None:
     """Now and then a node fails to come up, so it has a second try."""
     for _ in range(2):
         try:
-            with sigterm_postponed():  # a half-started Ray cannot be shut down
-                _init(ray, **options)
+            with sigterm_postponed(), ExitStack() as stack:  # a half-started Ray cannot shut down
+                for name in _NEEDLESS_DAEMONS:
+                    stack.enter_context(_attribute(ray._private.node.Node, name, _nothing))
+                _init(ray, _temp_dir=str(folder), **options)
             return
         except Exception as error:  # Ray has no one kind for this
             cause = _gist(error)
             ray.shutdown()
+            _kill_daemons(folder)
     raise ArduoError(Reason.UNAVAILABLE, f"cannot start Ray: {cause}")
+
+
+def _kill_daemons(folder: Path) -> None:
+    """Those that a failed start left running: children of this process that use its folder."""
+    import psutil
+
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if any(str(folder) in argument for argument in child.cmdline()):
+                child.kill()
+
+
+def _nothing(*arguments: object, **options: object) -> None:
+    """Takes the place of a function of Ray's."""
 
 
 def _gist(error: Exception) -> str:
