@@ -11,8 +11,10 @@ demo: .venv/.base
 up: .venv/.base
 	deploy/up.sh $(BIN)/arduo
 
+# Two processes of one thread each: more threads would only spin against each other.
 test: .venv/.dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 # make contract SERVICE=parser ADDRESS=127.0.0.1:50052
 contract: .venv/.dev

@@ -15,6 +15,25 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+SLOWEST = ("stanza", "test_recipe.py", "test_faults.py", "test_finetune.py", "test_train.py")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Under pytest-xdist, one process runs a whole file, or all that need the trained Stanza.
+
+    The slowest groups start first, so that the processes end together.
+    """
+    if not hasattr(config, "workerinput"):
+        return
+    places = {}
+    for item in items:
+        group = "stanza" if "stanza_models" in item.fixturenames else item.path.name
+        item.add_marker(pytest.mark.xdist_group(group))
+        places[item] = SLOWEST.index(group) if group in SLOWEST else len(SLOWEST)
+    items.sort(key=places.get)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

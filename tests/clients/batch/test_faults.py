@@ -6,14 +6,16 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+import arduo
 from arduo.batch.cluster import private_environment
 from tests.clients.batch.checks import assert_results, parts, sabotage, wait_for_parts
-from tests.helpers import ARDUO, assert_refused, judged, run
+from tests.helpers import ARDUO, judged, run
 
 IN_A_WORKER = """
 import os, sys
@@ -45,17 +47,32 @@ def descendants(pid):
     ]
 
 
-def test_a_killed_worker_and_then_a_killed_driver(client, corpus, tmp_path):
-    out = tmp_path / "out"
+@pytest.fixture
+def ray_scratch(monkeypatch):
+    with tempfile.TemporaryDirectory(prefix="", dir="/tmp") as short:
+        monkeypatch.setenv("RAY_TMPDIR", short)
+        yield Path(short)
+
+
+def test_a_killed_worker_a_killed_driver_and_sigterm(client, corpus, tmp_path, ray_scratch):
+    out, slowly = tmp_path / "out", sabotage(tmp_path, SLOWLY)
     options = corpus, "-o", out, "--shard-rows", 15
-    with started(*options, "--workers", 1, env=sabotage(tmp_path, SLOWLY)) as driver:
+    with started(*options, "--workers", 1, env=slowly) as driver:
         wait_for_parts(out, 1, driver)
         titles = {pid: Path(f"/proc/{pid}/cmdline").read_text() for pid in descendants(driver.pid)}
         (worker,) = (pid for pid, title in titles.items() if title.startswith("ray::Worker"))
         os.kill(worker, signal.SIGKILL)
-        assert_refused(run("batch", *options), "another run is writing")
-        wait_for_parts(out, 9, driver)
+        with pytest.raises(arduo.ArduoError, match="another run is writing"):
+            arduo.batch(corpus, out)
+        wait_for_parts(out, len(parts(out)) + 2, driver)
         driver.kill()
+    assert list(ray_scratch.iterdir())
+    with started(*options, "--workers", 1, env=slowly) as driver:
+        wait_for_parts(out, len(parts(out)) + 1, driver)
+        driver.terminate()
+        assert driver.wait() == 143
+        assert all(line.startswith("arduo: ") for line in driver.stderr)
+    assert not list(ray_scratch.iterdir())
     before = parts(out)
     assert len(pd.read_parquet(out)) == 15 * len(before) < 240
     assert f"ran {16 - len(before)} of 16 shards" in run("batch", *options, "--workers", 2).stderr

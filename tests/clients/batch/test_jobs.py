@@ -17,8 +17,11 @@ from tests.helpers import TEXTS, assert_same, conllu, judged
 
 @pytest.fixture(scope="module", autouse=True)
 def ray(private_home):
-    with arduo.batch.private_ray(cpus=3):
-        yield
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # a worker's are Ray's to set
+            patch.delenv(name, raising=False)
+        with arduo.batch.private_ray(cpus=3):
+            yield
 
 
 @pytest.mark.parametrize("level", ["document", "sentence", "word"])

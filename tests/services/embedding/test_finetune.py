@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import arduo
+from arduo.cli.main import main
 from arduo_api.v1 import regression_pb2, regression_pb2_grpc
 from benchmarks.processes import served
 from tests.helpers import assert_same, rated, run, table
@@ -28,7 +29,7 @@ def test_a_tuned_model_learns_several_labels_and_serves_as_it_was_trained(own, e
     assert not np.allclose(before, after, atol=1e-3)
 
 
-def test_a_word_model_from_the_command_line(own, encoders, tmp_path):
+def test_a_word_model_from_the_command_line(own, encoders, tmp_path, capsys):
     rows = rated(200).assign(
         time=lambda t: t["time"].map(lambda v: f"{v / 100:.1f}".replace(".", ","))
     )
@@ -45,8 +46,9 @@ def test_a_word_model_from_the_command_line(own, encoders, tmp_path):
         "--learning-rate",
         2e-3,
     ]
-    finished = run("finetune", path, *options, "--encoder", encoders["xlm-roberta"])
-    assert "stored the word model 'words'" in finished.stderr
+    command = ["finetune", path, *options, "--encoder", encoders["xlm-roberta"]]
+    assert main(list(map(str, command))) == 0
+    assert "stored the word model 'words'" in capsys.readouterr().err
     scores = table(run("score", path, "--target-column", "item", "--model", "words"))
     assert scores["time"].corr(rated(200)["time"]) > 0.5
     assert own.score("the kiln and the glaze in March", model="words")["time"].between(8, 16).all()

@@ -4,7 +4,7 @@ import json
 import sys
 import threading
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 
 import grpc
@@ -56,8 +56,9 @@ class Three(ExitStack):
         if old := self.processes.get(name):
             old.kill()
             old.wait()
-        for other in ("syntax", "embedding") * (name == "regression"):
-            options += (f"--{other}", f"127.0.0.1:{self.ports[other]}")
+        if name == "regression":
+            for other in ("syntax", "embedding"):
+                options += (f"--{other}", f"127.0.0.1:{self.ports[other]}")
         started = (
             Served([*command, self.ports[name]])
             if command
@@ -66,12 +67,18 @@ class Three(ExitStack):
         self.processes[name] = self.enter_context(started)
 
 
-@pytest.fixture
-def three():
+@pytest.fixture(scope="module")
+def started_three():
     with Three() as processes:
         for name in processes.ports:
             processes.start(name)
         yield processes
+
+
+@pytest.fixture
+def three(started_three):
+    soon(lambda: parser_name(started_three))
+    return started_three
 
 
 def test_overload_is_refused_at_once_and_counted():
@@ -210,11 +217,39 @@ def test_a_long_job_leaves_room_for_scoring(addresses):
         assert all(job.cancel() for job in jobs)
 
 
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "The e" + "\u0301\u0323" * 50_000 + " cat.",
+        "a" * 1_000_000,
+        "a" + " \n" * 500_000 + "b",
+        "a " + "\U0001f468\u200d" * 100_000,
+    ],
+    ids=["combining marks", "one word", "blank lines", "joined emoji"],
+)
+def test_an_odd_text_stalls_neither_liveness_nor_other_callers(addresses, odd):
+    """The deadlines are those of the Kubernetes probes. A stall lasts minutes."""
+    liveness = health_pb2.HealthCheckRequest(service="liveness")
+    with ExitStack() as stack:
+        channels = {n: stack.enter_context(grpc.insecure_channel(a)) for n, a in addresses.items()}
+        stub = regression_pb2_grpc.RegressionServiceStub(channels["regression"])
+        request = regression_pb2.ScoreRequest(inputs=[{"text": odd}])
+        scoring = stack.enter_context(ThreadPoolExecutor(1)).submit(
+            list, stub.Score(request, timeout=60)
+        )
+        while not wait([scoring], timeout=0.02).done:
+            for channel in channels.values():
+                health_pb2_grpc.HealthStub(channel).Check(liveness, timeout=10)
+            assert next(stub.Score(SHORT, timeout=10)).sentences
+        assert scoring.result()
+
+
 def test_the_parser_is_swapped_under_a_running_regression(three, stanza_models):
     before = arduo.score(TEXTS, server=three.address)
     example = [sys.executable, ROOT / "docs/examples/parser_service.py"]
-    for name, options in (("chain", {"command": example}), ("stanza", {})):
-        three.start("syntax", *["--parser", stanza_models("en")] * (name == "stanza"), **options)
+    stanza = ["--parser", stanza_models("en")]
+    for name, options, command in (("chain", [], example), ("stanza", stanza, None)):
+        three.start("syntax", *options, command=command)
         soon(lambda: parser_name(three))
         after = arduo.score(TEXTS, "document", server=three.address)
         assert after["error"].isna().sum() == 5
