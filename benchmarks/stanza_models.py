@@ -28,11 +28,8 @@ def train(gold: Path, language: str, folder: Path, size: str) -> None:
 
     files = ["--txt_file", text, "--label_file", labels, "--mwt_json_file", multiword]
     files += ["--dev_txt_file", text, "--dev_label_file", labels]
-    schedule = ["--steps", 400]
-    if size == "tiny":
-        schedule = ["--steps", 200, "--max_seqlen", 100, "--batch_size", 8, "--lr0", 0.01]
-        schedule += ["--hidden_dim", 16, "--dropout", 0]
-    run(tokenizer, "tokenize", "--lang", language, *files, *schedule)
+    small = ["--max_seqlen", 100, "--batch_size", 8] if size == "tiny" else []
+    run(tokenizer, "tokenize", "--lang", language, *files, "--steps", 400, *small)
     learn = ["--train_file", gold, "--eval_file"]
     run(mwt_expander, "mwt", "--lang", language, *learn, joined, "--gold_file", gold, "--dict_only")
     run(lemmatizer, "lemma", *learn, gold, "--dict_only")

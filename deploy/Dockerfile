@@ -12,7 +12,7 @@ RUN python -m venv /opt/arduo && /opt/arduo/bin/pip install --no-cache-dir .
 
 # A service reads no files of users, so it does without the readers' libraries.
 FROM installed AS for-regression
-RUN /opt/arduo/bin/pip uninstall -y pandas pyarrow openpyxl lxml mammoth
+RUN /opt/arduo/bin/pip uninstall -y pandas pyarrow openpyxl lxml pypdfium2 trafilatura turbohtml
 
 FROM for-regression AS for-syntax
 RUN /opt/arduo/bin/pip uninstall -y scikit-learn scipy skl2onnx onnx

@@ -110,8 +110,11 @@ class Folder:
     def reopen(self) -> None:
         (self._path / _SUMMARY).unlink(missing_ok=True)
 
-    def finish(self, summary: Mapping[str, Any]) -> None:
-        self._commit(_SUMMARY, lambda file: file.write(json.dumps(summary, indent=1).encode()))
+    def finish(self, summary: Mapping[str, Any]) -> dict[str, Any]:
+        """The summary as it was written, which is how a later run reads it."""
+        content = json.dumps(summary, indent=1).encode()
+        self._commit(_SUMMARY, lambda file: file.write(content))
+        return dict(json.loads(content))
 
     def _commit(self, name: str, write: Callable[[IO[bytes]], object]) -> None:
         draft = self._path / _DRAFT

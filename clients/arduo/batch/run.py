@@ -98,8 +98,7 @@ def run(
             "fingerprints": {name: fingerprint for fingerprint, name in job.models.items()},
             "notes": [*notes, *found.inputs.notes[:10]],
         }
-        folder.finish(summary)
-    return summary
+        return folder.finish(summary)
 
 
 def _unfinished(cut: Iterable[Shard], found: Survey, left: set[int]) -> Iterator[Shard]:
