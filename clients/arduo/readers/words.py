@@ -12,7 +12,7 @@ from arduo.readers.items import Inputs, Item, WordCells, text_item
 from arduo.readers.labels import is_missing
 from arduo.readers.tables import Table
 from arduo.readers.word_order import Position, disorder, position_of, skipped
-from arduo_api.errors import ArduoError, quoted
+from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.common_pb2 import Span
 from arduo_api.v1.regression_pb2 import Target
 
