@@ -67,32 +67,32 @@ def word_table(rows: int) -> bytes:
 RAISED = run("owls") + run("4", '<w:vertAlign w:val="superscript"/>')
 CASES = [
     repeated("txt", f"{SENTENCE}\n\n", 10_000, name="prose"),
-    repeated("md", MARKDOWN, 300, name="prose"),
+    repeated("md", MARKDOWN, 150, name="prose"),
     repeated("mdx", f"<Note>\n  {SENTENCE}\n</Note>\n\n", 500, name="components"),
-    repeated("html", HTML, 600, name="prose"),
-    repeated("html", HTML, 200, "<nav><a href=/>Home</a></nav>", "prose under a menu"),
-    Case("prose", "docx", lambda n: word_bytes(paragraph(SENTENCE, SENTENCE) * n), 1000),
-    Case("two columns", "pdf", two_columns, 3),
-    repeated("csv", f'7,"{SENTENCE}"\n', 5000, "id,text\n", "rows"),
-    repeated("tsv", f"7\t{SENTENCE}\n", 5000, "id\ttext\n", "rows"),
-    repeated("jsonl", json.dumps({"text": SENTENCE}) + "\n", 5000, name="rows"),
-    Case("rows", "xlsx", table("to_excel"), 1000),
-    Case("rows", "parquet", table("to_parquet"), 5000),
-    repeated("conllu", CONLLU, 2000, name="trees"),
+    repeated("html", HTML, 200, name="prose"),
+    repeated("html", HTML, 100, "<nav><a href=/>Home</a></nav>", "prose under a menu"),
+    Case("prose", "docx", lambda n: word_bytes(paragraph(SENTENCE, SENTENCE) * n), 400),
+    Case("two columns", "pdf", two_columns, 2),
+    repeated("csv", f'7,"{SENTENCE}"\n', 2000, "id,text\n", "rows"),
+    repeated("tsv", f"7\t{SENTENCE}\n", 2000, "id\ttext\n", "rows"),
+    repeated("jsonl", json.dumps({"text": SENTENCE}) + "\n", 2000, name="rows"),
+    Case("rows", "xlsx", table("to_excel"), 400),
+    Case("rows", "parquet", table("to_parquet"), 2000),
+    repeated("conllu", CONLLU, 1000, name="trees"),
     # Inputs of the kinds that make a careless reader quadratic
     repeated("csv", '1,5","x\n', 4000, "id,text\n"),
     repeated("tsv", '1\t"x\n', 4000, "id\ttext\n"),
     repeated("md", "$$ x\n\n", 4000),
     *(
-        repeated("md", unit, 1500, head="Owls ")
+        repeated("md", unit, 500, head="Owls ")
         for unit in (
             *("$a ", "[a ", "[a](", "*a ", "<b>a ", '<a b="', "&amp; ", "{{< a ", "a[^1] ", "a\n"),
             *("<!-- a\n\n", "<pre>\n\n", "{% comment %}\n\n", "!!! note\n", "> a\n", "[[a "),
         )
     ),
-    repeated("md", "| a | b |\n", 1000, "| a | b |\n|-|-|\n"),
+    repeated("md", "| a | b |\n", 400, "| a | b |\n|-|-|\n"),
     *(
-        repeated("html", unit, 2000)
+        repeated("html", unit, 500)
         for unit in (
             "<div>a",
             "<p><b>a",
@@ -103,10 +103,10 @@ CASES = [
             "<code>a",
         )
     ),
-    repeated("html", "<div class=ad>a</div><p>b", 1000),
-    repeated("html", "<div><a href=a>a</a>", 1000),
-    Case("one paragraph of note marks", "docx", lambda n: word_bytes(paragraph(RAISED * n)), 1000),
-    Case("one table", "docx", word_table, 1000),
+    repeated("html", "<div class=ad>a</div><p>b", 400),
+    repeated("html", "<div><a href=a>a</a>", 400),
+    Case("one paragraph of note marks", "docx", lambda n: word_bytes(paragraph(RAISED * n)), 400),
+    Case("one table", "docx", word_table, 400),
 ]
 
 

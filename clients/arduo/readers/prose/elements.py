@@ -94,7 +94,7 @@ def tag_role(tag: str) -> Role:
 
 def element_role(tag: str, attribute: Attribute) -> Role:
     role = tag_role(tag)
-    if role in UNREAD_ROLES:
+    if role is Role.HIDDEN:
         return role
     if attribute("hidden") not in (None, "until-found"):
         return Role.HIDDEN

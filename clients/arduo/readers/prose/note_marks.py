@@ -19,15 +19,20 @@ _MAX_MARK = 80
 _LABEL = r"(?:\d{1,4}[a-z]?|[a-z]|[ivx]{2,5}|[*∗†‡§¶#]{1,3})(?![^\W_])"
 _MARK = re.compile(rf"(?:{_LABEL}|\[[^\[\]]*\]|[\s,;:()–−-])++|TM|SM")
 _BRACKETED_MARK = re.compile(rf"(?:\[(?:note |n )?(?:{_LABEL}|[\s,;–-])++\]|\s)+")
-_EXPONENT = re.compile(r"[−–-]?(?:\d{1,3}|[a-z])|\d?[+−-]")
 _UNITS = (
-    "[kcdmnµμ]?m|ft|yd|mi|sec|[mµμ]s|[mk]g|m[lL]|mol|min|hr|yr|ha|Hz|mc|[aπ][rx]|bx|sin|cos|tan|chi"
+    "[kcdmnµμ]m|ft|yd|mi|sec|[mµμ]s|[mk]g|m[lL]|mol|min|hr|yr|ha|Hz|mc|[abπ][rx]|sin|cos|tan|chi"
 )
-_BASE = re.compile(
-    rf"(?:(?<![^\W\d])(?<!['’])(?:{_UNITS}|[^\W\d_I])"  # a unit, or a variable
-    r"|(?<![\w.,-])(?:\d{1,3}|\d\.\d)"  # a small number, but not a year, or the end of COVID-19
-    r"|[×x·] ?10|\d ?in|[+−=/*] ?\w{1,3}\))\Z"
+_NO_LETTER_BEFORE = r"(?<![^\W\d])(?<!['’])"
+_ANY_POWER = re.compile(r"[−–-]?(?:\d{1,3}|[a-z])")
+_TAKES_ANY_POWER = re.compile(
+    rf"(?:{_NO_LETTER_BEFORE}[a-zα-ω]|(?<![\w.,-])(?:2|10)|[×x·] ?10|[+−=/*] ?\w{{1,3}}\))\Z"
 )
+"""A variable, the base 2 or 10, or a sum in brackets."""
+_SMALL_POWER = re.compile(r"[23n]|[−–-][123]")
+_TAKES_SMALL_POWER = re.compile(
+    rf"(?:{_NO_LETTER_BEFORE}(?:{_UNITS}|[LRXY])|\d ?in|(?<![\w.,-])(?:\d{{1,3}}|\d\.\d))\Z"
+)
+"""A unit, or a small number: not a year, nor the end of COVID-19."""
 _ELEMENT = re.compile(r"(?:[BCFHKNOPSU]|A[lr]|C[alosu]|Fe|L[iu]|M[go]|Na|P[bu]|R[an]|Sr|m?Tc)\b")
 _SEPARATOR = re.compile(r"[,;–-] ?")
 _CLOSING = re.compile(r"[.,;:!?)\]”’]")
@@ -88,7 +93,9 @@ def _is_mark(style: Style, text: str, before: str, after: str) -> bool:
         return False
     if style is Style.RAISED_PAGE_LINK:
         return True
-    is_exponent = _EXPONENT.fullmatch(text) and _BASE.search(before)
+    if _ANY_POWER.fullmatch(text) and _TAKES_ANY_POWER.search(before):
+        return False
+    is_exponent = _SMALL_POWER.fullmatch(text) and _TAKES_SMALL_POWER.search(before)
     is_charge = text[-1] in "+−-" and before[-1:].isalnum()
     is_isotope = text.isdigit() and before[-1:] in " ([" and _ELEMENT.match(after)
     is_numerator = text.isdigit() and after[:1] in ("/", "⁄")

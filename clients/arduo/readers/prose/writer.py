@@ -20,6 +20,8 @@ _ADDRESS = re.compile(
     r"|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+",
     re.IGNORECASE,
 )
+_TEX = re.compile(r"\\[(\[](?:[^\\]|\\[^()\[\]])++\\[)\]]")
+"""A formula that a web page leaves for MathJax to draw."""
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
@@ -57,6 +59,8 @@ class ProseWriter:
         self._pieces = []
         if "@" in text or ":" in text or "www." in text:
             literals = _merged([*literals, *(found.span() for found in _ADDRESS.finditer(text))])
+        if "\\" in text:
+            literals = _merged([*literals, *(found.span() for found in _TEX.finditer(text))])
         if not _has_words(text, literals):
             return
         base = self._blocks[-1].end + 2 if self._blocks else 0

@@ -71,6 +71,9 @@ class Box:
                 parts.append(child[0])
         return "".join(parts)
 
+    def ends_sentence(self) -> bool:
+        return self.text().rstrip().rstrip('"”’)').endswith((".", "!", "?", ":"))
+
     def own_texts(self) -> list[str]:
         """Each text that stands directly in this box, between the boxes within it."""
         texts: list[list[str]] = [[]]

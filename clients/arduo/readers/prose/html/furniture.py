@@ -34,7 +34,6 @@ _OTHER_STORIES = re.compile(
     r"|follow us|menu|navigation)\b",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"[.!?:][\"”’)]?\s*\Z")
 
 
 def leave_out_furniture(page: Box, source: str) -> int:
@@ -63,6 +62,8 @@ def leave_out_furniture(page: Box, source: str) -> int:
     _leave_out_around(scope, titled)
     page.add_up()
 
+    if title and scope.article_words < _SURE_WORDS:  # then the page's own word counts for more
+        scope = _only_article(scope, title) or scope
     body = _article_body(scope)
     article = _article(body, scope, titled)
     _leave_out_around(article, titled)
@@ -159,6 +160,11 @@ def _leave_out_around(content: Box, titled: set[Box]) -> None:
                 _leave_out(box, titled)
 
 
+def _only_article(scope: Box, title: Box) -> Box | None:
+    articles = [box for box in scope.walk() if box.tag == "article" and box.words]
+    return articles[0] if len(articles) == 1 and articles[0] in title.lineage() else None
+
+
 def _article_body(scope: Box) -> Box:
     """The smallest container with nearly all that the extractor took."""
     body = scope
@@ -218,7 +224,7 @@ def _is_trimming(box: Box, body: Box) -> bool:
     has_heading = any(child.role is Role.HEADING for child in inner)
     if "table" in tags or (has_heading and not tags.isdisjoint(_LIST_TAGS)):
         return False
-    return bool(box.links) or not _SENTENCE_END.search(box.text())
+    return bool(box.links) or not box.ends_sentence()
 
 
 def _leave_out_last_headings(article: Box) -> None:
@@ -272,7 +278,7 @@ def _is_introduced(links: Box, previous: Box | None, is_declared: bool) -> bool:
     if not previous or _names_menu(previous, links):
         return False
     if is_declared and links.tag in _LIST_TAGS and links.page_links < links.links:
-        return previous.role is Role.HEADING or bool(_SENTENCE_END.search(previous.text()))
+        return previous.role is Role.HEADING or previous.ends_sentence()
     is_subheading = previous.role is Role.HEADING and previous.tag != "h1"
     return is_subheading or previous.text().rstrip().endswith(":")
 

@@ -10,12 +10,15 @@ _FURNITURE_ROLES = frozenset(
     "toolbar".split()
 )
 _FURNITURE_NAMES = frozenset(
-    "ad ads advert advertisement breadcrumb breadcrumbs byline carousel comments consent cookie "
-    "cookiebanner cookiebar cookies credit disqus footer gdpr masthead menu modal nav navbar "
-    "navfooter navheader navigation newsletter outbrain pager pagination player playlist popup promo "
-    "recirc recirculation recommendations related share sharing sidebar signup skip skiplink "
-    "slideshow social sphinxsidebar sponsored subscribe taboola tags toc toolbar topbar trending".split()
+    "ad ads advert advertisement breadcrumb breadcrumbs byline comments consent cookie cookiebanner "
+    "cookiebar cookies disqus footer gdpr masthead modal nav navbar navfooter navheader newsletter "
+    "outbrain pager pagination playlist popup promo recirc recirculation related sidebar signup "
+    "skiplink slideshow sphinxsidebar sponsored subscribe taboola toc toolbar topbar trending".split()
 )
+_DOUBTFUL_NAMES = frozenset(
+    "carousel credit menu navigation player recommendations share sharing skip social tags".split()
+)
+"""A café has a menu, and a report has recommendations. Those have sentences, and few links."""
 _NEVER_ARTICLE = re.compile("comments|consent|cookie|foot|gdpr|newsletter|promo|related|subscribe")
 _DESCRIBES_CONTENT = re.compile(r"^(?:has|with|no|is|tag|category|topic|language)[-_]|[:\[.]")
 """Such as "has-sidebar", "tag-cookies" and "http.cookies"."""
@@ -54,12 +57,17 @@ def has_furniture_name(box: Box) -> bool:
     name = box.element.attr("id")
     if name and box.role is not Role.LIST_ITEM and not _is_named_after_heading(box):
         names.append(name)
-    return any(
-        part.lower() in _FURNITURE_NAMES
+    parts = {
+        part.lower()
         for name in names
         if not _DESCRIBES_CONTENT.search(name)
         for part in _NAME_PART.findall(name)
-    )
+    }
+    if not parts.isdisjoint(_FURNITURE_NAMES):
+        return True
+    if parts.isdisjoint(_DOUBTFUL_NAMES):
+        return False
+    return box.link_words > box.words / 5 or not box.ends_sentence()
 
 
 def is_never_article(box: Box) -> bool:

@@ -34,6 +34,8 @@ _SWALLOWING_TAG = re.compile(
 )
 _CSS_RULE = re.compile(r"([^{}]*+)(?:\{([^{}]*+)\}|([{}])|\Z)")
 _CSS_NAME = re.compile(r"[.#][\w-]+")
+_BLANK_LINE = re.compile(r"\n[ \t]*+\n\s*+")
+_PLAIN_WORD = re.compile(r"[(\"“‘']?[^\W_]++(?:['’-][^\W_]++)*+[.,;:!?)\"”’']*+")
 _FORMULA_IMAGE = re.compile(r"\b(?:math|latex|tex)\b")
 
 
@@ -83,7 +85,7 @@ def _visible_tree(page: Node) -> Box:
         for child in node.children:
             if isinstance(child, Text):
                 for text, source in _unstamped(child.data):
-                    box.children.append((text, source))
+                    _add_text(box, text, source)
             elif isinstance(child, Element):
                 role = _role(child, hidden_names)
                 if role is Role.HIDDEN:
@@ -97,6 +99,26 @@ def _visible_tree(page: Node) -> Box:
     return root
 
 
+def _add_text(box: Box, text: str, source: int) -> None:
+    """In preformatted prose, a blank line parts paragraphs."""
+    start = 0
+    for blank in _BLANK_LINE.finditer(text) if box.tag == "pre" else ():
+        box.children.append((text[start : blank.start()], source + start))
+        box.children.append(Box(Element("hr"), Role.BLOCK, box))
+        start = blank.end()
+    box.children.append((text[start:], source + start if source >= 0 else -1))
+
+
+def _is_preformatted_prose(element: Element) -> bool:
+    """Mail archives, standards and old books put their text in <pre>, where others put code."""
+    if element.tag != "pre" or element.select_one("code, span[class]"):
+        return False
+    words = _STAMP.sub("", element.text).split()
+    plain = sum(1 for word in words if _PLAIN_WORD.fullmatch(word))
+    sentences = sum(1 for word in words if word.endswith((".", "?", "!")))
+    return len(words) >= 30 and plain >= 0.9 * len(words) and sentences >= len(words) / 60
+
+
 def _role(element: Element, hidden_names: set[str]) -> Role:
     tag = element.tag
     if tag in ("html", "body"):  # a page that hides all of itself does so only while it loads
@@ -105,7 +127,8 @@ def _role(element: Element, hidden_names: set[str]) -> Role:
         return Role.HIDDEN
     if tag == "img" and _FORMULA_IMAGE.search(element.attr("class") or ""):
         return Role.LITERAL
-    return element_role(tag, element.attr)
+    role = element_role(tag, element.attr)
+    return Role.BLOCK if role is Role.CODE_BLOCK and _is_preformatted_prose(element) else role
 
 
 def _css_names(attribute: Callable[[str], str | None]) -> list[str]:

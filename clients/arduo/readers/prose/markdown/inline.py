@@ -133,6 +133,10 @@ _RULES: dict[str, list[_Rule]] = {
     "{": [
         # Hugo's shortcodes, of which some show a text; Liquid's and Jinja's tags and variables
         _pattern(r"\{\{[<%][^{}]{0,200}?\btext=\"(?P<shown>[^\"{}]*+)\"[^{}]*+\}\}"),
+        _pattern(
+            r"(?P<shown>\{\{[<%] *+(?:param|ref|relref|var|version)\b[^{}]*+\}\})", Role.LITERAL
+        ),
+        _pattern(r"\{%-?(?P<shown> )(?:else|elif|elsif)\b[^{}]*+\}"),
         _between("{{<", r">\}\}"),
         _between("{{%", r"%\}\}"),
         _between("{%", r"%\}"),

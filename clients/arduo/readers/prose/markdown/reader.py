@@ -41,6 +41,7 @@ _TEMPLATE_IN_ADDRESS = re.compile(
 _MARKUP = re.compile(r"[\n!$%&*+:<=\[\\^_`{~]")
 _COPIED = re.compile(r"[^\n| \t][^\n|]*")
 """A stretch of a block's text that stands in the source as it is."""
+_FORMATTING_TAGS = frozenset("b code em i small span strong u".split())
 _OPTIONAL_END_TAGS = frozenset("dd dt li p td th tr".split())
 
 
@@ -115,7 +116,8 @@ def _is_yaml(text: str) -> bool:
         return not text.startswith("\n") and all(line.startswith("#") for line in lines)
     if text.startswith("\n"):
         return outer[0][0].islower() and all(_YAML_KEY.match(line) for line in outer)
-    return bool(_YAML_KEY.match(outer[0]))
+    openings = [part.lstrip("\n").partition("\n")[0] for part in text.split("\n\n")]
+    return all(_YAML_KEY.match(line) for line in (outer[0], *set(openings).intersection(outer)))
 
 
 def _with_plain_addresses(source: str) -> str:
@@ -256,8 +258,9 @@ def _ends_line(tag: re.Match[str]) -> bool:
 def _write_lone_tag(tag: re.Match[str], block: _BlockText, elements: ElementWriter) -> None:
     """A bare tag within a sentence, as in "Add a <script> tag", is a word of that sentence."""
     name, role = tag["name"].lower(), role_of(tag)
-    is_bare = not (tag["attributes"] or tag["empty"] or tag["closing"])
-    needs_no_closer = name in VOID_TAGS or name in _OPTIONAL_END_TAGS
+    is_bare = not ("=" in tag["attributes"] or tag["empty"] or tag["closing"])
+    opens_text = name in _FORMATTING_TAGS and tag.string[tag.end() : tag.end() + 1].isalnum()
+    needs_no_closer = opens_text or name in VOID_TAGS or name in _OPTIONAL_END_TAGS
     hides = role in UNREAD_ROLES and not _ends_line(tag)
     if is_bare and not needs_no_closer and (hides or not _starts_line(tag)):
         block.write(tag[0], tag.start(), elements, Role.LITERAL)

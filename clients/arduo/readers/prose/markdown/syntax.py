@@ -21,6 +21,7 @@ TAG = re.compile(
 _COMPONENT_ROLES = {"Code": Role.LITERAL, "Kbd": Role.LITERAL, "CodeBlock": Role.CODE_BLOCK}
 _TEX = re.compile(r"\\[a-zA-Z]|[\^_={]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_SPACED_WORD = re.compile(r" [a-z]{2,} ")
 
 
 def is_component(tag: re.Match[str]) -> bool:
@@ -42,9 +43,11 @@ def is_formula(text: str) -> bool:
     text = text.strip()
     if not text or text[0] in ")],.;:/?":
         return False
-    if _TEX.search(text):
-        return True
     words = len(_WORD.findall(text))
+    if _TEX.search(text):
+        return "\\" in text or not (text[0].isdigit() and _SPACED_WORD.search(text))
+    if text[-1] in ",;:/(-–":
+        return False
     if text[0].isdigit():
         return words == 0 and (text[-1].isalnum() or text[-1] in ")!")
     is_balanced = text.count("(") == text.count(")")

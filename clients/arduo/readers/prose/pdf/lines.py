@@ -99,7 +99,7 @@ class Page(NamedTuple):
 def read_page(page: Any, number: int) -> Page:
     """`page` is a `pypdfium2.PdfPage`."""
     text_page = page.get_textpage()
-    box = page.get_bbox()
+    box: tuple[float, float, float, float] = page.get_bbox()
     fragments = list(_Characters(text_page.raw, box).fragments())
     text_page.close()
     turns: Counter[int] = Counter()
@@ -268,7 +268,7 @@ def _split_at_gaps(row: list[Fragment]) -> Iterator[list[Fragment]]:
 def _line(fragments: list[Fragment], page: int, order: int) -> Line:
     sizes: Counter[float] = Counter()
     for fragment in fragments:
-        sizes[fragment.size] += sum(map(str.isalpha, fragment.text)) + 0.01
+        sizes[fragment.size] += 100 * sum(map(str.isalpha, fragment.text)) + 1  # letters count most
     size = max(sizes, key=sizes.__getitem__)
     baseline = median(fragment.baseline for fragment in fragments if fragment.size == size)
 
