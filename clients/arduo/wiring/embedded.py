@@ -11,7 +11,7 @@ from arduo.options import Setup
 from arduo_api import interfaces
 
 if TYPE_CHECKING:
-    from arduo_services.regression.features.source import Upstream
+    from arduo_services.regression.features.upstream import Upstream
 
 
 class Lazy:

@@ -3,6 +3,7 @@
 gRPC buffers a request once it is asked for it, and tells its size only when it has all of it. So:
 
 - Two requests are read at a time, since two of the largest fit. The rest wait with their callers.
+  A stream's later requests take no turn, since its caller often pauses between them.
 - A read that neither ends nor makes the process grow is idle: its caller is silent, or its link is
   slow. It lets others start, so that it holds nobody up.
 - The bytes in transit are measured as the growth of the process. Past the limit, reads are refused.
@@ -27,14 +28,14 @@ _TICK_SECONDS = 0.01
 _IDLE_SECONDS = 0.05
 _IDLE_BYTES = 2 << 20
 """A read is idle if the process grows by less than this in that time."""
-_UNTRUSTED_BYTES = 32 << 20
+_SMALL_GROWTH_BYTES = 32 << 20
 
 
 @dataclass(eq=False)
 class _Arrival:
     interrupt: Callable[[ArduoError], None]
+    first: bool
     seconds: float
-    trusted: bool
     started: float = field(default_factory=time.monotonic)
     turn: threading.Event | None = None
     """Set when it may be read, if it had to wait for that."""
@@ -45,8 +46,10 @@ class _Arrival:
 
 
 class Arrivals:
-    def __init__(self, max_waiting: int, held_bytes: Quota) -> None:
+    def __init__(self, max_waiting: int, held_bytes: Quota, small: bool = False) -> None:
+        """With `small`, no request may be large, so reads are refused long before the limit."""
         self.max_waiting = max_waiting
+        self._small = small
         self._held_bytes = held_bytes
         # These lists have the oldest first.
         self._queued: list[_Arrival] = []
@@ -61,14 +64,10 @@ class Arrivals:
         interrupt: Callable[[ArduoError], None],
         *,
         first: bool = True,
-        trusted: bool = True,
     ) -> bytes | None:
-        """What `read` gives. To refuse the request, `interrupt` ends the call, and so the read.
-
-        A caller whose token has not been checked is not `trusted`, and is the first to be refused.
-        """
+        """What `read` gives. To refuse the request, `interrupt` ends the call, and so the read."""
         seconds = FIRST_REQUEST_SECONDS if first else NEXT_REQUEST_SECONDS
-        arrival = _Arrival(interrupt, seconds, trusted)
+        arrival = _Arrival(interrupt, first, seconds)
         with self._lock:
             self._add(arrival)
         try:
@@ -85,7 +84,7 @@ class Arrivals:
     def _add(self, arrival: _Arrival) -> None:
         if len(self._queued) + len(self._reading) >= self.max_waiting:
             self._make_room()
-        if self._may_read():
+        if not arrival.first or self._may_read():
             self._reading.append(arrival)
         else:
             arrival.turn = threading.Event()
@@ -103,7 +102,8 @@ class Arrivals:
 
     def _may_read(self) -> bool:
         """An idle read lets two others start, so that a crowd of silent calls is soon passed."""
-        return len(self._reading) < _READS_AT_ONCE + 3 * len(self._idle)
+        busy = sum(arrival.first for arrival in self._reading) - len(self._idle)
+        return busy < _READS_AT_ONCE + 2 * len(self._idle)
 
     def _start_reads(self) -> None:
         while self._queued and self._may_read():
@@ -121,9 +121,8 @@ class Arrivals:
 
     def _make_room(self) -> None:
         """The longest silence gives way, so that calls that never send cannot lock others out."""
-        untrusted = [arrival for arrival in self._idle if not arrival.trusted]
-        candidates = untrusted or [*self._reading, *self._queued]
-        first_due = min(candidates, key=lambda arrival: arrival.started + arrival.seconds)
+        waiting = [*self._reading, *self._queued]
+        first_due = min(waiting, key=lambda arrival: arrival.started + arrival.seconds)
         cause = f"{self.max_waiting:,} calls are waiting for their requests; try again"
         self._refuse(first_due, ArduoError(Reason.OVERLOADED, cause))
 
@@ -151,7 +150,7 @@ class Arrivals:
                     if memory - period.memory < _IDLE_BYTES:
                         self._idle.update(set(period.reading) & set(self._reading))
                         self._start_reads()
-                    period = _Period(list(self._reading), memory)
+                    period = _Period([one for one in self._reading if one.first], memory)
 
     def _time_out(self) -> None:
         now = time.monotonic()
@@ -165,7 +164,7 @@ class Arrivals:
         for arrival in slow:
             arrival.memory_before = arrival.memory_before or memory
         growth = {arrival: memory - arrival.memory_before for arrival in slow}
-        refused = {one for one in slow if not one.trusted and growth[one] > _UNTRUSTED_BYTES}
+        refused = {one for one in slow if self._small and growth[one] > _SMALL_GROWTH_BYTES}
 
         room = self._held_bytes.limit - self._held_bytes.used
         in_transit = min(max(growth.values(), default=0), len(slow) * MAX_REQUEST_BYTES)
@@ -180,7 +179,7 @@ class Arrivals:
 
 @dataclass
 class _Period:
-    """The reads and the process's memory at its start."""
+    """The reads of first requests, and the process's memory at its start."""
 
     reading: list[_Arrival]
     memory: int

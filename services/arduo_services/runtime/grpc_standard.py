@@ -1,6 +1,7 @@
 """gRPC's standard health and reflection services.
 
-They need no token, so their requests are awaited as warily as any, and must be small.
+They need no token, so their requests must be small, and wait apart from those of other services:
+neither kind of caller can hold up the other.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from arduo_services.runtime.grpc_adapter import GrpcExchange, Send, rpc_handler
 from arduo_services.runtime.memory import reclaim_soon
 
 MAX_STANDARD_REQUEST_BYTES = 64 << 10
+MAX_STANDARD_WAITING = 128
 MAX_REFLECTION_STREAMS = 16
 
 
@@ -75,7 +77,7 @@ def reflection_handler(services: Sequence[str], arrivals: Arrivals) -> grpc.Gene
 
 def _requests(exchange: GrpcExchange, arrivals: Arrivals) -> Iterator[Any]:
     while True:
-        content = arrivals.receive(exchange.read, exchange.finish, trusted=False)
+        content = arrivals.receive(exchange.read, exchange.finish)
         if content is None:
             return
         if len(content) > MAX_STANDARD_REQUEST_BYTES:

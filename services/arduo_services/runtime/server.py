@@ -14,10 +14,12 @@ from prometheus_client import start_http_server
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import MAX_REQUEST_BYTES
 from arduo_api.security import Security, is_loopback
+from arduo_services.runtime.arrivals import Arrivals
 from arduo_services.runtime.capacity import MAX_CALLS
 from arduo_services.runtime.grpc_adapter import GrpcAdapter
 from arduo_services.runtime.grpc_standard import (
     MAX_STANDARD_REQUEST_BYTES,
+    MAX_STANDARD_WAITING,
     health_handler,
     reflection_handler,
 )
@@ -26,7 +28,7 @@ from arduo_services.runtime.health import Check, Health
 from arduo_services.runtime.methods import methods_of
 
 _SPARE_THREADS = 128
-"""For `Info`, health, reflection and calls that are ending. Past them, gRPC itself refuses."""
+"""For `Info`, health and reflection as they answer, and calls that are ending."""
 _OPTIONS = [
     ("grpc.so_reuseport", 0),
     ("grpc.enable_channelz", 0),  # nothing reads it, and it costs time in every call
@@ -74,8 +76,9 @@ class Server:
         services = [service.full_name for service in handlers]
         self._health = Health(services, self._guard.metrics)
 
-        health = health_handler(self._health.servicer, self._guard.arrivals)
-        reflection = reflection_handler(services, self._guard.arrivals)
+        tokenless = Arrivals(MAX_STANDARD_WAITING, self._guard.capacity.bytes, small=True)
+        health = health_handler(self._health.servicer, tokenless)
+        reflection = reflection_handler(services, tokenless)
         adapter = GrpcAdapter(methods_of(handlers), self._guard)
         self._server = self._grpc_server([adapter, health, reflection], MAX_REQUEST_BYTES)
 
@@ -117,7 +120,8 @@ class Server:
     def _grpc_server(
         self, handlers: Sequence[grpc.GenericRpcHandler], max_request_bytes: int
     ) -> grpc.Server:
-        threads = self._listening.max_calls + self._guard.arrivals.max_waiting + _SPARE_THREADS
+        waiting = self._guard.arrivals.max_waiting + MAX_STANDARD_WAITING
+        threads = self._listening.max_calls + waiting + _SPARE_THREADS
         return grpc.server(
             ThreadPoolExecutor(threads, "arduo-call"),  # which starts a thread only when it must
             list(handlers),
