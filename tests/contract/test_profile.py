@@ -33,8 +33,11 @@ def test_a_document_is_profiled_across_requests_and_a_bad_one_fails_alone(profil
         pb.ProfileRequest(options={"level": LEVEL_DOCUMENT}, pieces=[good | {"continues": True}]),
         pb.ProfileRequest(pieces=[good, cycle]),
     ]
-    (reply,) = profile.Profile(iter(requests))
-    values = from_tensor(reply.values)
-    assert values[0, reply.columns[:].index("n_tokens")] == 8
-    assert np.isnan(values[1]).all()
-    assert {row: error.reason for row, error in reply.errors.items()} == {1: "BAD_TREE"}
+    rows, reasons = [], {}
+    for reply in profile.Profile(iter(requests)):  # rows may be split among replies in any way
+        reasons |= {len(rows) + row: error.reason for row, error in reply.errors.items()}
+        rows += [dict(zip(reply.columns, row, strict=True)) for row in from_tensor(reply.values)]
+    whole, failed = rows
+    assert whole["n_tokens"] == 8
+    assert np.isnan(list(failed.values())).all()
+    assert reasons == {1: "BAD_TREE"}
