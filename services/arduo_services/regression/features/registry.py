@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arduo_api.v1 import profile_pb2
-from arduo_services.regression.features import familiarity, lexical, surface
+from arduo_services.regression.features import familiarity, grammar, lexical, surface, vocabulary
 from arduo_services.regression.features.feature import Feature
 
 
@@ -19,6 +19,8 @@ class FeatureBlock(NamedTuple):
 
 BLOCKS = {
     "surface": FeatureBlock("Totals over a text's written words", False, surface.FEATURES),
+    "vocabulary": FeatureBlock("The levels of an English text's words", False, vocabulary.FEATURES),
+    "grammar": FeatureBlock("An English text's constructions and shape", False, grammar.FEATURES),
     "lexical": FeatureBlock("The word study's 23 features of a target", True, lexical.FEATURES),
     "familiarity": FeatureBlock("How familiar a target is", True, familiarity.FEATURES),
 }
