@@ -20,7 +20,7 @@ class Basis:
     """Each feature as a z-score; those that `bend` also have a second slope above their mean."""
 
     def __init__(self, features: np.ndarray, names: Sequence[str], bend: np.ndarray) -> None:
-        blocks = np.array(["-shares" if "_dist_" in name else "whole" for name in names])
+        blocks = np.full(len(names), "whole")
         self._scaler = Scaler(features, Layout(blocks, len(names)))
         kept = self._scaler.columns
         self._bent = np.flatnonzero(bend[kept])
@@ -67,10 +67,10 @@ def causes(groups: Groups, features: np.ndarray, names: Sequence[str]) -> list[C
     ]
 
 
-def explained(graph: Graph, base: float, parts: str, score: str) -> bytes:
+def explained(graph: Graph, base: float, parts: str, score: str, **outputs: str) -> bytes:
     """For one label. Where `score` was bent to stay in range, `parts` shrink alike to add up to it."""
     op = graph.op
     raw, wanted = op("ReduceSum", parts, [1]), op("Sub", score, base)
     factor = op("Where", op("Less", op("Abs", raw), 1e-3), 1.0, op("Div", wanted, raw))
     shares = op("Concat", op("Add", op("Mul", score, 0.0), base), op("Mul", parts, factor), axis=1)
-    return graph.serialise({"scores": score, "parts": op("Unsqueeze", shares, [1])})
+    return graph.serialise({"scores": score, "parts": op("Unsqueeze", shares, [1]), **outputs})

@@ -23,23 +23,36 @@ _CARDS = {
         "How complex readers find a sentence",
         "perceived",
         "Twenty crowd workers for each sentence, rating financial news of 10 to 35 tokens.",
-        "Length explains most of the ratings, so chopping a sentence lowers its score. Numbers raise "
-        "it more than readers of other genres might. Beyond those lengths the scores keep their "
-        "order, but the intervals were not measured.",
+        "Length explains most of the ratings, so chopping a sentence lowers its score. Numbers and "
+        "long names raise it more than readers of other genres might. No second corpus has such "
+        "ratings, so the interval is that of this one, widened by half, and was not tested elsewhere. "
+        "Its features include word levels, which are model-labelled.",
     ),
     "gaze": (
         "How long the eyes stay on a sentence: fxc, fpd_ms, tfd_ms",
         "geco",
         "Means over 7 or 8 of 14 adults who read one novel in their first language.",
-        "The interval is for such a mean; one reader varies far more. Technical text is read more "
-        "slowly than a novel. It gives no reasons, since length decides nearly all.",
+        "Other readers and texts differ much: MECO's students, who read encyclopaedia texts and "
+        "answered questions, were slower. The intervals were widened to hold their means too; one "
+        "reader varies far more. Fixations leave out the time between them, so use `reading_seconds` "
+        "for a reading time. It gives no reasons, since length decides nearly all.",
     ),
     "cefr": (
-        "The CEFR level that a learner needs to read a sentence",
-        "cefr-sp",
-        "Two professionals in English teaching, who rated sentences from English and Simple Wikipedia.",
-        "Few sentences were rated A1 or C2, so scores seldom reach either. A document's letter is "
-        "that of its mean sentence; no whole document was rated.",
+        "The CEFR level that a learner needs to read a sentence or a document, and a document's US "
+        "school grade",
+        "cefr-sp text-levels written-texts",
+        "Two professionals in English teaching rated CEFR-SP's sentences, from English and Simple "
+        "Wikipedia. All other training labels are model-made: a large language model rated sentences "
+        "and passages of many genres, wrote some of them, and gave the levels of words, phrases and "
+        "constructions. No person checked those. Texts that people graded (ReadMe++, Naous et al. "
+        "2024; CLEAR, Crossley et al. 2023; ELG, Breuker 2022) chose the design and set the scales' "
+        "few constants.",
+        "The labelling model may have met these public benchmarks in its own training. The design was "
+        "chosen on the same ReadMe++, CLEAR and ELG texts that the figures are from, and CEFR-SP's "
+        "share was raised after its test figure had been seen, so expect a little less on new texts. "
+        "No text that people graded was A1: model-labelled first readers stand for it. C1 and C2 are "
+        "often confused. `grade` rests on model-made labels alone. Garden paths, ellipsis and rare "
+        "senses of common words are missed, and so is a construction that the parser gets wrong.",
     ),
     "english-parser": (
         "",

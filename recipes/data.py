@@ -1,14 +1,19 @@
 """Where the public corpora are, who made them, and how their files are read."""
 
+import csv
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from arduo.options import ReadOptions
 from arduo.readers.conllu import TreeDocument, read_conllu
 from arduo.readers.examples import Examples, LabelOptions, read_examples
 from arduo.readers.files import read_lines
+
+CEFR_LETTERS = ("A1", "A2", "B1", "B2", "C1", "C2")
 
 CREDITS = {
     "minilm": {
@@ -68,6 +73,16 @@ CREDITS = {
         "credit": "Princeton University",
         "terms": "WordNet 3.0 licence",
     },
+    "text-levels": {
+        "name": "Model-labelled levels of sentences and passages from open prose",
+        "credit": "This project; the texts' sources are listed in docs/models.md",
+        "terms": "CC BY, CC BY-SA, Apache-2.0, CC0 or public domain, by source",
+    },
+    "written-texts": {
+        "name": "Model-written and model-labelled sentences and passages, in recipes/labels",
+        "credit": "This project",
+        "terms": "Apache-2.0",
+    },
     "tubelex": {"name": "TUBELEX", "credit": "Nohejl et al. 2025", "terms": "BSD-3-Clause"},
 }
 
@@ -93,10 +108,13 @@ def perceived_examples() -> Examples:
     return read_examples([data("perceived", "complexity_ds_en.csv")], ReadOptions(), options)
 
 
-def gaze_examples() -> Examples:
-    reading = ReadOptions(word_column="word", sentence_by=["sentence_id"])
-    options = LabelOptions(["FXC", "FPD", "TFD"], level="sentence")
-    return read_examples([data("geco", "word_means.csv.gz")], reading, options)
+def geco_sentences() -> pd.DataFrame:
+    """GECO's sentences, with the sums of their words' mean gaze measures."""
+    words = pd.read_csv(data("geco", "word_means.csv.gz"), keep_default_na=False, na_values=[""])
+    sentences = words[words["sentence_id"] != "#N/A"].groupby("sentence_id", sort=False)
+    return sentences.agg(
+        text=("word", " ".join), fxc=("FXC", "sum"), fpd_ms=("FPD", "sum"), tfd_ms=("TFD", "sum")
+    ).reset_index()
 
 
 def cefr_examples(*splits: str) -> Examples:
@@ -110,3 +128,40 @@ def cefr_examples(*splits: str) -> Examples:
         )
         example.text = re.sub(r'" ([^"]*?) ?"', r'"\1"', text)
     return found
+
+
+def as_table(found: Examples, *labels: str) -> pd.DataFrame:
+    rows = [(example.text, *example.values) for example in found.examples]
+    return pd.DataFrame(rows, columns=["text", *labels])
+
+
+def model_labelled(name: str) -> pd.DataFrame:
+    """The "sentences" or "passages" of open prose, with the levels that a model gave them."""
+    return pd.read_json(data("levels", f"{name}.jsonl.gz"), lines=True)
+
+
+def model_written(name: str) -> pd.DataFrame:
+    """A table of recipes/labels, such as "grammar"."""
+    path = Path(__file__).with_name("labels") / f"{name}.tsv"
+    table = pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False)
+    return table.replace(r"\\n", "\n", regex=True)
+
+
+def graded(name: str) -> pd.DataFrame:
+    """What people rated, which no model is trained on: "readme", "clear" or "elg"."""
+    table = pd.read_json(data("graded", f"{name}.jsonl.gz"), lines=True)
+    if name == "elg":
+        table["level"] = table["level"].map(CEFR_LETTERS.index) + 1
+    return table
+
+
+def meco_sentences() -> pd.DataFrame:
+    """MECO's English sentences, with the sums of their words' mean gaze measures."""
+    words = pd.read_csv(data("reading-times", "meco_en.csv"), keep_default_na=False)
+    sentences = words.sort_values(["trialid", "ianum"]).groupby(["trialid", "sentnum"])
+    return sentences.agg(
+        text=("ia", " ".join),
+        fxc=("nfix", "sum"),
+        fpd_ms=("firstrun_dur", "sum"),
+        tfd_ms=("dur", "sum"),
+    ).reset_index()

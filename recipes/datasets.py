@@ -13,7 +13,7 @@ from arduo_api.call import Call
 from arduo_api.v1.embedding_pb2 import EmbeddingServiceInfoRequest
 from arduo_services.regression.features.graph_inputs import GraphInputs
 from arduo_services.regression.features.source import FeatureSource, Vector
-from arduo_services.regression.features.upstream import EncoderRef
+from arduo_services.regression.features.upstream import EncoderRef, Upstream
 from arduo_services.regression.fitting.measures import measures
 from arduo_services.regression.inputs.batch import Batch
 from arduo_services.regression.inputs.dataset import Dataset, read_dataset
@@ -26,6 +26,10 @@ _SERVICES = Services(Setup())
 def dataset(found: Examples, labels: Sequence[str]) -> Dataset:
     given = dataset_message(found, labels, DataOptions(no_split=True))
     return finished(read_dataset(given, _SERVICES.upstream(), Call()))
+
+
+def upstream() -> Upstream:
+    return _SERVICES.upstream()
 
 
 def source_of(batch: Batch) -> FeatureSource:

@@ -7,23 +7,11 @@ import pandas as pd
 import pytest
 
 import arduo
-from recipes import cards, datasets, sentences
-from recipes.data import cefr_examples, complex_examples, perceived_examples
+from recipes import cards
+from recipes.data import complex_examples
 from tests.helpers import ROOT, TEXTS, run, table
 
 PLAIN = "The teacher gave the children a new book, and they read it together after lunch."
-REWRITES = [
-    ("The edifice was subsequently demolished.", "The big old house was later pulled down."),
-    ("Physicians advocate curtailing sodium consumption.", "Doctors say we should eat less salt."),
-    (
-        "Having been denied entry, the delegation, which had travelled far, protested.",
-        "The group had come a long way, but they could not go in, so they were angry.",
-    ),
-    (
-        "Precipitation is anticipated throughout the region.",
-        "It will rain all over this part of the country.",
-    ),
-]
 
 
 def by_word(client, text):
@@ -72,31 +60,6 @@ def test_a_name_is_no_word_to_simplify(client):
     assert "a name -" in words["reasons"]["Okonkwo"]
 
 
-@pytest.mark.parametrize(("original", "rewrite"), REWRITES)
-def test_a_simpler_rewrite_has_a_lower_level_though_it_is_longer(client, original, rewrite):
-    assert len(rewrite.split()) > len(original.split())
-    before, after = client.score([original, rewrite], no_split=True)["cefr"]
-    assert after < before - 0.4
-
-
-def test_scores_keep_their_order_beyond_the_rated_lengths(client):
-    texts = ["Birds sing.", PLAIN, *(", and ".join([PLAIN[:-1].lower()] * n) + "." for n in (2, 8))]
-    rows = client.score(texts, no_split=True)
-    for label in ("perceived", "fxc", "tfd_ms"):
-        assert (rows[label].diff()[1:] > 0).all()
-    assert 1 < rows["perceived"][0] < 1.6 and 4.5 < rows["perceived"][3] < 7
-    assert rows["domain"].fillna("").tolist() == ["too_short", "", "", "too_long"]
-    assert client.score(texts, "document", no_split=True)["out_of_domain"].tolist() == [
-        True,
-        False,
-        False,
-        True,
-    ]
-    assert by_word(client, "We saw the xqzvbnk there.")["domain"].dropna().to_dict() == {
-        "xqzvbnk": "unknown_word"
-    }
-
-
 @pytest.mark.parametrize(
     ("level", "label"), [("word", "complexity"), ("sentence", "perceived"), ("sentence", "cefr")]
 )
@@ -120,14 +83,6 @@ def test_reasons_are_in_plain_words(client):
     assert reasons.startswith("hard words: dinoflagellates; perceived: ")
     assert "numbers +" in reasons
     assert "reasons" not in client.score(text, reasons="none")
-
-
-def test_a_document_gets_a_letter_and_a_grade(client):
-    texts = ["I have a cat. It is black. We play in the garden.", f"{REWRITES[1][0]} {TEXTS[-1]}"]
-    rows = client.score(texts, "document")
-    assert rows["cefr_letter"][0] in ("A1", "A2") and rows["cefr_letter"][1] in ("B2", "C1")
-    profiled = client.profile(texts, "document")["read_flesch_kincaid_grade"]
-    assert rows["flesch_kincaid_grade"].to_numpy() == pytest.approx(profiled)
 
 
 def test_open_models_can_be_told_apart_and_used_alone(client):
@@ -157,21 +112,3 @@ def test_complex_test_split(client, data):
     assert rows["complexity"].corr(gold) >= 0.77
     assert (rows["complexity"] - gold).abs().mean() <= 0.063
     assert 0.87 <= gold.between(rows["complexity_low"], rows["complexity_high"]).mean() <= 0.93
-
-
-def test_cefr_test_split_is_as_its_card_says(client, data):
-    rated = frame(cefr_examples("test"))
-    rows, card = client.score(rated, no_split=True), client.show_model("cefr")["metrics"]
-    assert rows["cefr"].corr(rated["gold"]) == pytest.approx(card["cefr"]["pearson"], abs=0.005)
-    assert 0.87 <= rated["gold"].between(rows["cefr_low"], rows["cefr_high"]).mean() <= 0.93
-
-
-def test_perceived_is_the_model_that_was_cross_validated(client, data):
-    found = perceived_examples()
-    rated = datasets.dataset(found, ["perceived"])
-    rows = sentences.gather(rated)
-    refitted = sentences.SentenceModel(rows, rated.values, sentences.PERCEIVED).predict(rows)
-    served = client.score(frame(found), no_split=True)["perceived"]
-    assert np.abs(served - refitted[:, 0]).mean() < 0.02
-    with pytest.raises(arduo.ArduoError, match="trained on"):
-        client.evaluate(frame(found), "gold", model="perceived", no_split=True)

@@ -117,7 +117,7 @@ def test_a_document_totals_its_sentences_and_words(client):
         "hard_word_share": words["hard"].mean(),
         "complexity": words["complexity"].mean(),
         "perceived": np.average(found["perceived"], weights=weights),
-        "cefr_high": np.average(found["cefr_high"], weights=weights),
+        "perceived_high": np.average(found["perceived_high"], weights=weights),
         **found[[*SENTENCE_SCORES[1:], "tfd_ms_low"]].sum(),
     }
     assert whole.iloc[0][list(expected)].to_dict() == pytest.approx(expected)
