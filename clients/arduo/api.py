@@ -85,13 +85,13 @@ class Client:
         model: Names = (),
         **options: Unpack[keywords.CompareKeywords],
     ) -> pd.DataFrame:
-        """A row for each measure. `.attrs["harder"]` is the verdict by `measure` and `tolerance`."""
+        """A row for each measure. `.attrs` has the "verdict", and whether that is "harder"."""
         call = self._call("compare", options, model=model)
         scoring, gate = call.pick(ScoreOptions), call.pick(declared.GateOptions)
         versions = [call.read(before), call.read(after)]
-        study, harder = rewrite.compare(call.services, versions, call.text, scoring, gate)
+        study, verdict = rewrite.compare(call.services, versions, call.text, scoring, gate)
         frame = study_frame(study)
-        frame.attrs["harder"] = harder
+        frame.attrs |= {"verdict": verdict, "harder": verdict == "harder"}
         return frame
 
     def rank(

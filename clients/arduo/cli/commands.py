@@ -72,9 +72,9 @@ def run_compare(args: Namespace, say: Say) -> int:
     versions = [read_paths([path], pick(ReadOptions, given), False) for path in paths]
     text, options = pick(TextOptions, given), pick(ScoreOptions, given)
     gate = GateOptions(args.measure or args.fail_if_harder or None, args.tolerance)
-    study, harder = rewrite.compare(Services(pick(Setup, given)), versions, text, options, gate)
+    study, verdict = rewrite.compare(Services(pick(Setup, given)), versions, text, options, gate)
     show_study(args, study, say)
-    return _HARDER if harder and args.fail_if_harder is not None else 0
+    return _HARDER if verdict == "harder" and args.fail_if_harder is not None else 0
 
 
 def run_rank(args: Namespace, say: Say) -> None:

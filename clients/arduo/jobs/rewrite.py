@@ -17,7 +17,7 @@ from arduo_api.v1.common_pb2 import Span
 _KINDS = {
     number: name.removeprefix("MEASURE_KIND_").lower() for name, number in pb.MeasureKind.items()
 }
-_ROUNDING = 1e-5
+_VERDICTS = {pb.VERDICT_EASIER: "easier", pb.VERDICT_SAME: "same", pb.VERDICT_HARDER: "harder"}
 _SHOWN_WORDS = 12
 
 
@@ -27,59 +27,45 @@ def compare(
     text: TextOptions,
     options: ScoreOptions,
     gate: GateOptions,
-) -> tuple[Study, bool]:
-    """Also whether the rewrite is harder by the gate's measure, which by default is the first."""
+) -> tuple[Study, str]:
+    """Also the verdict by the gate's measure."""
     before, after = ([score_input(item) for item in inputs.items] for inputs in versions)
     for item in (item for inputs in versions for item in inputs.items if item.error):
         raise ArduoError(Reason.BAD_INPUT, f"{item.id}: {item.error}")
     request = pb.CompareRequest(
-        before=before, after=after, options=score_request(options, text, versions[0])
+        before=before,
+        after=after,
+        options=score_request(options, text, versions[0]),
+        measure=gate.measure,
+        tolerance=gate.tolerance,
     )
     request.options.ClearField("explanation")
     reply = services.regression.compare(request, Call())
 
-    directed = {
-        change.measure: change for change in reply.changes if change.HasField("higher_is_harder")
-    }
-    if (measure := gate.measure or next(iter(directed))) not in directed:
-        cause = f"the measure {quoted(measure)} is none of {', '.join(directed)}"
-        raise ArduoError(Reason.BAD_REQUEST, cause)
     columns: Columns = {"id": str, "measure": str, "kind": str}
     columns |= dict.fromkeys(("before", "after", "change"), float) | {"verdict": str, "error": str}
-    rows: list[Row] = [
-        (
-            str(n),
-            c.measure,
-            _KINDS[c.kind],
-            c.before,
-            c.after,
-            c.after - c.before,
-            _verdict(c),
-            None,
-        )
-        for n, c in enumerate(reply.changes)
-    ]
+    rows: list[Row] = []
+    for number, change in enumerate(reply.changes):
+        values = change.before, change.after, change.after - change.before
+        verdict = _VERDICTS.get(change.verdict)
+        rows.append((str(number), change.measure, _KINDS[change.kind], *values, verdict, None))
     notes = [note for inputs in versions for note in inputs.notes]
+    return Study("compare", columns, rows, notes + _notes(reply)), _VERDICTS[reply.verdict]
+
+
+def _notes(reply: pb.CompareResponse) -> list[str]:
+    notes = []
     for verb, words in (("removed", reply.hard_words_removed), ("added", reply.hard_words_added)):
-        if words:
-            notes.append(
-                f"hard words {verb}: {', '.join(words[:_SHOWN_WORDS])}"
-                + ", …" * (len(words) > _SHOWN_WORDS)
-            )
+        shown = words[:_SHOWN_WORDS]
+        if len(words) > _SHOWN_WORDS:
+            shown.append("…")
+        if shown:
+            notes.append(f"hard words {verb}: {', '.join(shown)}")
     if reply.out_of_domain:
         notes.append("a version lies outside what the models know, so its scores are a guess")
-    gated = directed[measure]
-    verdict = _verdict(gated, gate.tolerance)
-    notes.append(f"{measure} went from {gated.before:.4g} to {gated.after:.4g}: {verdict}")
-    return Study("compare", columns, rows, notes), verdict == "harder"
-
-
-def _verdict(change: pb.Change, tolerance: float = 0) -> str | None:
-    if not change.HasField("higher_is_harder"):
-        return None
-    if abs(change.after - change.before) <= tolerance + _ROUNDING * max(1, abs(change.before)):
-        return "same"
-    return "harder" if (change.after > change.before) == change.higher_is_harder else "easier"
+    gated = next(change for change in reply.changes if change.measure == reply.measure)
+    moved = f"{gated.measure} went from {gated.before:.4g} to {gated.after:.4g}"
+    return [*notes, f"{moved}: {_VERDICTS[reply.verdict]}"]
 
 
 def rank(

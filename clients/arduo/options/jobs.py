@@ -49,12 +49,14 @@ class ScoreOptions:
 @dataclass(frozen=True)
 class GateOptions:
     measure: str | None = option(
-        None, "what decides that it is harder", usual="complexity, of words", metavar="NAME"
+        None, "what decides that it is harder", usual="effort", metavar="NAME"
     )
-    tolerance: float = option(0, "how much harder it may be")
+    tolerance: float | None = option(
+        None, "how much harder it may be", usual="a change too small to matter"
+    )
 
     def __post_init__(self) -> None:
-        if not 0 <= self.tolerance < float("inf"):
+        if self.tolerance is not None and not 0 <= self.tolerance < float("inf"):
             raise ArduoError(Reason.BAD_REQUEST, f"the tolerance cannot be {self.tolerance}")
 
 

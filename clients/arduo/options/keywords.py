@@ -68,7 +68,7 @@ class ScoreKeywords(ClientKeywords, total=False):
 
 class CompareKeywords(ClientKeywords, total=False):
     measure: str | None
-    tolerance: float
+    tolerance: float | None
     reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
     open_only: bool
     no_split: bool

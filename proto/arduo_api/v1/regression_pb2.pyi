@@ -96,7 +96,7 @@ class _DomainEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Domain.ValueTy
     DOMAIN_TOO_SHORT: _Domain.ValueType  # 2
     """It has under half the tokens of the shortest that a predictor learnt from."""
     DOMAIN_TOO_LONG: _Domain.ValueType  # 3
-    """It has over half as many again as the longest."""
+    """It has over half as many again as the longest, or is `split_at_limit`."""
     DOMAIN_UNKNOWN_WORD: _Domain.ValueType  # 4
     """It is no name or number, and the frequency lists lack it."""
 
@@ -110,7 +110,7 @@ DOMAIN_NOT_ENGLISH: Domain.ValueType  # 1
 DOMAIN_TOO_SHORT: Domain.ValueType  # 2
 """It has under half the tokens of the shortest that a predictor learnt from."""
 DOMAIN_TOO_LONG: Domain.ValueType  # 3
-"""It has over half as many again as the longest."""
+"""It has over half as many again as the longest, or is `split_at_limit`."""
 DOMAIN_UNKNOWN_WORD: Domain.ValueType  # 4
 """It is no name or number, and the frequency lists lack it."""
 Global___Domain: _TypeAlias = Domain  # noqa: Y015
@@ -124,11 +124,15 @@ class _MeasureKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MeasureKi
     MEASURE_KIND_UNSPECIFIED: _MeasureKind.ValueType  # 0
     """Not valid."""
     MEASURE_KIND_PER_WORD: _MeasureKind.ValueType  # 1
-    """A rate for each word. Neither deleting nor chopping lowers it by itself."""
+    """A rate for each word. It falls when easy words are added."""
     MEASURE_KIND_PER_SENTENCE: _MeasureKind.ValueType  # 2
     """It falls when sentences are chopped."""
     MEASURE_KIND_TOTAL: _MeasureKind.ValueType  # 3
     """It falls when text is deleted."""
+    MEASURE_KIND_LIKE_FOR_LIKE: _MeasureKind.ValueType  # 4
+    """It depends on both versions. Padding raises it, and neither deleting nor
+    chopping lowers it.
+    """
 
 class MeasureKind(_MeasureKind, metaclass=_MeasureKindEnumTypeWrapper):
     """What else than difficulty moves a measure."""
@@ -136,12 +140,44 @@ class MeasureKind(_MeasureKind, metaclass=_MeasureKindEnumTypeWrapper):
 MEASURE_KIND_UNSPECIFIED: MeasureKind.ValueType  # 0
 """Not valid."""
 MEASURE_KIND_PER_WORD: MeasureKind.ValueType  # 1
-"""A rate for each word. Neither deleting nor chopping lowers it by itself."""
+"""A rate for each word. It falls when easy words are added."""
 MEASURE_KIND_PER_SENTENCE: MeasureKind.ValueType  # 2
 """It falls when sentences are chopped."""
 MEASURE_KIND_TOTAL: MeasureKind.ValueType  # 3
 """It falls when text is deleted."""
+MEASURE_KIND_LIKE_FOR_LIKE: MeasureKind.ValueType  # 4
+"""It depends on both versions. Padding raises it, and neither deleting nor
+chopping lowers it.
+"""
 Global___MeasureKind: _TypeAlias = MeasureKind  # noqa: Y015
+
+class _Verdict:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _VerdictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verdict.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    VERDICT_UNSPECIFIED: _Verdict.ValueType  # 0
+    """The measure is a count, which is neither easier nor harder."""
+    VERDICT_EASIER: _Verdict.ValueType  # 1
+    """The rewrite is easier."""
+    VERDICT_SAME: _Verdict.ValueType  # 2
+    """The change is too small to matter, or within the tolerance."""
+    VERDICT_HARDER: _Verdict.ValueType  # 3
+    """The rewrite is harder."""
+
+class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper):
+    """What a change comes to."""
+
+VERDICT_UNSPECIFIED: Verdict.ValueType  # 0
+"""The measure is a count, which is neither easier nor harder."""
+VERDICT_EASIER: Verdict.ValueType  # 1
+"""The rewrite is easier."""
+VERDICT_SAME: Verdict.ValueType  # 2
+"""The change is too small to matter, or within the tolerance."""
+VERDICT_HARDER: Verdict.ValueType  # 3
+"""The rewrite is harder."""
+Global___Verdict: _TypeAlias = Verdict  # noqa: Y015
 
 @_typing.final
 class RegressionServiceInfoRequest(_message.Message):
@@ -894,6 +930,16 @@ class CompareRequest(_message.Message):
     BEFORE_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
+    MEASURE_FIELD_NUMBER: _builtins.int
+    TOLERANCE_FIELD_NUMBER: _builtins.int
+    measure: _builtins.str
+    """The measure that decides the verdict. Empty means "effort" for English
+    with no `models`, and otherwise the first label, for a word if it adds up.
+    """
+    tolerance: _builtins.float
+    """How far that measure may move, in its own units, and still be the same.
+    Absent means a change that is too small to matter.
+    """
     @_builtins.property
     def before(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
         """The original."""
@@ -912,12 +958,16 @@ class CompareRequest(_message.Message):
         before: _abc.Iterable[Global___ScoreInput] | None = ...,
         after: _abc.Iterable[Global___ScoreInput] | None = ...,
         options: Global___ScoreRequest | None = ...,
+        measure: _builtins.str = ...,
+        tolerance: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_tolerance", b"_tolerance", "options", b"options", "tolerance", b"tolerance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "options", b"options"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tolerance", b"_tolerance", "after", b"after", "before", b"before", "measure", b"measure", "options", b"options", "tolerance", b"tolerance"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__tolerance: _TypeAlias = _typing.Literal["tolerance"]  # noqa: Y015
+    _WhichOneofArgType__tolerance: _TypeAlias = _typing.Literal["_tolerance", b"_tolerance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tolerance) -> _WhichOneofReturnType__tolerance | None: ...
 
 Global___CompareRequest: _TypeAlias = CompareRequest  # noqa: Y015
 
@@ -932,8 +982,9 @@ class Change(_message.Message):
     BEFORE_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
     HIGHER_IS_HARDER_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
     measure: _builtins.str
-    """A label, a label with "_per_word", or a field of DocumentScore."""
+    """"effort", a label, a label with "_per_word", or a field of DocumentScore."""
     kind: Global___MeasureKind.ValueType
     """What else moves it."""
     before: _builtins.float
@@ -942,6 +993,8 @@ class Change(_message.Message):
     """Of the rewrite."""
     higher_is_harder: _builtins.bool
     """Absent for a count, which is neither."""
+    verdict: Global___Verdict.ValueType
+    """By this measure alone."""
     def __init__(
         self,
         *,
@@ -950,10 +1003,11 @@ class Change(_message.Message):
         before: _builtins.float = ...,
         after: _builtins.float = ...,
         higher_is_harder: _builtins.bool | None = ...,
+        verdict: Global___Verdict.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_higher_is_harder", b"_higher_is_harder", "higher_is_harder", b"higher_is_harder"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_higher_is_harder", b"_higher_is_harder", "after", b"after", "before", b"before", "higher_is_harder", b"higher_is_harder", "kind", b"kind", "measure", b"measure"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_higher_is_harder", b"_higher_is_harder", "after", b"after", "before", b"before", "higher_is_harder", b"higher_is_harder", "kind", b"kind", "measure", b"measure", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__higher_is_harder: _TypeAlias = _typing.Literal["higher_is_harder"]  # noqa: Y015
     _WhichOneofArgType__higher_is_harder: _TypeAlias = _typing.Literal["_higher_is_harder", b"_higher_is_harder"]  # noqa: Y015
@@ -971,11 +1025,17 @@ class CompareResponse(_message.Message):
     HARD_WORDS_REMOVED_FIELD_NUMBER: _builtins.int
     HARD_WORDS_ADDED_FIELD_NUMBER: _builtins.int
     OUT_OF_DOMAIN_FIELD_NUMBER: _builtins.int
+    MEASURE_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
     out_of_domain: _builtins.bool
     """A version is out of domain."""
+    measure: _builtins.str
+    """The measure that decided `verdict`."""
+    verdict: Global___Verdict.ValueType
+    """Whether the rewrite is easier."""
     @_builtins.property
     def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Change]:
-        """The rates for each word come first."""
+        """"effort" comes first, and then the rates for each word."""
 
     @_builtins.property
     def hard_words_removed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -992,10 +1052,12 @@ class CompareResponse(_message.Message):
         hard_words_removed: _abc.Iterable[_builtins.str] | None = ...,
         hard_words_added: _abc.Iterable[_builtins.str] | None = ...,
         out_of_domain: _builtins.bool = ...,
+        measure: _builtins.str = ...,
+        verdict: Global___Verdict.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "hard_words_added", b"hard_words_added", "hard_words_removed", b"hard_words_removed", "out_of_domain", b"out_of_domain"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "hard_words_added", b"hard_words_added", "hard_words_removed", b"hard_words_removed", "measure", b"measure", "out_of_domain", b"out_of_domain", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1252,9 +1314,10 @@ class FeatureSet(_message.Message):
     BLOCKS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def blocks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Of "length", "profile", "readability", "surface", "lexical", "familiarity",
-        and the vectors "word", "sentence" and "cls". A vector may name its encoder,
-        as in "word:my-encoder", and may be fine-tuned alone, as in "tuned-word".
+        """Of "length", "profile", "readability", "surface", "vocabulary", "grammar",
+        "lexical", "familiarity", and the vectors "word", "sentence" and "cls". A
+        vector may name its encoder, as in "word:my-encoder", and may be fine-tuned
+        alone, as in "tuned-word".
         """
 
     def __init__(

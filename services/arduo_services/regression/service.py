@@ -20,8 +20,9 @@ from arduo_services.regression.features import registry
 from arduo_services.regression.features.upstream import Upstream
 from arduo_services.regression.inputs.units import TargetUnit, units
 from arduo_services.regression.scoring.coalescing import Coalescer, is_small
+from arduo_services.regression.scoring.compare import Prepared, compare
 from arduo_services.regression.scoring.predictor import LEVELS, Predictor
-from arduo_services.regression.scoring.rewriting import MAX_CANDIDATES, Prepared, compare, rank
+from arduo_services.regression.scoring.rank import MAX_CANDIDATES, rank
 from arduo_services.regression.scoring.scorer import Scorer
 from arduo_services.runtime.models import StoredModel
 from arduo_services.runtime.requests import (
