@@ -61,11 +61,9 @@ def __getattr__(name: str) -> Any:
     """The API loads on first use, since the command line does without pandas."""
     if name not in __all__:
         raise AttributeError(f"module 'arduo' has no attribute {name!r}")
-    return (
-        import_module("arduo.batch")
-        if name == "batch"
-        else getattr(import_module("arduo.api"), name)
-    )
+    if name == "batch":
+        return import_module("arduo.batch")
+    return getattr(import_module("arduo.api"), name)
 
 
 def __dir__() -> list[str]:

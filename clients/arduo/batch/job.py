@@ -53,20 +53,17 @@ class JobOptions:
         )
 
     def __post_init__(self) -> None:
-        given = {
-            "score": replace(self.scoring, level=None, model=tuple(self.scoring.model))
-            != ScoreOptions(),
+        scoring = replace(self.scoring, level=None, model=tuple(self.scoring.model))
+        has_options = {
+            "score": scoring != ScoreOptions(),
             "profile": self.kind.features != "all",
             "embed": self.embedding != EmbedOptions(),
         }
-        choice("job", self.kind.job, given)
-        if others := [
-            job for job, any_given in given.items() if any_given and job != self.kind.job
-        ]:
-            raise ArduoError(
-                Reason.BAD_REQUEST,
-                f"an option is for --job {others[0]}, and the job is {self.kind.job}",
-            )
+        choice("job", self.kind.job, has_options)
+        for job, given in has_options.items():
+            if given and job != self.kind.job:
+                cause = f"an option is for --job {job}, and the job is {self.kind.job}"
+                raise ArduoError(Reason.BAD_REQUEST, cause)
 
     @property
     def targets(self) -> bool:

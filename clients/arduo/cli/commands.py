@@ -43,26 +43,25 @@ _HARDER = 3
 def run_score(args: Namespace, say: Say) -> None:
     services, inputs, text = read_job(args, TABLE_SUFFIXES, targets=args.level in (None, "word"))
     options = pick(ScoreOptions, vars(args))
-    if suffix_of(args) != ".html" or any(item.target is not None for item in inputs.items):
-        _report(
-            args,
-            score.score(services, inputs, text, options, mark_words=on_terminal(args)),
-            "scored",
-            say,
-        )
+    targeted = any(item.target is not None for item in inputs.items)
+    if suffix_of(args) != ".html" or targeted:
+        results = score.score(services, inputs, text, options, mark_words=on_terminal(args))
+        _report(args, results, "scored", say)
         return
     with progress(_size(inputs), "score") as advance:
         found = review.review(services, inputs, text, options, advance)
-    failed = [d.item.error or d.totals.error for d in found.documents if d.totals.HasField("error")]
-    if len(failed) == len(found.documents):
-        raise ArduoError(Reason.BAD_INPUT, f"nothing could be scored; {described(failed[0])}")
+    failures = [
+        described(document.item.error or document.totals.error)
+        for document in found.documents
+        if document.totals.HasField("error")
+    ]
+    if len(failures) == len(found.documents):
+        raise ArduoError(Reason.BAD_INPUT, f"nothing could be scored; {failures[0]}")
     write_review(args.output, found)
     for note in inputs.notes:
         say(note)
-    if failed:
-        say(
-            f"{len(failed):,} of {len(found.documents):,} texts failed; the first: {described(failed[0])}"
-        )
+    if failures:
+        say(f"{len(failures):,} of {len(found.documents):,} texts failed; the first: {failures[0]}")
 
 
 def run_compare(args: Namespace, say: Say) -> int:
@@ -144,14 +143,8 @@ def run_models(args: Namespace, say: Say) -> None:
     elif args.action == "show":
         print(json.dumps(models.show_model(services, args.name), indent=2))
     else:
-        columns: Columns = {
-            name: bool if name in ("bundled", "open") else str for name in models.COLUMNS
-        }
-        emit(
-            args,
-            columns,
-            [[tuple(m[name] for name in columns) for m in models.list_models(services)]],
-        )
+        rows = [tuple(own[name] for name in models.COLUMNS) for own in models.list_models(services)]
+        emit(args, models.COLUMNS, [rows])
 
 
 def read_job(

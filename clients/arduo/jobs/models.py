@@ -3,13 +3,20 @@
 import json
 from typing import Any
 
-from arduo.jobs.results import optional
+from arduo.jobs.results import Columns, optional
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.regression_pb2 import DeleteModelRequest, ListModelsRequest
 
-COLUMNS = ("name", "kind", "bundled", "fingerprint", "description", "open")
+COLUMNS: Columns = {
+    "name": str,
+    "kind": str,
+    "bundled": bool,
+    "fingerprint": str,
+    "description": str,
+    "open": bool,
+}
 
 
 def list_models(services: Services) -> list[dict[str, Any]]:
@@ -26,12 +33,9 @@ def show_model(services: Services, key: str) -> dict[str, Any]:
     """By name or fingerprint, or else by a label that it gives."""
     models = list_models(services)
     found = [model for model in models if key in (model["name"], model["fingerprint"])]
-    found += [
-        m
-        for m in models
-        for label in m.get("settings", {}).get("labels", ())
-        if label["name"] == key
-    ]
+    for model in models:
+        if any(label["name"] == key for label in model.get("settings", {}).get("labels", ())):
+            found.append(model)
     if not found:
         names = ", ".join(model["name"] for model in models)
         raise ArduoError(

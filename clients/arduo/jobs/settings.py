@@ -35,8 +35,10 @@ def requests_of(items: Iterable[Item]) -> Iterator[list[Item]]:
 
     def cost(item: Item) -> int:
         nonlocal last
-        shared, last = item.target is not None and item.text == last, item.text
-        return _REQUEST_CHARACTERS // _REQUEST_ITEMS + (0 if shared else item.size)
+        is_shared = item.target is not None and item.text == last
+        last = item.text
+        least = _REQUEST_CHARACTERS // _REQUEST_ITEMS
+        return least if is_shared else least + item.size
 
     return batched(items, _REQUEST_CHARACTERS, cost)
 

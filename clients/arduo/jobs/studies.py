@@ -56,17 +56,14 @@ def evaluate(
     columns |= {"regressor": str, "features": str}
 
     def cells(row: pb.Evaluation) -> list[Any]:
-        estimates = [row.measures.get(name) for name in names]
-        return [
-            *(row.label, row.model, optional(row, "bin"), row.examples),
-            *(estimate and estimate.value for estimate in estimates),
-            *(
-                estimate and getattr(estimate, end)
-                for estimate in estimates
-                for end in ("low", "high")
-            ),
-            *(row.regressor or None, "+".join(row.features) or None),
-        ]
+        values: list[float | None] = []
+        ends: list[float | None] = []
+        for name in names:
+            estimate = row.measures.get(name)
+            values.append(None if estimate is None else estimate.value)
+            ends += (None, None) if estimate is None else (estimate.low, estimate.high)
+        method = row.regressor or None, "+".join(row.features) or None
+        return [row.label, row.model, optional(row, "bin"), row.examples, *values, *ends, *method]
 
     return _study("evaluate", columns, found, map(cells, found), notes)
 

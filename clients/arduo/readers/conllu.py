@@ -68,7 +68,9 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[dict[str, str], list[list[st
             if rows:
                 yield comments, rows, numbers
                 comments, rows, numbers = {}, [], []
-        elif line[0] not in "#\ufeff" or not (line := line.lstrip("\ufeff")).startswith("#"):
+            continue
+        line = line.lstrip("\ufeff")  # files that were joined keep their byte-order marks
+        if not line.startswith("#"):
             rows.append(line.split("\t"))
             numbers.append(number)
         elif found := _COMMENT.match(line):
@@ -76,8 +78,9 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[dict[str, str], list[list[st
                 yield comments, rows, numbers
                 comments, rows, numbers = {}, [], []
             comments[found[1]] = found[2] or ""
-        elif (pair := line[1:].partition("="))[1] and not rows:
-            comments.setdefault(pair[0].strip(), pair[2].strip())
+        elif "=" in line and not rows:
+            key, _, value = line[1:].partition("=")
+            comments.setdefault(key.strip(), value.strip())
 
 
 def _sentence(rows: list[list[str]], numbers: list[int], text: str, start: int) -> Sentence:

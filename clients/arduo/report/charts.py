@@ -34,7 +34,9 @@ def heat(value: float | None, full: float = 1, title: str | None = None) -> Mark
         return tag("td", title=title)
     depth = min(abs(value) / full, 1)
     colour = tuple(round(255 + depth * (c - 255)) for c in (_POSITIVE if value > 0 else _NEGATIVE))
-    style = f"background:rgb{colour}" + ";color:#fff" * (depth > 0.7)
+    style = f"background:rgb{colour}"
+    if depth > 0.7:
+        style += ";color:#fff"
     return tag("td", f"{value:.2f}".replace("-0.00", "0.00"), style=style, title=title)
 
 

@@ -41,13 +41,9 @@ def _note(text: str) -> Markup:
 
 
 def _figure(value: float) -> str:
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 100
-        else f"{value:.3g}"
-        if abs(value) > 1
-        else f"{value:.3f}"
-    )
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.3g}" if abs(value) > 1 else f"{value:.3f}"
 
 
 def _evaluation(records: list[Record]) -> Iterator[Content]:
@@ -102,11 +98,9 @@ def _correlations(records: list[Record]) -> Iterator[Content]:
 
     def cell(feature: str, centre: int) -> Markup:
         row = next((row for row in found[feature] if row["bin"] == centre), None)
-        return (
-            charts.heat(row["rho"], 0.6, f"adjusted p {row['p_adjusted']:.2g}")
-            if row
-            else tag("td")
-        )
+        if row is None:
+            return tag("td")
+        return charts.heat(row["rho"], 0.6, f"adjusted p {row['p_adjusted']:.2g}")
 
     yield tag("h3", "Within bins of length")
     yield _note(
