@@ -131,7 +131,8 @@ class _Reader:
         kind = look.kind or kind
         self._read_children(paragraph, kind)
         self._furniture.append(" ")
-        for field in self._fields:  # so that a field which is cut off hides no later paragraph
+        # A field that is cut off must hide no later paragraph.
+        for field in self._fields[-_MAX_FIELD_DEPTH:]:
             field.in_result = True
         if _runs_on(paragraph, look):
             return
