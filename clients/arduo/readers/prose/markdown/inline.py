@@ -154,7 +154,7 @@ _RULES: dict[str, list[_Rule]] = {
         _pattern(r"\[\^[^\s\[\]]++\]", Role.NOTE_MARK),
         _pattern(r"\A\[[ xX]\](?= )"),  # the box of a task
         _pattern(r"^(?:\[TOC\]|\[\[_?(?:TOC|toc)_?\]\])$"),
-        _pattern(r"\[\[(?:[^\[\]|\n]++\|)?(?P<shown>[^\[\]|\n]*?[^\W\d][^\[\]|\n]*+)\]\](?![(\[])"),
+        _pattern(r"\[\[(?:[^\[\]|\n]++\|)?(?!\d++\])(?P<shown>[^\[\]|\n]++)\]\](?![(\[])"),
     ],
     "!": [_pattern(r"!\[\[[^\[\]\n]++\]\]")],  # a file that Obsidian embeds
     "%": [_pattern(r"(?<![\w%])%%[^%]++%%")],  # a comment in Obsidian
