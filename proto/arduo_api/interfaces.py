@@ -70,6 +70,14 @@ class RegressionService(Protocol):
         self, request: regression.CompareRequest, call: Call
     ) -> regression.CompareResponse: ...
 
+    def check(
+        self, request: regression.CheckRequest, call: Call
+    ) -> Iterator[regression.CheckResponse]: ...
+
+    def vocabulary(
+        self, request: regression.VocabularyRequest, call: Call
+    ) -> Iterator[regression.VocabularyResponse]: ...
+
     def rank(self, request: regression.RankRequest, call: Call) -> regression.RankResponse: ...
 
     def locate(

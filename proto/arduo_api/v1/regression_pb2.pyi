@@ -205,6 +205,7 @@ class RegressionServiceInfoResponse(_message.Message):
     SERVICE_FIELD_NUMBER: _builtins.int
     PREDICTORS_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
+    RULES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def service(self) -> _common_pb2.ServiceInfo:
         """Version, device and limits."""
@@ -217,16 +218,21 @@ class RegressionServiceInfoResponse(_message.Message):
     def features(self) -> _containers.RepeatedCompositeFieldContainer[_profile_pb2.Feature]:
         """What a predictor may read, besides the columns of ProfileService."""
 
+    @_builtins.property
+    def rules(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rule]:
+        """The rules that give findings."""
+
     def __init__(
         self,
         *,
         service: _common_pb2.ServiceInfo | None = ...,
         predictors: _abc.Iterable[_common_pb2.Model] | None = ...,
         features: _abc.Iterable[_profile_pb2.Feature] | None = ...,
+        rules: _abc.Iterable[Global___Rule] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["service", b"service"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "predictors", b"predictors", "service", b"service"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "predictors", b"predictors", "rules", b"rules", "service", b"service"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -247,6 +253,10 @@ class ScoreRequest(_message.Message):
     EXPLANATION_FIELD_NUMBER: _builtins.int
     OPEN_ONLY_FIELD_NUMBER: _builtins.int
     READER_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    KNOWN_WORDS_FIELD_NUMBER: _builtins.int
+    IGNORED_RULES_FIELD_NUMBER: _builtins.int
+    SUGGESTIONS_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """The inputs' language. Empty means the parser's, or for given trees the
     predictors'. One that a predictor lacks fails with UNSUPPORTED_LANGUAGE.
@@ -265,6 +275,12 @@ class ScoreRequest(_message.Message):
     """The reader's CEFR level, from "A1" to "C2", which decides what is `hard` in
     English. If empty: a user's word predictor decides, and without one, "B2".
     """
+    findings: _builtins.bool
+    """Also give findings, whatever the levels. Text in another language than
+    English gets none.
+    """
+    suggestions: _builtins.bool
+    """Give each target its `suggestions`, whether or not it is hard."""
     @_builtins.property
     def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
         """One document each. With none, the reply is the header alone."""
@@ -282,6 +298,17 @@ class ScoreRequest(_message.Message):
         bundled ones if empty.
         """
 
+    @_builtins.property
+    def known_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Words, phrases and abbreviations that the reader knows, in any letter case.
+        A dictionary form stands for its inflections. They are not `hard`, and are
+        no cause of a finding.
+        """
+
+    @_builtins.property
+    def ignored_rules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of rules to switch off. An unknown name fails the call."""
+
     def __init__(
         self,
         *,
@@ -294,10 +321,14 @@ class ScoreRequest(_message.Message):
         explanation: Global___Explanation.ValueType = ...,
         open_only: _builtins.bool = ...,
         reader: _builtins.str = ...,
+        findings: _builtins.bool = ...,
+        known_words: _abc.Iterable[_builtins.str] | None = ...,
+        ignored_rules: _abc.Iterable[_builtins.str] | None = ...,
+        suggestions: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "inputs", b"inputs", "language", b"language", "levels", b"levels", "models", b"models", "offset_unit", b"offset_unit", "open_only", b"open_only", "reader", b"reader", "splitting", b"splitting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "findings", b"findings", "ignored_rules", b"ignored_rules", "inputs", b"inputs", "known_words", b"known_words", "language", b"language", "levels", b"levels", "models", b"models", "offset_unit", b"offset_unit", "open_only", b"open_only", "reader", b"reader", "splitting", b"splitting", "suggestions", b"suggestions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -416,6 +447,7 @@ class ScoreResponse(_message.Message):
     DOCUMENTS_FIELD_NUMBER: _builtins.int
     FINISHED_INPUTS_FIELD_NUMBER: _builtins.int
     FINISHED_OFFSET_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
     finished_inputs: _builtins.int
     """How far the work has come: the inputs before this index are finished."""
     finished_offset: _builtins.int
@@ -436,6 +468,10 @@ class ScoreResponse(_message.Message):
     def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___DocumentScore]:
         """Rows of the document level."""
 
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
+        """If they were asked for."""
+
     def __init__(
         self,
         *,
@@ -445,10 +481,11 @@ class ScoreResponse(_message.Message):
         documents: _abc.Iterable[Global___DocumentScore] | None = ...,
         finished_inputs: _builtins.int = ...,
         finished_offset: _builtins.int = ...,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["header", b"header"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "finished_inputs", b"finished_inputs", "finished_offset", b"finished_offset", "header", b"header", "sentences", b"sentences", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "findings", b"findings", "finished_inputs", b"finished_inputs", "finished_offset", b"finished_offset", "header", b"header", "sentences", b"sentences", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -465,10 +502,13 @@ class ScoreHeader(_message.Message):
     PARSER_FIELD_NUMBER: _builtins.int
     OTHER_PARSER_FIELD_NUMBER: _builtins.int
     LEVELS_FIELD_NUMBER: _builtins.int
+    READER_FIELD_NUMBER: _builtins.int
     other_parser: _builtins.bool
     """A predictor was trained on another parser's trees, so its scores may be
     less accurate than its manifest says.
     """
+    reader: _builtins.str
+    """The reader's CEFR level, such as "B2". Empty but for English."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___Label]:
         """A word or sentence row has the labels of its level, in this order. A
@@ -495,10 +535,11 @@ class ScoreHeader(_message.Message):
         parser: _common_pb2.ModelRef | None = ...,
         other_parser: _builtins.bool = ...,
         levels: _abc.Iterable[_common_pb2.Level.ValueType] | None = ...,
+        reader: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["parser", b"parser"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "levels", b"levels", "other_parser", b"other_parser", "parser", b"parser", "predictors", b"predictors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "levels", b"levels", "other_parser", b"other_parser", "parser", b"parser", "predictors", b"predictors", "reader", b"reader"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -656,6 +697,7 @@ class WordScore(_message.Message):
     UPOS_FIELD_NUMBER: _builtins.int
     WORD_CEFR_FIELD_NUMBER: _builtins.int
     WORD_CEFR_LETTER_FIELD_NUMBER: _builtins.int
+    SUGGESTIONS_FIELD_NUMBER: _builtins.int
     input: _builtins.int
     """The index of its input."""
     sentence_index: _builtins.int
@@ -700,6 +742,10 @@ class WordScore(_message.Message):
     def error(self) -> _common_pb2.ItemError:
         """Set when the row failed."""
 
+    @_builtins.property
+    def suggestions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For a target, if asked for: plainer words that fit its place, best first."""
+
     def __init__(
         self,
         *,
@@ -719,10 +765,11 @@ class WordScore(_message.Message):
         upos: _builtins.str = ...,
         word_cefr: _builtins.float | None = ...,
         word_cefr_letter: _builtins.str = ...,
+        suggestions: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "_word_cefr", b"_word_cefr", "error", b"error", "hard", b"hard", "out_of_domain", b"out_of_domain", "sentence_index", b"sentence_index", "span", b"span", "word_cefr", b"word_cefr"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "_word_cefr", b"_word_cefr", "domain", b"domain", "error", b"error", "hard", b"hard", "input", b"input", "lemma", b"lemma", "match", b"match", "match_count", b"match_count", "out_of_domain", b"out_of_domain", "reasons", b"reasons", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "upos", b"upos", "word", b"word", "word_cefr", b"word_cefr", "word_cefr_letter", b"word_cefr_letter"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hard", b"_hard", "_out_of_domain", b"_out_of_domain", "_sentence_index", b"_sentence_index", "_word_cefr", b"_word_cefr", "domain", b"domain", "error", b"error", "hard", b"hard", "input", b"input", "lemma", b"lemma", "match", b"match", "match_count", b"match_count", "out_of_domain", b"out_of_domain", "reasons", b"reasons", "scores", b"scores", "sentence_index", b"sentence_index", "span", b"span", "suggestions", b"suggestions", "upos", b"upos", "word", b"word", "word_cefr", b"word_cefr", "word_cefr_letter", b"word_cefr_letter"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__hard: _TypeAlias = _typing.Literal["hard"]  # noqa: Y015
     _WhichOneofArgType__hard: _TypeAlias = _typing.Literal["_hard", b"_hard"]  # noqa: Y015
@@ -840,6 +887,8 @@ class DocumentScore(_message.Message):
     FLESCH_KINCAID_GRADE_FIELD_NUMBER: _builtins.int
     READING_SECONDS_FIELD_NUMBER: _builtins.int
     HARDEST_SENTENCES_FIELD_NUMBER: _builtins.int
+    ABOVE_READER_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
     input: _builtins.int
     """The index of its input."""
     n_sentences: _builtins.int
@@ -858,6 +907,12 @@ class DocumentScore(_message.Message):
     """The US school grade by that formula. English only."""
     reading_seconds: _builtins.float
     """How long an adult takes to read it silently. English only."""
+    above_reader: _builtins.bool
+    """Its `cefr` rounds to a level above the reader's. Absent when it has no
+    `cefr`, or does not look English.
+    """
+    verdict: _builtins.str
+    """That verdict as a sentence, with both levels in words and letters."""
     @_builtins.property
     def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___Score]:
         """One for each label. Gaze measures are summed, `cefr` and `grade` come from a
@@ -887,11 +942,15 @@ class DocumentScore(_message.Message):
         flesch_kincaid_grade: _builtins.float | None = ...,
         reading_seconds: _builtins.float | None = ...,
         hardest_sentences: _abc.Iterable[_builtins.int] | None = ...,
+        above_reader: _builtins.bool | None = ...,
+        verdict: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade", "_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "_reading_seconds", b"_reading_seconds", "error", b"error", "flesch_kincaid_grade", b"flesch_kincaid_grade", "hard_word_share", b"hard_word_share", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain", "reading_seconds", b"reading_seconds"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_above_reader", b"_above_reader", "_flesch_kincaid_grade", b"_flesch_kincaid_grade", "_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "_reading_seconds", b"_reading_seconds", "above_reader", b"above_reader", "error", b"error", "flesch_kincaid_grade", b"flesch_kincaid_grade", "hard_word_share", b"hard_word_share", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain", "reading_seconds", b"reading_seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade", "_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "_reading_seconds", b"_reading_seconds", "domain", b"domain", "error", b"error", "flesch_kincaid_grade", b"flesch_kincaid_grade", "hard_word_share", b"hard_word_share", "hardest_sentences", b"hardest_sentences", "input", b"input", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain", "reading_seconds", b"reading_seconds", "reasons", b"reasons", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_above_reader", b"_above_reader", "_flesch_kincaid_grade", b"_flesch_kincaid_grade", "_hard_word_share", b"_hard_word_share", "_n_sentences", b"_n_sentences", "_n_words", b"_n_words", "_out_of_domain", b"_out_of_domain", "_reading_seconds", b"_reading_seconds", "above_reader", b"above_reader", "domain", b"domain", "error", b"error", "flesch_kincaid_grade", b"flesch_kincaid_grade", "hard_word_share", b"hard_word_share", "hardest_sentences", b"hardest_sentences", "input", b"input", "n_sentences", b"n_sentences", "n_words", b"n_words", "out_of_domain", b"out_of_domain", "reading_seconds", b"reading_seconds", "reasons", b"reasons", "scores", b"scores", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__above_reader: _TypeAlias = _typing.Literal["above_reader"]  # noqa: Y015
+    _WhichOneofArgType__above_reader: _TypeAlias = _typing.Literal["_above_reader", b"_above_reader"]  # noqa: Y015
     _WhichOneofReturnType__flesch_kincaid_grade: _TypeAlias = _typing.Literal["flesch_kincaid_grade"]  # noqa: Y015
     _WhichOneofArgType__flesch_kincaid_grade: _TypeAlias = _typing.Literal["_flesch_kincaid_grade", b"_flesch_kincaid_grade"]  # noqa: Y015
     _WhichOneofReturnType__hard_word_share: _TypeAlias = _typing.Literal["hard_word_share"]  # noqa: Y015
@@ -904,6 +963,8 @@ class DocumentScore(_message.Message):
     _WhichOneofArgType__out_of_domain: _TypeAlias = _typing.Literal["_out_of_domain", b"_out_of_domain"]  # noqa: Y015
     _WhichOneofReturnType__reading_seconds: _TypeAlias = _typing.Literal["reading_seconds"]  # noqa: Y015
     _WhichOneofArgType__reading_seconds: _TypeAlias = _typing.Literal["_reading_seconds", b"_reading_seconds"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__above_reader) -> _WhichOneofReturnType__above_reader | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__flesch_kincaid_grade) -> _WhichOneofReturnType__flesch_kincaid_grade | None: ...
     @_typing.overload
@@ -918,6 +979,405 @@ class DocumentScore(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__reading_seconds) -> _WhichOneofReturnType__reading_seconds | None: ...
 
 Global___DocumentScore: _TypeAlias = DocumentScore  # noqa: Y015
+
+@_typing.final
+class Rule(_message.Message):
+    """A kind of finding."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Stable, such as "long-sentence"."""
+    summary: _builtins.str
+    """What it reports, in one sentence."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        summary: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Rule: _TypeAlias = Rule  # noqa: Y015
+
+@_typing.final
+class Finding(_message.Message):
+    """Something that makes a text hard for its reader. Findings follow the inputs,
+    then the text, but for those that only a document's end can settle, which come
+    last in their input. Spans may overlap.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUT_FIELD_NUMBER: _builtins.int
+    SENTENCE_INDEX_FIELD_NUMBER: _builtins.int
+    SPAN_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    RULE_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    SUGGESTIONS_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
+    input: _builtins.int
+    """The index of its input."""
+    sentence_index: _builtins.int
+    """The index of its sentence in that input."""
+    text: _builtins.str
+    """The input's text at `span`."""
+    rule: _builtins.str
+    """The name of its Rule."""
+    message: _builtins.str
+    """What is hard, and what to do, on one line. It does not list `suggestions`."""
+    weight: _builtins.float
+    """How much it matters to this reader, for ranking. It is above 0, and about 1
+    for a word that is one level too hard.
+    """
+    @_builtins.property
+    def span(self) -> _common_pb2.Span:
+        """Its place in the input."""
+
+    @_builtins.property
+    def suggestions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What may replace the text at `span`, inflected and capitalised to fit, best
+        first. Often there are none.
+        """
+
+    def __init__(
+        self,
+        *,
+        input: _builtins.int = ...,
+        sentence_index: _builtins.int = ...,
+        span: _common_pb2.Span | None = ...,
+        text: _builtins.str = ...,
+        rule: _builtins.str = ...,
+        message: _builtins.str = ...,
+        suggestions: _abc.Iterable[_builtins.str] | None = ...,
+        weight: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["input", b"input", "message", b"message", "rule", b"rule", "sentence_index", b"sentence_index", "span", b"span", "suggestions", b"suggestions", "text", b"text", "weight", b"weight"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Finding: _TypeAlias = Finding  # noqa: Y015
+
+@_typing.final
+class CheckRequest(_message.Message):
+    """What to check. Each field is as in ScoreRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUTS_FIELD_NUMBER: _builtins.int
+    READER_FIELD_NUMBER: _builtins.int
+    KNOWN_WORDS_FIELD_NUMBER: _builtins.int
+    IGNORED_RULES_FIELD_NUMBER: _builtins.int
+    SPLITTING_FIELD_NUMBER: _builtins.int
+    OFFSET_UNIT_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    reader: _builtins.str
+    """The reader's CEFR level. "B2" if empty."""
+    splitting: _tree_pb2.Splitting.ValueType
+    """How to find sentences in raw text."""
+    offset_unit: _common_pb2.OffsetUnit.ValueType
+    """What all offsets count, in the request and in the reply."""
+    language: _builtins.str
+    """The inputs' language. Any but English fails with UNSUPPORTED_LANGUAGE."""
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
+        """One document each. Targets are not read."""
+
+    @_builtins.property
+    def known_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the reader knows."""
+
+    @_builtins.property
+    def ignored_rules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The rules to switch off."""
+
+    def __init__(
+        self,
+        *,
+        inputs: _abc.Iterable[Global___ScoreInput] | None = ...,
+        reader: _builtins.str = ...,
+        known_words: _abc.Iterable[_builtins.str] | None = ...,
+        ignored_rules: _abc.Iterable[_builtins.str] | None = ...,
+        splitting: _tree_pb2.Splitting.ValueType = ...,
+        offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
+        language: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ignored_rules", b"ignored_rules", "inputs", b"inputs", "known_words", b"known_words", "language", b"language", "offset_unit", b"offset_unit", "reader", b"reader", "splitting", b"splitting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckRequest: _TypeAlias = CheckRequest  # noqa: Y015
+
+@_typing.final
+class CheckResponse(_message.Message):
+    """The next findings, and the documents that are finished."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HEADER_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    FINISHED_INPUTS_FIELD_NUMBER: _builtins.int
+    FINISHED_OFFSET_FIELD_NUMBER: _builtins.int
+    finished_inputs: _builtins.int
+    """How far the work has come: the inputs before this index are finished."""
+    finished_offset: _builtins.int
+    """And the next input is finished up to this offset."""
+    @_builtins.property
+    def header(self) -> Global___ScoreHeader:
+        """In the first response only."""
+
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
+        """None comes after its document's row."""
+
+    @_builtins.property
+    def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___DocumentScore]:
+        """One for each input, with its level and its verdict, or its error."""
+
+    def __init__(
+        self,
+        *,
+        header: Global___ScoreHeader | None = ...,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
+        documents: _abc.Iterable[Global___DocumentScore] | None = ...,
+        finished_inputs: _builtins.int = ...,
+        finished_offset: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["header", b"header"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "findings", b"findings", "finished_inputs", b"finished_inputs", "finished_offset", b"finished_offset", "header", b"header"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckResponse: _TypeAlias = CheckResponse  # noqa: Y015
+
+@_typing.final
+class VocabularyRequest(_message.Message):
+    """Whose vocabulary to list. Each field is as in ScoreRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUTS_FIELD_NUMBER: _builtins.int
+    READER_FIELD_NUMBER: _builtins.int
+    KNOWN_WORDS_FIELD_NUMBER: _builtins.int
+    SPLITTING_FIELD_NUMBER: _builtins.int
+    OFFSET_UNIT_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    reader: _builtins.str
+    """The reader's CEFR level. "B2" if empty."""
+    splitting: _tree_pb2.Splitting.ValueType
+    """How to find sentences in raw text."""
+    offset_unit: _common_pb2.OffsetUnit.ValueType
+    """What all offsets count, in the request and in the reply."""
+    language: _builtins.str
+    """The inputs' language. Any but English fails with UNSUPPORTED_LANGUAGE."""
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
+        """One document each. Targets are not read."""
+
+    @_builtins.property
+    def known_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the reader knows. These are not listed, and count at the reader's level."""
+
+    def __init__(
+        self,
+        *,
+        inputs: _abc.Iterable[Global___ScoreInput] | None = ...,
+        reader: _builtins.str = ...,
+        known_words: _abc.Iterable[_builtins.str] | None = ...,
+        splitting: _tree_pb2.Splitting.ValueType = ...,
+        offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
+        language: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["inputs", b"inputs", "known_words", b"known_words", "language", b"language", "offset_unit", b"offset_unit", "reader", b"reader", "splitting", b"splitting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VocabularyRequest: _TypeAlias = VocabularyRequest  # noqa: Y015
+
+@_typing.final
+class VocabularyResponse(_message.Message):
+    """The next rows."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___VocabularyEntry]:
+        """By input, then the most frequent first, then the hardest. None comes after
+        its document's row.
+        """
+
+    @_builtins.property
+    def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___DocumentVocabulary]:
+        """One for each input, in order."""
+
+    def __init__(
+        self,
+        *,
+        entries: _abc.Iterable[Global___VocabularyEntry] | None = ...,
+        documents: _abc.Iterable[Global___DocumentVocabulary] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "entries", b"entries"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VocabularyResponse: _TypeAlias = VocabularyResponse  # noqa: Y015
+
+@_typing.final
+class VocabularyEntry(_message.Message):
+    """A word or phrase of a document that is above the reader's level."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUT_FIELD_NUMBER: _builtins.int
+    LEMMA_FIELD_NUMBER: _builtins.int
+    UPOS_FIELD_NUMBER: _builtins.int
+    WORD_CEFR_FIELD_NUMBER: _builtins.int
+    WORD_CEFR_LETTER_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    EXAMPLE_FIELD_NUMBER: _builtins.int
+    SPAN_FIELD_NUMBER: _builtins.int
+    SUGGESTIONS_FIELD_NUMBER: _builtins.int
+    input: _builtins.int
+    """The index of its input."""
+    lemma: _builtins.str
+    """Its dictionary form."""
+    upos: _builtins.str
+    """Its part of speech where it first stands. Empty for a phrasal verb or idiom."""
+    word_cefr: _builtins.float
+    """As in WordScore."""
+    word_cefr_letter: _builtins.str
+    """The nearest letter, "C2" at most."""
+    count: _builtins.int
+    """How often it occurs, in any inflection."""
+    example: _builtins.str
+    """The first sentence that has it, on one line, and cut short if it is long."""
+    @_builtins.property
+    def span(self) -> _common_pb2.Span:
+        """Its place in that sentence, as offsets in the input."""
+
+    @_builtins.property
+    def suggestions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Plainer words for it there, in their dictionary forms; for an idiom, its
+        meaning.
+        """
+
+    def __init__(
+        self,
+        *,
+        input: _builtins.int = ...,
+        lemma: _builtins.str = ...,
+        upos: _builtins.str = ...,
+        word_cefr: _builtins.float = ...,
+        word_cefr_letter: _builtins.str = ...,
+        count: _builtins.int = ...,
+        example: _builtins.str = ...,
+        span: _common_pb2.Span | None = ...,
+        suggestions: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "example", b"example", "input", b"input", "lemma", b"lemma", "span", b"span", "suggestions", b"suggestions", "upos", b"upos", "word_cefr", b"word_cefr", "word_cefr_letter", b"word_cefr_letter"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VocabularyEntry: _TypeAlias = VocabularyEntry  # noqa: Y015
+
+@_typing.final
+class DocumentVocabulary(_message.Message):
+    """How much of a document each level covers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUT_FIELD_NUMBER: _builtins.int
+    N_WORDS_FIELD_NUMBER: _builtins.int
+    COVERAGE_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    READER_FIELD_NUMBER: _builtins.int
+    input: _builtins.int
+    """The index of its input."""
+    n_words: _builtins.int
+    """Its written tokens that have a letter or a digit."""
+    reader: _builtins.str
+    """The reader's CEFR level."""
+    @_builtins.property
+    def coverage(self) -> _containers.RepeatedCompositeFieldContainer[Global___Coverage]:
+        """From A1 to C2."""
+
+    @_builtins.property
+    def error(self) -> _common_pb2.ItemError:
+        """Set when the row failed. The document then has no entries."""
+
+    def __init__(
+        self,
+        *,
+        input: _builtins.int = ...,
+        n_words: _builtins.int | None = ...,
+        coverage: _abc.Iterable[Global___Coverage] | None = ...,
+        error: _common_pb2.ItemError | None = ...,
+        reader: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_n_words", b"_n_words", "error", b"error", "n_words", b"n_words"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_n_words", b"_n_words", "coverage", b"coverage", "error", b"error", "input", b"input", "n_words", b"n_words", "reader", b"reader"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__n_words: _TypeAlias = _typing.Literal["n_words"]  # noqa: Y015
+    _WhichOneofArgType__n_words: _TypeAlias = _typing.Literal["_n_words", b"_n_words"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__n_words) -> _WhichOneofReturnType__n_words | None: ...
+
+Global___DocumentVocabulary: _TypeAlias = DocumentVocabulary  # noqa: Y015
+
+@_typing.final
+class Coverage(_message.Message):
+    """The words of one level. Names and numbers count as A1."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LETTER_FIELD_NUMBER: _builtins.int
+    N_WORDS_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
+    CUMULATIVE_SHARE_FIELD_NUMBER: _builtins.int
+    letter: _builtins.str
+    """Such as "B1". "C2" takes in all that is harder."""
+    n_words: _builtins.int
+    """The running words at this level."""
+    share: _builtins.float
+    """Their share of all, from 0 to 1."""
+    cumulative_share: _builtins.float
+    """The share at this level or below."""
+    def __init__(
+        self,
+        *,
+        letter: _builtins.str = ...,
+        n_words: _builtins.int = ...,
+        share: _builtins.float = ...,
+        cumulative_share: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cumulative_share", b"cumulative_share", "letter", b"letter", "n_words", b"n_words", "share", b"share"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Coverage: _TypeAlias = Coverage  # noqa: Y015
 
 @_typing.final
 class CompareRequest(_message.Message):
@@ -1081,7 +1541,9 @@ class RankRequest(_message.Message):
 
     @_builtins.property
     def candidates(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """At most 1,000, each inflected as it would be written there."""
+        """At most 1,000, each inflected as it would be written there. With none, the
+        service suggests its own, best first, and may have none.
+        """
 
     @_builtins.property
     def options(self) -> Global___ScoreRequest:

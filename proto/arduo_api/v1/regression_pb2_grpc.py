@@ -51,6 +51,16 @@ class RegressionServiceStub:
                 request_serializer=arduo__api_dot_v1_dot_regression__pb2.CompareRequest.SerializeToString,
                 response_deserializer=arduo__api_dot_v1_dot_regression__pb2.CompareResponse.FromString,
                 _registered_method=True)
+        self.Check = channel.unary_stream(
+                '/arduo_api.v1.RegressionService/Check',
+                request_serializer=arduo__api_dot_v1_dot_regression__pb2.CheckRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_regression__pb2.CheckResponse.FromString,
+                _registered_method=True)
+        self.Vocabulary = channel.unary_stream(
+                '/arduo_api.v1.RegressionService/Vocabulary',
+                request_serializer=arduo__api_dot_v1_dot_regression__pb2.VocabularyRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_regression__pb2.VocabularyResponse.FromString,
+                _registered_method=True)
         self.Rank = channel.unary_unary(
                 '/arduo_api.v1.RegressionService/Rank',
                 request_serializer=arduo__api_dot_v1_dot_regression__pb2.RankRequest.SerializeToString,
@@ -114,8 +124,25 @@ class RegressionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Check(self, request, context):
+        """Finds what makes each document hard for a reader, and says whether it is
+        above that reader's level. English only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Vocabulary(self, request, context):
+        """Lists the words and phrases of each document that are above a reader's
+        level, and says how much of it each level covers. English only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Rank(self, request, context):
-        """Orders substitutes for a word or phrase by how hard each is in its place.
+        """Orders substitutes for a word or phrase by how hard each is in its place,
+        or suggests some.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -185,6 +212,16 @@ def add_RegressionServiceServicer_to_server(servicer, server):
                     servicer.Compare,
                     request_deserializer=arduo__api_dot_v1_dot_regression__pb2.CompareRequest.FromString,
                     response_serializer=arduo__api_dot_v1_dot_regression__pb2.CompareResponse.SerializeToString,
+            ),
+            'Check': grpc.unary_stream_rpc_method_handler(
+                    servicer.Check,
+                    request_deserializer=arduo__api_dot_v1_dot_regression__pb2.CheckRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_regression__pb2.CheckResponse.SerializeToString,
+            ),
+            'Vocabulary': grpc.unary_stream_rpc_method_handler(
+                    servicer.Vocabulary,
+                    request_deserializer=arduo__api_dot_v1_dot_regression__pb2.VocabularyRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_regression__pb2.VocabularyResponse.SerializeToString,
             ),
             'Rank': grpc.unary_unary_rpc_method_handler(
                     servicer.Rank,
@@ -305,6 +342,60 @@ class RegressionService:
             '/arduo_api.v1.RegressionService/Compare',
             arduo__api_dot_v1_dot_regression__pb2.CompareRequest.SerializeToString,
             arduo__api_dot_v1_dot_regression__pb2.CompareResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Check(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arduo_api.v1.RegressionService/Check',
+            arduo__api_dot_v1_dot_regression__pb2.CheckRequest.SerializeToString,
+            arduo__api_dot_v1_dot_regression__pb2.CheckResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Vocabulary(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arduo_api.v1.RegressionService/Vocabulary',
+            arduo__api_dot_v1_dot_regression__pb2.VocabularyRequest.SerializeToString,
+            arduo__api_dot_v1_dot_regression__pb2.VocabularyResponse.FromString,
             options,
             channel_credentials,
             insecure,

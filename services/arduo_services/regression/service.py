@@ -16,6 +16,7 @@ from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, Level
 from arduo_api.v1.embedding_pb2 import DeleteEncoderRequest, EmbeddingServiceInfoRequest
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
+from arduo_services.regression.advice.check import check
 from arduo_services.regression.features import registry
 from arduo_services.regression.features.upstream import Upstream
 from arduo_services.regression.inputs.units import TargetUnit, units
@@ -105,6 +106,14 @@ class RegressionHandler:
 
     def compare(self, request: pb.CompareRequest, call: Call) -> pb.CompareResponse:
         return compare(request, partial(self._prepared, call=call))
+
+    def check(self, request: pb.CheckRequest, call: Call) -> Iterator[pb.CheckResponse]:
+        yield from check(request, partial(self.score, call=call))
+
+    def vocabulary(
+        self, request: pb.VocabularyRequest, call: Call
+    ) -> Iterator[pb.VocabularyResponse]:
+        raise ArduoError(Reason.NOT_SERVED, "this service lists no vocabulary")
 
     def rank(self, request: pb.RankRequest, call: Call) -> pb.RankResponse:
         return rank(request, partial(self.score, call=call))
