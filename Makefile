@@ -68,8 +68,10 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.parse $(if $(SPACY),--spacy $(SPACY))
 	$(BIN)/python -m benchmarks.long_document
 	$(BIN)/python -m benchmarks.profile
+	$(BIN)/python -m benchmarks.readers
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.embed
+	$(BIN)/python -m benchmarks.seven_bits
 	$(BIN)/python -m benchmarks.probe
 	$(BIN)/python -m benchmarks.adaptation
 	$(BIN)/python -m benchmarks.batch

@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Sequence
-from itertools import accumulate, chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_api.arrays import Indices, boundaries, integers
 from arduo_api.call import Call
 from arduo_services.inference.batching import TOKEN_BUDGET, Batcher, cores, layout
 from arduo_services.inference.session import Session
@@ -27,8 +28,8 @@ class Window(NamedTuple):
 
     ids: list[int]
     layers: Sequence[int]
-    starts: NDArray[np.int64]
-    stops: NDArray[np.int64]
+    starts: Sequence[int]
+    stops: Sequence[int]
 
 
 class Encoder:
@@ -41,9 +42,10 @@ class Encoder:
         if self.device == "cuda":
             self.budget = _GPU_TOKEN_BUDGET
         self.vocabulary = Vocabulary(stored.file(TOKENIZER_FILE), stored.file(VECTORS_FILE))
-        self.depth = len(stored.settings["layers"]) - 1
+        self._files: list[str] = stored.settings["layers"]
+        self.depth = len(self._files) - 1
         self._stored = stored
-        self._sessions: dict[int, list[Session]] = {}
+        self._sessions: dict[tuple[str, int], Session] = {}
         self._lock = threading.Lock()
         self._batched = Batcher(self._run, lambda window: len(window.ids), self.budget)
         self._callers: set[object] = set()
@@ -59,49 +61,48 @@ class Encoder:
         finally:
             self._callers.remove(caller)
 
-    def _layers(self, threads: int) -> list[Session]:
-        """A session's threads are fixed, so each count has its own, loaded at first use."""
+    def _layer(self, number: int, threads: int) -> Session:
+        """Loaded at first use. A session's threads are fixed, so each count has its own."""
+        key = self._files[number], threads  # ALBERT's layers share a file
         with self._lock:
-            if threads not in self._sessions:
-                files = self._stored.settings["layers"]  # ALBERT's repeat
+            if key not in self._sessions:
                 fast_kernel = self._stored.settings.get("weight_bits", 8) < 8
-                loaded = {
-                    name: Session(self._stored.file(name), threads, self.device, fast_kernel)
-                    for name in set(files)
-                }
-                self._sessions[threads] = [loaded[name] for name in files]
-            return self._sessions[threads]
+                file = self._stored.file(self._files[number])
+                self._sessions[key] = Session(file, threads, self.device, fast_kernel)
+            return self._sessions[key]
 
     def _run(self, batch: list[Window], threads: int = 1) -> list[Vectors]:
         lengths = [len(window.ids) for window in batch]
         placed = layout(lengths)
-        offsets = [0, *accumulate(lengths)]
-        starts = np.concatenate([w.starts + at for w, at in zip(batch, offsets, strict=False)])
-        stops = np.concatenate([w.stops + at for w, at in zip(batch, offsets, strict=False)])
-        wanted = {layer for window in batch for layer in window.layers}
+        runs = integers([len(window.starts) for window in batch])
+        offsets = boundaries(integers(lengths))[:-1].repeat(runs)
+        starts = integers(chain.from_iterable(window.starts for window in batch)) + offsets
+        stops = integers(chain.from_iterable(window.stops for window in batch)) + offsets
+        wanted = {tuple(window.layers) for window in batch}
 
-        vectors = self.vocabulary.vectors(np.array(list(chain(*(window.ids for window in batch)))))
+        vectors = self.vocabulary.vectors(integers(chain.from_iterable(w.ids for w in batch)))
         vectors = vectors.astype(np.float16 if self.precision == "fp16" else np.float32, copy=False)
         sums = {}
-        for number, layer in enumerate(self._layers(threads)[: max(wanted) + 1]):
+        for number in range(max(map(max, wanted)) + 1):
+            layer = self._layer(number, threads)
             if number == 0:
                 hidden = layer.run_bound(vectors=vectors, positions=placed["positions"])
             else:
                 hidden = layer.run_bound(hidden=hidden, groups=placed["groups"])
-            if number in wanted:
+            if any(number in layers for layers in wanted):
                 sums[number] = _sums(hidden.numpy().astype(np.float32, copy=False), starts, stops)
 
-        rows = [0, *accumulate(len(window.starts) for window in batch)]
+        stacked = {layers: np.stack([sums[layer] for layer in layers], 1) for layers in wanted}
+        rows = pairwise(boundaries(runs).tolist())
         return [
-            np.stack(
-                [sums[layer][first : first + len(window.starts)] for layer in window.layers], 1
-            )
-            for window, first in zip(batch, rows, strict=False)
+            stacked[tuple(window.layers)][first:stop]
+            for window, (first, stop) in zip(batch, rows, strict=True)
         ]
 
 
-def _sums(hidden: Vectors, starts: NDArray[np.int64], stops: NDArray[np.int64]) -> Vectors:
+def _sums(hidden: Vectors, starts: Indices, stops: Indices) -> Vectors:
     sums = hidden[starts]
-    for row in np.flatnonzero(stops - starts > 1).tolist():
-        np.add.reduce(hidden[starts[row] : stops[row]], out=sums[row])
+    for row, (start, stop) in enumerate(zip(starts.tolist(), stops.tolist(), strict=True)):
+        if stop - start > 1:
+            np.add.reduce(hidden[start:stop], out=sums[row])
     return sums

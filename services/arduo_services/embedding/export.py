@@ -151,9 +151,7 @@ def _cosine(found: Vectors, expected: Vectors) -> float:
 
 def _check(encoder: Encoder, sentences: _Tokens, expected: Vectors) -> None:
     layers = range(encoder.depth + 1)
-    windows = [
-        Window(ids, layers, np.arange(len(ids)), np.arange(len(ids)) + 1) for ids in sentences
-    ]
+    windows = [Window(ids, layers, range(len(ids)), range(1, len(ids) + 1)) for ids in sentences]
     found = np.concatenate(encoder.sums(windows))
     cosine = _cosine(found[:, -1], expected[:, -1])
     error = np.quantile(np.abs(found - expected).max(axis=(1, 2)), 0.9)

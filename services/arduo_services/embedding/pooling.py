@@ -1,6 +1,6 @@
 """Which subwords make each row of a text, and which windows read them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -25,20 +25,33 @@ Indices = NDArray[np.int64]
 class Plan:
     """The work for one text. A row is the sum of its runs in all windows, over its `count`."""
 
-    counts: Indices
+    counts: list[int]
     errors: dict[int, ArduoError] = field(default_factory=dict)
-    windows: list[tuple[Window, Indices]] = field(default_factory=list)
+    windows: list[tuple[Window, list[int]]] = field(default_factory=list)
     """Each with the rows that its runs belong to."""
 
-    def pooled(self, sums: Iterator[Vectors], out: Vectors) -> None:
-        """Takes a result for each window, and fills `out`, which starts as zeros."""
-        for _, rows in self.windows:
-            out[rows] += next(sums)
-        out /= np.maximum(self.counts, 1).astype(np.float32)[:, None, None]
-        for row in np.flatnonzero(~np.isfinite(out).all(axis=(1, 2))).tolist():
-            self.errors[row] = ArduoError(Reason.NON_FINITE, "the encoder gave NaN or infinity")
-        if self.errors:
-            out[list(self.errors)] = np.nan
+
+def pooled(
+    plans: Sequence[Plan], sums: Iterable[Vectors], shape: tuple[int, int]
+) -> tuple[Vectors, dict[int, ArduoError]]:
+    """The rows of all plans, and their errors, from a result for each window. A row has `shape`."""
+    counts = np.array([count for plan in plans for count in plan.counts], np.float32)
+    vectors = np.zeros((len(counts), *shape), np.float32)
+    errors, first, results = {}, 0, iter(sums)
+    for plan in plans:
+        for _, rows in plan.windows:
+            if len(rows) == len(plan.counts):
+                vectors[first : first + len(rows)] += next(results)
+            else:
+                vectors[first:][rows] += next(results)
+        for row, error in plan.errors.items():
+            errors[first + row] = error
+        first += len(plan.counts)
+    vectors /= counts.clip(1)[:, None, None]
+    for row in np.flatnonzero(~np.isfinite(vectors).all(axis=(1, 2))).tolist():
+        errors[row] = ArduoError(Reason.NON_FINITE, "the encoder gave NaN or infinity")
+    vectors[list(errors)] = np.nan
+    return vectors, errors
 
 
 def row_count(item: pb.EmbedItem, request: pb.EmbedRequest) -> int:
@@ -77,7 +90,13 @@ def _plan(
         if not (ids := encoding.ids):
             raise ArduoError(Reason.NO_WORDS, "the encoder reads nothing in the text")
     except ArduoError as error:
-        return Plan(np.zeros(rows, np.int64), dict.fromkeys(range(rows), error))
+        return Plan([0] * rows, dict.fromkeys(range(rows), error))
+
+    if len(ids) <= size - 2 and _is_whole(item, request):  # the usual case, without arrays
+        runs_by_pooling = {pb.POOLING_SPAN: (1, len(ids) + 1), pb.POOLING_CLS: (0, 1)}
+        start, stop = runs_by_pooling.get(request.pooling, (0, len(ids) + 2))
+        window = Window([vocabulary.opening, *ids, vocabulary.closing], layers, [start], [stop])
+        return Plan([stop - start], windows=[(window, [0])])
 
     # Subwords count from 0, so the opening token is -1 and the closing one is len(ids).
     errors: dict[int, ArduoError] = {}
@@ -85,7 +104,7 @@ def _plan(
         starts, stops = _subwords(item, request, encoding.offsets, errors)
     else:
         starts, stops = np.array([-1]), np.array([len(ids) + 1])
-    found = Plan(stops - starts, errors)
+    found = Plan((stops - starts).tolist(), errors)
     for first, last, own_start, own_stop in _windows(len(ids), size - 2):
         if request.pooling == pb.POOLING_CLS:
             begin, end = np.array([first - 1]), np.array([first])
@@ -94,9 +113,19 @@ def _plan(
             begin, end = np.maximum(starts, own_start), np.minimum(stops, own_stop)
         if len(present := np.flatnonzero(begin < end)):
             tokens = [vocabulary.opening, *ids[first:last], vocabulary.closing]
-            window = Window(tokens, layers, begin[present] + 1 - first, end[present] + 1 - first)
-            found.windows.append((window, present))
+            runs = (begin[present] + 1 - first).tolist(), (end[present] + 1 - first).tolist()
+            found.windows.append((Window(tokens, layers, *runs), present.tolist()))
     return found
+
+
+def _is_whole(item: pb.EmbedItem, request: pb.EmbedRequest) -> bool:
+    """Whether the item has one row, for all of its text."""
+    if request.pooling != pb.POOLING_SPAN:
+        return True
+    text, spans = item.text, item.spans
+    if len(spans) != 1 or text[0].isspace() or text[-1].isspace():
+        return False
+    return spans[0].start == 0 and spans[0].end == Offsets(text, request.offset_unit).length
 
 
 def _subwords(

@@ -12,7 +12,7 @@ from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.tensors import PRECISION_NAMES, PRECISIONS, to_tensor
 from arduo_api.v1 import embedding_pb2 as pb
 from arduo_services.embedding.encoder import Encoder, Vectors
-from arduo_services.embedding.pooling import MAX_CHARACTERS, MAX_SPANS, plans_for, row_count
+from arduo_services.embedding.pooling import MAX_CHARACTERS, MAX_SPANS, plans_for, pooled, row_count
 from arduo_services.embedding.registry import Registry
 from arduo_services.inference.batching import overlapped
 from arduo_services.runtime.labels import check_labels
@@ -56,15 +56,8 @@ class EmbeddingHandler:
         def step(items: Sequence[pb.EmbedItem]) -> tuple[Vectors, dict[int, ArduoError]]:
             call.check()
             planned = plans_for(items, request, encoder.vocabulary, encoder.window, layers)
-            sums = iter(encoder.sums([window for p in planned for window, _ in p.windows], call))
-            rows = sum(len(found.counts) for found in planned)
-            vectors = np.zeros((rows, len(layers), encoder.width), np.float32)
-            errors, first = {}, 0
-            for found in planned:
-                found.pooled(sums, vectors[first : first + len(found.counts)])
-                errors.update({first + row: error for row, error in found.errors.items()})
-                first += len(found.counts)
-            return vectors, errors
+            sums = encoder.sums([window for plan in planned for window, _ in plan.windows], call)
+            return pooled(planned, sums, (len(layers), encoder.width))
 
         def response(
             vectors: Vectors, errors: dict[int, ArduoError], first: int

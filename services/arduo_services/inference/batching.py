@@ -15,6 +15,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from arduo_api.arrays import boundaries, integers
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
 
@@ -53,7 +54,8 @@ def layout(lengths: Sequence[int]) -> dict[str, NDArray[np.int64]]:
         stop = start + length * len(list(equal))
         groups.append((start, stop, length))
         start = stop
-    positions = np.concatenate([np.arange(length, dtype=np.int64) for length in lengths])
+    sizes = integers(lengths)
+    positions = np.arange(start) - boundaries(sizes)[:-1].repeat(sizes)
     return {"positions": positions, "groups": np.array(groups, np.int64)}
 
 

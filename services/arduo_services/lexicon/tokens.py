@@ -39,9 +39,8 @@ class WrittenTokens:
 
     @lazy
     def last_words(self) -> Indices:
-        return (
-            np.append(self.first_words[1:], len(self._trees.forms.codes))[: len(self.is_word)] - 1
-        )
+        following: Indices = np.append(self.first_words, len(self._trees.forms.codes))[1:]
+        return following - 1
 
     @lazy
     def starts(self) -> Indices:

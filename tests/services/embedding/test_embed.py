@@ -179,7 +179,7 @@ def test_files(client, tmp_path):
     np.testing.assert_array_equal(np.stack(rows["vector"][2]), array[2])
     lines = list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines()))
     assert rows["vector"][1] is lines[1]["vector"] is None
-    np.testing.assert_array_equal(lines[0]["vector"], array[0])
+    np.testing.assert_array_equal(np.float32(lines[0]["vector"]), array[0])
 
 
 def test_racing_processes_export_once_and_then_need_no_torch(encoders, tmp_path, monkeypatch):

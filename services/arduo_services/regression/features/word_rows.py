@@ -15,7 +15,7 @@ def by_frequency(batch: Batch) -> Indices:
     rows = batch.rows
     if len(rows.tokens) == len(rows.firsts):
         return np.column_stack([rows.firsts, rows.firsts])
-    order = np.lexsort((rows.words.zipf, rows.by_row.owners))
+    order: Indices = np.lexsort((rows.words.zipf, rows.by_row.owners))
     return order[np.column_stack([rows.firsts, rows.firsts + rows.by_row.sizes() - 1])]
 
 

@@ -66,6 +66,7 @@ def units(
         wanted = given.targets if targets else ()
         offsets = Offsets(given.text, request.offset_unit)
         kept, error, is_raw = [], None, index in edited
+        found: Iterator[tuple[Sentence, Outward]]
         try:
             if is_raw:
                 found = ((tree, offsets.outward) for tree in _parsed(pieces, edited.pop(index)))

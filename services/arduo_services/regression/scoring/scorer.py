@@ -236,6 +236,8 @@ def _fitting(response: pb.ScoreResponse, finished: int) -> Iterator[pb.ScoreResp
         if response.ByteSize() <= 3 * PIECE_BYTES:
             break
         for rows in batched(getattr(response, name), PIECE_BYTES, lambda row: row.ByteSize()):
-            yield pb.ScoreResponse(finished_inputs=finished, **{name: rows})
+            piece = pb.ScoreResponse(finished_inputs=finished)
+            getattr(piece, name).extend(rows)
+            yield piece
         response.ClearField(name)
     yield response

@@ -28,6 +28,7 @@ _SPACE_AND_ATOM = regex.compile(
     [{_SPACE}]*+
     (?: [A-Za-z]++(?=[ ,\n])  # most atoms, and quick to find
       | {ADDRESS}
+      | [A-Za-zµ]{{1,2}}[²³](?![\w])  # a unit, such as m²
       | [\p{{L}}--[{_UNSPACED}ʼ]][[\p{{L}}\p{{M}}\u00ad\u200c\u200d]--[{_UNSPACED}ʼ]]*
       | \d+
       | [^{_SPACE}](?:[\p{{M}}\p{{Emoji_Modifier}}]|\u200d\p{{Extended_Pictographic}})*

@@ -178,12 +178,13 @@ def _sentences(
         pairwise(first_words.tolist()),
         strict=True,
     ):
+        own: dict[str, Any] = {name: values[first:stop] for name, values in columns.items()}
         sentence = Sentence(
             text=tokens.text[start:end],
             start=start + shift,
             end=end + shift,
             split_at_limit=cut,
-            **{name: values[first:stop] for name, values in columns.items()},
+            **own,
         )
         sentences.append(sentence)
         parsed[block].append(sentence)
@@ -196,11 +197,11 @@ def _sentences(
         sentences[holder].multiword_tokens.add(
             first=before + 1, last=before + int(sizes[token]), form=form
         )
-    for block, own in zip(blocks, parsed, strict=True):
-        if block.cut_before:
-            own[0].split_at_limit = True
-        if block.cut_after:
-            own[-1].split_at_limit = True
+    for source, found in zip(blocks, parsed, strict=True):
+        if source.cut_before:
+            found[0].split_at_limit = True
+        if source.cut_after:
+            found[-1].split_at_limit = True
     for index in np.flatnonzero(failed[first_words[:-1]]):
         _fail(sentences[index])
     return parsed

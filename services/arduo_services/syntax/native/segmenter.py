@@ -115,4 +115,5 @@ class Segmenter:
             (scores,) = self._session.run(vectors=vectors[part], shapes=shapes[part])
             return scores[margin : margin + _SLICE]
 
-        return np.concatenate(in_parallel(run, range(0, len(row), _SLICE)))[places]
+        scores: NDArray[np.float32] = np.concatenate(in_parallel(run, range(0, len(row), _SLICE)))
+        return scores[places]

@@ -38,7 +38,9 @@ def segmenter_graph(segmenter: Segmenter) -> bytes:
     present = op("Cast", op("Greater", shapes, 0), to=TensorProto.FLOAT)
     hidden = op("Mul", op("Unsqueeze", op("Transpose", hidden), [0]), present)
     for step, layer in zip(DILATIONS, segmenter.convolutions, strict=True):
-        kernel = values(layer.weight).reshape(layer.out_features, 3, -1).transpose(0, 2, 1)
+        kernel = (
+            values(layer.weight).reshape(segmenter.project.out_features, 3, -1).transpose(0, 2, 1)
+        )
         weights = graph.compact(kernel), values(layer.bias)
         found = op("Conv", hidden, *weights, dilations=[step], pads=[step, step])
         hidden = op("Add", hidden, op("Mul", op("Relu", found), present))

@@ -46,7 +46,13 @@ class Tagger(nn.Module):
         self, width: int, labels: Labels, arc_width: int, relation_width: int, dropout: float
     ) -> None:
         super().__init__()
-        self.tag_sizes = [*map(len, (labels.upos, labels.xpos, labels.feats, labels.edits)), 2]
+        self.tag_sizes = [
+            len(labels.upos),
+            len(labels.xpos),
+            len(labels.feats),
+            len(labels.edits),
+            2,
+        ]
         self.role_sizes = [arc_width, arc_width, relation_width, relation_width]
         self.tags = nn.Linear(width, sum(self.tag_sizes))
         self.roles = nn.Linear(width, sum(self.role_sizes))
