@@ -6,16 +6,16 @@ FILLER = frozenset(
     definitely duly entirely essentially even extremely fairly frankly fully generally honestly
     indeed just kindly literally merely naturally obviously overall perhaps please presently pretty
     quite rather really simply somehow somewhat successfully surely totally truly ultimately very
-    well
+    well why
 
     above aforementioned aforesaid hereby herein hereof hereto herewith said thereof
 
-    actual certain general important necessary needless particular possible present respective such
+    able actual certain general important necessary needless particular possible present respective such
     sure true various worth
 
     account accordance addition amount aspect attention basis bit case circumstance connection
     course degree duration effect end event extent fact instance intent kind lot manner matter mean
-    means mind moment nature number occasion order part period point position process purpose
+    means mind moment nature number occasion order part period person point position process purpose
     reality reason reference regard relation respect sense situation sort stuff term thing time
     truth view way
 

@@ -30,6 +30,7 @@ def verdict(client, before, after, **options):
         ("The form must be signed by the tenant.", "The tenant must sign the form."),
         ("You have hypertension.", "You have high blood pressure."),
         ("As a matter of fact, the kiln is really very hot.", "The kiln is hot."),
+        (f"{HARD} This is a good day, and we like it a lot.", HARD),
         (f"{HARD} It is what it is. That is all there is to it.", HARD),
         (
             "The bus leaves the station at nine, and it stops twice on the way to the coast, which is "
@@ -51,7 +52,8 @@ def test_a_plain_edit_is_easier_and_its_reverse_harder(client, worse, better):
         NEWS.replace("Monday", "Friday"),
         NEWS.replace("letter", "post"),
         NEWS.partition(" Critics")[0],
-        f"{NEWS} The library opens at nine. Children can borrow six books.",
+        NEWS.partition(" Critics")[0].replace("Monday", "Friday"),
+        f"{NEWS} The museum will reopen in May. Entry is free for pensioners.",
     ],
 )
 def test_a_slight_change_a_deletion_and_a_new_passage_are_the_same(client, after):

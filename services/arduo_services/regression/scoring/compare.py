@@ -25,8 +25,8 @@ _SLIGHT_SHARE = 0.03
 """A change of less than this share of a measure's value is too small to matter."""
 _SLIGHT_SHARE_OF_RANGE = 0.01
 """The same, for a label whose scale has two ends."""
-_SLIGHT_EFFORT = 1.0
-"""So is one easy word more or less, however short the text."""
+_SLIGHT_EFFORT = 1.75
+"""So is less than two easy words, however short the text."""
 _ROUNDING = 1e-5
 
 

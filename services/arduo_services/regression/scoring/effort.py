@@ -21,6 +21,9 @@ _FREE_CONTENT = 0.5
 """A change of grammar, as from passive to active, may drop this much with nothing in its place."""
 _CONTENT_PER_NEW_WORD = 2.0
 """Plain words may say in one what took two."""
+_LEAST_REPLACED = 0.25
+"""Fewer new words than make up this share of the removed sentences are taken for other edits."""
+_ABOVE_A1 = 1.5
 _LEAST_NEWS = 0.2
 """The share of a sentence's words that must be new content, or it is padding."""
 _UNMATCHED = -1
@@ -42,7 +45,9 @@ def efforts(before: Wording, after: Wording) -> tuple[float, float]:
     structure_saved = -shifts[is_reworded & (shifts < 0)].sum()
 
     saved = old_costs[edit.dropped_filler].sum()
-    saved += edit.replaced_share() * (old_costs[edit.dropped].sum() + structure_saved)
+    of_trimmed, of_removed = edit.replaced_shares()
+    saved += of_trimmed * (old_costs[edit.trimmed].sum() + structure_saved)
+    saved += of_removed * old_costs[edit.removed].sum()
     added = new_costs[edit.new].sum() + shifts[shifts > 0].sum()
     added += _BROKEN_PHRASE * edit.broken_phrases()
 
@@ -66,19 +71,22 @@ class _Edit:
         gone = np.ones(len(before.forms), bool)
         gone[self.sources[~self.new]] = False
         self.dropped_filler = _filler_runs(before, gone)
-        self.dropped: Mask = gone & ~self.dropped_filler
-        self._dropped_content = float(before.content[self.dropped].sum())
+        dropped = gone & ~self.dropped_filler
+        keeps_content = _by_sentence(before, before.is_content & ~gone) > 0
+        self.trimmed: Mask = dropped & keeps_content[before.sentences]
+        """Dropped from a sentence that the rewrite has a part of."""
+        self.removed: Mask = dropped & ~self.trimmed
+        self._new_content = float(after.content[self.new].sum())
 
-    def replaced_share(self) -> float:
-        """How much of the content that was dropped has new words in its place."""
-        missing = self._dropped_content
-        only_deletes = not self.new.any() and (np.diff(self.sources) > 0).all()
-        if not only_deletes:
-            missing -= _FREE_CONTENT
-        if missing <= 0:
-            return 1.0
-        replacing = _CONTENT_PER_NEW_WORD * float(self._after.content[self.new].sum())
-        return min(1.0, replacing / missing)
+    def replaced_shares(self) -> tuple[float, float]:
+        """How much of what was `trimmed`, and then of what was `removed`, the new words make up for."""
+        trimmed, removed = (self._before.content[own].sum() for own in (self.trimmed, self.removed))
+        available = _CONTENT_PER_NEW_WORD * self._new_content
+        if self.new.any() or (np.diff(self.sources) < 0).any():
+            available += _FREE_CONTENT
+        of_trimmed = min(1.0, available / trimmed) if trimmed else 1.0
+        of_removed = (available - trimmed) / removed if removed else 1.0
+        return of_trimmed, float(np.interp(of_removed, [_LEAST_REPLACED, 1], [0, 1]))
 
     def broken_phrases(self) -> int:
         before, after = self._before, self._after
@@ -88,13 +96,15 @@ class _Edit:
 
     def additions(self) -> tuple[Mask, float]:
         """The new words of sentences with new content, and the share of them that replaces nothing."""
-        after, known = self._after, set(self._before.lemmas)
+        before, after, known = self._before, self._after, set(self._before.lemmas)
         is_news = after.is_content & np.array([lemma not in known for lemma in after.lemmas])
         lengths, news = np.bincount(after.sentences), _by_sentence(after, is_news)
         is_mostly_new = _by_sentence(after, self.new) > lengths / 2
         is_addition = is_mostly_new & (news >= 2) & (news >= _LEAST_NEWS * lengths)
+        if before.levels.mean() >= _ABOVE_A1:  # among harder ones, an A1 sentence is padding
+            is_addition &= _by_sentence(after, is_news & (after.levels >= _ABOVE_A1)) > 0
         words = self.new & is_addition[after.sentences]
-        extra = float(after.content[self.new].sum()) - self._dropped_content
+        extra = self._new_content - float(before.content[self.trimmed | self.removed].sum())
         if extra <= 0 or not words.any():
             return words, 0.0
         return words, min(1.0, extra / float(after.content[words].sum()))

@@ -45,7 +45,7 @@ class Wording(NamedTuple):
 def wording(batch: Batch) -> Wording:
     """Each text of the batch is a sentence, and there is at least one word."""
     words, tokens = batch.words, batch.word_tokens
-    forms = words.forms.changed(str.lower)
+    forms = words.forms.changed(lambda form: form.lower().rstrip("."))
     lemmas = words.entries.changed(lambda word: word.lemma.lower())
     is_filler = forms.where(FILLER.__contains__) | lemmas.where(FILLER.__contains__)
     is_conjunction = words.upos.isin("CCONJ")
