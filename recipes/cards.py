@@ -32,8 +32,8 @@ _CARDS = {
         "How long the eyes stay on a sentence: fxc, fpd_ms, tfd_ms",
         "geco",
         "Means over 7 or 8 of 14 adults who read one novel in their first language.",
-        "Other readers and texts differ much: MECO's students, who read encyclopaedia texts and "
-        "answered questions, were slower. The intervals were widened to hold their means too; one "
+        "Other readers and texts differ much: MECO's readers, of "
+        "expository texts, were slower. The intervals were widened to hold their means too; one "
         "reader varies far more. Fixations leave out the time between them, so use `reading_seconds` "
         "for a reading time. It gives no reasons, since length decides nearly all.",
     ),
