@@ -14,6 +14,8 @@ from arduo_api.errors import ArduoError, Reason
 SATURATION_PROBE = Path(__file__).with_name("saturation.onnx")
 
 _CUDA = "CUDAExecutionProvider"
+_SLOW_ON_CPU = ["SkipLayerNormFusion"]
+"""Its fused operator is seven times slower than the two that it replaces."""
 _CUDA_OPTIONS = {"use_tf32": 0}  # or fp32 would have the precision of fp16
 
 
@@ -63,7 +65,11 @@ class Session:
             if on_gpu:
                 onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
             self._session = onnxruntime.InferenceSession(
-                model, options, providers, enable_fallback=0
+                model,
+                options,
+                providers,
+                enable_fallback=0,
+                disabled_optimizers=[] if on_gpu else _SLOW_ON_CPU,
             )
         except Exception as error:  # onnxruntime's exceptions share no base
             reason = Reason.NO_DEVICE if on_gpu else Reason.BAD_MODEL

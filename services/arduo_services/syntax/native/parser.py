@@ -68,9 +68,11 @@ class NativeParser:
         vocabulary = Vocabulary(stored.file(TOKENIZER_FILE), stored.file(VECTORS_FILE))
         expansions = Expansions(tables["multiword"], tables["multiword_endings"])
         self._segment = Segmenter(Session(stored.file(SEGMENTER_FILE)), vocabulary, expansions)
-        self._sessions = Session(stored.file(TAGGER_FILE)), Session(stored.file(LABELLER_FILE))
+        recurrent = EMBEDDER_FILE in stored.manifest["files"]  # and so with 7-bit weights
+        tagger = Session(stored.file(TAGGER_FILE), fast_kernel=recurrent)
+        self._sessions = tagger, Session(stored.file(LABELLER_FILE))
         self._network: Network = TransformerNetwork(vocabulary)
-        if EMBEDDER_FILE in stored.manifest["files"]:
+        if recurrent:
             dictionary = np.load(stored.file(DICTIONARY_FILE))
             inputs = WordInputs(vocabulary, tables["common_words"], dictionary)
             self._network = RecurrentNetwork(Session(stored.file(EMBEDDER_FILE)), inputs)

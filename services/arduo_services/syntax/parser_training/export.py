@@ -9,7 +9,9 @@ from onnx import TensorProto
 
 from arduo_api.limits import batched
 from arduo_services.inference.batching import TOKEN_BUDGET
+from arduo_services.inference.session import Session
 from arduo_services.syntax.native.atoms import DILATIONS
+from arduo_services.syntax.native.tagger import RecurrentNetwork
 from arduo_services.syntax.native.transformer_inputs import WINDOW, encode, network_inputs
 from arduo_services.syntax.parser_training.networks import (
     FARTHEST,
@@ -19,8 +21,9 @@ from arduo_services.syntax.parser_training.networks import (
 )
 from arduo_services.syntax.parser_training.segmenter import Segmenter
 from arduo_services.syntax.parser_training.treebank import Labels
-from arduo_services.training.graph import Affine, Floats, Graph, affine, values
+from arduo_services.training.graph import Affine, Graph, affine, values
 from arduo_services.training.int8 import quantised
+from arduo_services.training.int8_lstm import WEIGHT_BITS, bidirectional_lstm
 from arduo_services.training.transformer import Transformer
 
 TagSet = Sequence[tuple[str, str, str]]
@@ -90,26 +93,32 @@ def embedder_graph(tagger: RecurrentTagger) -> bytes:
     )
 
 
-def recurrent_graph(tagger: RecurrentTagger, labels: Labels, tags: TagSet) -> bytes:
-    graph = Graph()
-    op = graph.op
-    vectors = graph.input("vectors", np.float32, "distinct", tagger.narrow.out_features)
-    hidden = op("Gather", vectors, graph.input("words", np.int64, "longest", "batch"))
-    lengths = graph.input("lengths", np.int32, "batch")
-    for number, (layer, norm) in enumerate(zip(tagger.layers, tagger.norms, strict=True)):
-        weights = [graph.compact(_gates(layer, name)) for name in ("weight_ih", "weight_hh")]
-        biases = np.hstack([_gates(layer, "bias_ih"), _gates(layer, "bias_hh")])
-        size = {"direction": "bidirectional", "hidden_size": layer.hidden_size}
-        found = op("LSTM", hidden, *weights, biases, lengths, **size)
-        found = op("Reshape", op("Transpose", found, perm=[0, 2, 1, 3]), [0, 0, -1])
-        if number:
-            found = op("Add", found, hidden)
-        hidden = _normalised(graph, found, norm)
-    words, sizes = (
-        op("Transpose", hidden, perm=[1, 0, 2]),
-        op("Cast", lengths, to=TensorProto.INT64),
-    )
-    return graph.serialise(_decisions(graph, tagger, labels, tags, words, sizes))
+def recurrent_graph(
+    tagger: RecurrentTagger, labels: Labels, tags: TagSet, calibration: Sequence[Sequence[str]]
+) -> bytes:
+    """In integers, calibrated on these sentences."""
+
+    def build(graph: Graph) -> dict[str, str]:
+        op = graph.op
+        vectors = graph.input("vectors", np.float32, "distinct", tagger.narrow.out_features)
+        hidden = op("Gather", vectors, graph.input("words", np.int64, "longest", "batch"))
+        lengths = graph.input("lengths", np.int32, "batch")
+        for number, (layer, norm) in enumerate(zip(tagger.layers, tagger.norms, strict=True)):
+            found = bidirectional_lstm(graph, layer, hidden, lengths)
+            if number:
+                found = op("Add", found, hidden)
+            hidden = _normalised(graph, found, norm)
+        words = op("Transpose", hidden, perm=[1, 0, 2])
+        return _decisions(
+            graph, tagger, labels, tags, words, op("Cast", lengths, to=TensorProto.INT64)
+        )
+
+    network = RecurrentNetwork(Session(embedder_graph(tagger)), tagger.inputs)
+    feeds = [
+        network.feeder(list(words))(np.arange(len(words))[None], np.array([len(words)]))
+        for words in calibration
+    ]
+    return quantised(build, feeds, WEIGHT_BITS)
 
 
 def labeller_graph(tagger: Tagger, labels: Labels) -> bytes:
@@ -180,15 +189,6 @@ def _arcs(graph: Graph, query: str, head: str, by_distance: str, sizes: str) -> 
 
 def _normalised(graph: Graph, value: str, norm: Any) -> str:
     return graph.op("LayerNormalization", value, values(norm.weight), values(norm.bias))
-
-
-def _gates(lstm: Any, name: str) -> Floats:
-    """A parameter of both directions. torch orders the gates i, f, c, o, and ONNX i, o, f, c."""
-    directions = []
-    for suffix in ("_l0", "_l0_reverse"):
-        entry, forget, cell, output = np.split(values(getattr(lstm, name + suffix)), 4)
-        directions.append(np.concatenate([entry, output, forget, cell]))
-    return np.stack(directions)
 
 
 def _columns(layer: Affine, indices: Sequence[int]) -> Affine:

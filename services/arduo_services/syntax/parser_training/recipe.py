@@ -89,6 +89,7 @@ def train_parser(
     vocabulary = write_vocabulary(pretrained, work, np.int8)
     files: dict[str, bytes | Path] = {name: work / name for name in (TOKENIZER_FILE, VECTORS_FILE)}
 
+    tags, calibration = tags_of(sentences), _calibration(sentences)
     tagger: Tagger
     if plan.recurrent:
         common = looked_up["common_words"] = _common_words([*corpus.train, *corpus.taught])
@@ -98,14 +99,12 @@ def train_parser(
         np.save(saved := io.BytesIO(), dictionary)
         files[native.DICTIONARY_FILE] = saved.getvalue()
         files[native.EMBEDDER_FILE] = export.embedder_graph(tagger)
-        files[native.TAGGER_FILE] = export.recurrent_graph(tagger, labels, tags_of(sentences))
+        files[native.TAGGER_FILE] = export.recurrent_graph(tagger, labels, tags, calibration)
     else:
         pretrained.model.set_input_embeddings(None)  # the vocabulary's stand in their place
         tagger = TransformerTagger(for_training(pretrained.model), vocabulary, labels)
         _train_tagger(tagger, labels, corpus, plan, work)
-        files[native.TAGGER_FILE] = export.transformer_graph(
-            tagger, labels, tags_of(sentences), _calibration(sentences)
-        )
+        files[native.TAGGER_FILE] = export.transformer_graph(tagger, labels, tags, calibration)
     files[native.LABELLER_FILE] = export.labeller_graph(tagger, labels)
     files[native.SEGMENTER_FILE] = export.segmenter_graph(
         _segmenter(vocabulary, corpus, plan, work)
