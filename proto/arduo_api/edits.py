@@ -61,7 +61,14 @@ class EditedText:
         while following < len(self._starts) and self.replacements[following][::2] == (end, ""):
             end = self.replacements[following].end  # what was deleted at its end belongs to it
             following += 1
+        untouched = bisect_left(self._starts, sentence.start - base) == following
+        untouched = untouched and self.replacements[following - 1].end <= start
+        shift = base + start - sentence.start
         sentence.text = self.original[start:end]
         sentence.start, sentence.end = base + start, base + end
+        if untouched:
+            sentence.starts[:] = [at + shift for at in sentence.starts[:]]
+            sentence.ends[:] = [at + shift for at in sentence.ends[:]]
+            return
         sentence.starts[:] = [base + self.start_in_original(at - base) for at in sentence.starts]
         sentence.ends[:] = [base + self.end_in_original(at - base) for at in sentence.ends]
