@@ -41,6 +41,15 @@ def test_profiling_german_needs_its_language(client, tmp_path):
     assert not [name for name in arduo.profile(path, lang="de") if "syllable" in name]
 
 
+def test_probing_and_a_batch_of_profiles_need_the_language_too(client, tmp_path):
+    texts = [FRENCH.format(animal) for animal in ANIMALS]
+    with pytest.raises(arduo.ArduoError, match="does not look English"):
+        client.probe(texts)
+    (path := tmp_path / "fr.txt").write_text("\n".join(texts))
+    with pytest.raises(arduo.ArduoError, match="does not look English"):
+        client.batch(path, tmp_path / "job", job="profile", format="lines")
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -33,7 +33,9 @@ def test_targets_trees_profiles_and_models(client, whole):
     assert_same(whole.parse(TEXTS), client.parse(TEXTS))
     for level in ("sentence", "document"):
         assert_same(whole.profile(TEXTS, level), client.profile(TEXTS, level))
-    assert_same(whole.models(), client.models())
+    # Other tests store models, in this store or in one of their own. The bundled ones are in both.
+    remote, embedded = whole.models(), client.models()
+    assert_same(remote[remote["bundled"]], embedded[embedded["bundled"]])
 
 
 def test_no_items_give_no_rows(client, whole):

@@ -17,6 +17,7 @@ from arduo.batch.shards import Shard, Survey, shards, survey
 from arduo.batch.signals import exit_on_sigterm
 from arduo.batch.sources import listing
 from arduo.batch.worker import Worker, shipment
+from arduo.jobs.profile import check_language
 from arduo.options import RunOptions
 from arduo.readers.items import Inputs
 from arduo.wiring import Services
@@ -58,6 +59,8 @@ def run(
         found = survey(*reading)
         if not found.shards:
             raise ArduoError(Reason.BAD_INPUT, "the inputs have no rows")
+        if options.kind.job == "profile" and options.kind.features != "profiling-ud":
+            check_language(services, found.first_items, options.text)
         job = Job(options, services, found.inputs, found.kept_types)
         settings = job.settings() | ({"shard_rows": reading[-1]} if reading[-1] else {})
         columns = {field.name: str(field.type) for field in job.schema}

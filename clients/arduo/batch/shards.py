@@ -47,6 +47,8 @@ class Survey:
     shards: list[tuple[str, int, int]] = field(default_factory=list)
     """Each one's digest, items and size."""
     kept_types: list[pa.DataType] = field(default_factory=list)
+    first_items: list[Item] = field(default_factory=list)
+    """Those of the first shard."""
 
 
 def shards(
@@ -88,6 +90,8 @@ def survey(
     labels: set[bytes] = set()
     for shard in shards(listed, options, targets, rows, inputs):
         found.shards.append((shard.digest, len(shard.items), shard.size))
+        if shard.number == 0:
+            found.first_items = shard.items
         for item in shard.items:
             files[item.kept[1]].update(_content(item))
             kind = (bool(item.text), bool(item.sentences), item.target is None)

@@ -31,6 +31,7 @@ _SENTENCE: Columns = {
     "text": str,
     "split_at_limit": bool,
 }
+_SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 50, 20_000
 
 
 class _Expected(NamedTuple):
@@ -90,6 +91,19 @@ def profile(
     if level == "sentence":
         own = _SENTENCE | own | place_columns(inputs)
     return Results(inputs, own, steps(), [f"level: {level}; language: {options.language or 'en'}"])
+
+
+def check_language(services: Services, items: Sequence[Item], text: TextOptions) -> None:
+    """Has the service refuse raw text that is not English, if no language was named.
+
+    It is for a job that names the parser's language to its services, which then check nothing.
+    """
+    texts = [item.text for item in items if item.text]
+    if text.lang or not texts:
+        return
+    chosen = texts[:: len(texts) // _SAMPLED_TEXTS + 1]
+    sample = Inputs([Item("", whole[: _SAMPLED_CHARACTERS // len(chosen)]) for whole in chosen])
+    list(profile(services, sample, text, ProfileOptions("document", "readability")))
 
 
 def _expected(inputs: Inputs, piece: Piece, level: str) -> Iterator[_Expected]:

@@ -128,8 +128,7 @@ class _Job:
         for items in requests_of(all_items):
             reached = list(accumulate((item.size for item in items), initial=done))
             for response in self._call(map(score_input, items)):
-                sentences = [row for row in response.sentences if not _is_ornament(row)]
-                found: list[Scored] = [*response.words, *sentences, *response.documents]
+                found: list[Scored] = [*response.words, *response.sentences, *response.documents]
                 rows = self._rows([items[row.input] for row in found], found)
                 yield Step(rows, reached[response.finished_inputs] + response.finished_offset)
             done = reached[-1]
@@ -218,11 +217,6 @@ def _sentence_id(item: Item, index: int | None) -> str | None:
 def _hard_words(row: pb.SentenceScore) -> list[tuple[int, int]]:
     base = row.span.start
     return [(span.start - base, span.end - base) for span in row.hard_words]
-
-
-def _is_ornament(row: pb.SentenceScore) -> bool:
-    """A line such as `* * *` in a text that has words elsewhere."""
-    return row.error.reason == Reason.NO_WORDS.name and row.HasField("sentence_index")
 
 
 def score_input(item: Item) -> pb.ScoreInput:

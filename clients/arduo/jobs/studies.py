@@ -5,6 +5,7 @@ from typing import Any
 
 from arduo.jobs.embed import layer_numbers
 from arduo.jobs.parse import pieces
+from arduo.jobs.profile import check_language
 from arduo.jobs.results import Columns, Study, described, optional
 from arduo.jobs.settings import choice, count, precision
 from arduo.jobs.train import Report, feature_set, method_message
@@ -111,6 +112,7 @@ def probe(
         alpha=options.alpha,
         seed=count("seed", options.seed),
     )
+    check_language(services, inputs.items, text)
     if not text.lang and any(item.text for item in inputs.items):
         request.language = services.parser.info(ParserServiceInfoRequest(), Call()).language
     for piece in pieces(services, inputs, text):
