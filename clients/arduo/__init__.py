@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from arduo import batch
     from arduo.api import (
         Client,
+        check,
         compare,
         connect,
         correlate,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
         serve,
         show_model,
         train,
+        vocabulary,
         write_report,
     )
 
@@ -36,6 +38,7 @@ __all__ = [
     "Reason",
     "__version__",
     "batch",
+    "check",
     "compare",
     "connect",
     "correlate",
@@ -53,6 +56,7 @@ __all__ = [
     "serve",
     "show_model",
     "train",
+    "vocabulary",
     "write_report",
 ]
 

@@ -12,14 +12,17 @@ import pandas as pd
 
 from arduo import options as declared
 from arduo.jobs import models as model_jobs
+from arduo.jobs import rank as rank_jobs
 from arduo.jobs import rewrite, studies
 from arduo.jobs import train as train_jobs
+from arduo.jobs.check import check as check_job
 from arduo.jobs.embed import embed as embed_job
 from arduo.jobs.parse import parse as parse_job
 from arduo.jobs.profile import profile as profile_job
 from arduo.jobs.results import Study
 from arduo.jobs.review import review
 from arduo.jobs.score import score as score_job
+from arduo.jobs.vocabulary import vocabulary as vocabulary_job
 from arduo.options import ReadOptions, ScoreOptions, Setup, TextOptions, keywords, pick
 from arduo.options.commands import CLIENT, COMMANDS, CONNECT
 from arduo.options.declaration import Names, Options, PathName, listed
@@ -27,6 +30,7 @@ from arduo.readers.examples import Source, read_examples
 from arduo.readers.items import Inputs
 from arduo.readers.objects import Texts, collected, paths_in, read_objects
 from arduo.readers.paths import read_paths
+from arduo.readers.project import Project, read_project
 from arduo.report.frames import results_frame, study_frame
 from arduo.report.output import TABLE_SUFFIXES, check_output, write_review, write_study
 from arduo.wiring import Services, start_server
@@ -77,6 +81,35 @@ class Client:
         found = review(call.services, call.read(texts), call.text, call.pick(ScoreOptions))
         write_review(Path(output), found)
 
+    def check(self, /, texts: Texts, **options: Unpack[keywords.CheckKeywords]) -> pd.DataFrame:
+        """A row for each finding.
+
+        `.attrs` has each document's verdict by its id, as "verdicts", and the ids of those that
+        are above the reader's level, as "above_reader".
+        """
+        call = self._call("check", options)
+        inputs, project = call.read_project(texts)
+        result = check_job(call.services, inputs, call.text, project)
+        frame = results_frame(result.results())
+        totals = [(each.item.id, each.totals) for each in result.documents]
+        frame.attrs["verdicts"] = {name: own.verdict for name, own in totals if own.verdict}
+        frame.attrs["above_reader"] = [name for name, own in totals if own.above_reader]
+        return frame
+
+    def vocabulary(
+        self,
+        /,
+        texts: Texts,
+        *,
+        coverage: bool = False,
+        **options: Unpack[keywords.VocabularyKeywords],
+    ) -> pd.DataFrame:
+        """A row for each word or phrase above the reader; with `coverage`, for each level."""
+        call = self._call("vocabulary", options)
+        inputs, project = call.read_project(texts)
+        result = vocabulary_job(call.services, inputs, call.text, project)
+        return results_frame(result.coverage() if coverage else result.entries())
+
     def compare(
         self,
         /,
@@ -97,18 +130,27 @@ class Client:
     def rank(
         self,
         /,
-        text: str,
-        target: str | Sequence[int],
-        candidates: Iterable[str],
+        text: Texts,
+        target: str | Sequence[int] | None = None,
+        candidates: Iterable[str] = (),
         model: Names = (),
         **options: Unpack[keywords.RankKeywords],
     ) -> pd.DataFrame:
-        """A row for each candidate, the easiest first. `target` is a string, or (start, end)."""
-        call = self._call("rank", options, model=model)
+        """A row for each candidate, the easiest first; with none, for each of Arduo's suggestions.
+
+        `target` is a string, or (start, end). A table of targets, given alone, gets a row for
+        each target, with its `suggestions`.
+        """
+        call, given = self._call("rank", options, model=model), listed(candidates)
         scoring = call.pick(ScoreOptions)
-        return study_frame(
-            rewrite.rank(call.services, text, target, listed(candidates), call.text, scoring)
-        )
+        if target is None and not given:
+            inputs = call.read(text, targets=True)
+            return results_frame(rank_jobs.suggest(call.services, inputs, call.text, scoring))
+        if target is None or not isinstance(text, str):
+            cause = "give a string with its target, and perhaps candidates; or a table alone"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        call.pick(ReadOptions).check_unused()
+        return study_frame(rank_jobs.rank(call.services, text, target, given, call.text, scoring))
 
     def parse(self, /, texts: Texts, **options: Unpack[keywords.ParseKeywords]) -> pd.DataFrame:
         """A row for each syntactic word, with CoNLL-U's columns and its offsets."""
@@ -289,6 +331,14 @@ class _Call:
     def read(self, texts: Texts, targets: bool = False) -> Inputs:
         return read_objects(texts, self.pick(ReadOptions), targets)
 
+    def read_project(self, texts: Texts) -> tuple[Inputs, Project]:
+        texts = collected(texts)
+        paths = [] if isinstance(texts, str | pd.DataFrame) else paths_in(texts)
+        project = read_project(self.pick(declared.CheckOptions), paths)
+        if paths:
+            return project.read_documents(paths, self.pick(ReadOptions)), project
+        return self.read(texts), project
+
     def dataset(
         self, data: Texts, test: Texts | None = None, output: PathName | None = None
     ) -> tuple[Dataset, list[str]]:
@@ -360,6 +410,8 @@ def serve(
 _default = _shared(Setup())
 score = _default.score
 write_report = _default.write_report
+check = _default.check
+vocabulary = _default.vocabulary
 compare = _default.compare
 rank = _default.rank
 parse = _default.parse

@@ -66,6 +66,32 @@ def _texts(parser: ArgumentParser) -> None:
     _output(parser)
 
 
+def _score(parser: ArgumentParser) -> None:
+    _texts(parser)
+    parser.add_argument(
+        "--gaze", action="store_true", help="show the gaze columns on a terminal too"
+    )
+
+
+def _check(parser: ArgumentParser) -> None:
+    _texts(parser)
+    parser.add_argument(
+        "--output-format",
+        choices=("text", "github", "sarif", "tsv", "csv", "jsonl", "json"),
+        help="(default: text, or by the extension of OUT, where .docx is a copy with comments)",
+    )
+    parser.add_argument(
+        "--allow-empty", action="store_true", help="pass when there is no prose to check"
+    )
+
+
+def _vocabulary(parser: ArgumentParser) -> None:
+    _texts(parser)
+    parser.add_argument(
+        "--coverage", action="store_true", help="give the share of the words at each level instead"
+    )
+
+
 def _compare(parser: ArgumentParser) -> None:
     parser.add_argument("before", type=Path, metavar="BEFORE", help="a file or a folder")
     parser.add_argument("after", type=Path, metavar="AFTER")
@@ -80,11 +106,21 @@ def _compare(parser: ArgumentParser) -> None:
 
 
 def _rank(parser: ArgumentParser) -> None:
-    parser.add_argument("--text", required=True)
-    place = parser.add_mutually_exclusive_group(required=True)
+    parser.add_argument(
+        "inputs", nargs="*", type=Path, metavar="TABLE", help="texts with their targets"
+    )
+    parser.add_argument("--text", help="one text, in place of a table")
+    place = parser.add_mutually_exclusive_group()
     place.add_argument("--target", metavar="WORD", help="what to replace")
     place.add_argument("--span", nargs=2, type=int, metavar=("START", "END"), help="or its offsets")
-    parser.add_argument("--candidates", nargs="+", action="extend", required=True, metavar="WORD")
+    parser.add_argument(
+        "--candidates",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="WORD",
+        help="your own substitutes, to order from the easiest (default: Arduo's suggestions)",
+    )
     _output(parser)
 
 
@@ -131,7 +167,9 @@ def _models(parser: ArgumentParser) -> None:
 
 
 _IMPLEMENTATIONS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
-    "score": ("commands", _texts),
+    "score": ("commands", _score),
+    "check": ("checking", _check),
+    "vocabulary": ("checking", _vocabulary),
     "compare": ("commands", _compare),
     "rank": ("commands", _rank),
     "parse": ("commands", _texts),

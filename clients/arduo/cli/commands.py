@@ -4,9 +4,10 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from arduo.cli.progress import progress
-from arduo.jobs import embed, models, parse, profile, review, rewrite, score
+from arduo.jobs import embed, models, parse, profile, rank, review, rewrite, score
 from arduo.jobs.results import Columns, Results, Row, Study, described
 from arduo.options import (
     EmbedOptions,
@@ -34,9 +35,12 @@ from arduo.report.output import (
 from arduo.wiring import Services
 from arduo_api.errors import ArduoError, Reason
 
+if TYPE_CHECKING:
+    from arduo.readers.project import Project
+
 Say = Callable[[str], None]
 
-_HARDER = 3
+GATE_FAILED = 3
 """The exit status of a gate that fails; 1 is an error, and 2 a misuse."""
 
 
@@ -45,10 +49,10 @@ def run_score(args: Namespace, say: Say) -> None:
     options = pick(ScoreOptions, vars(args))
     targeted = any(item.target is not None for item in inputs.items)
     if suffix_of(args) != ".html" or targeted:
-        results = score.score(services, inputs, text, options, mark_words=on_terminal(args))
+        results = score.score(services, inputs, text, options, for_terminal=on_terminal(args))
         _report(args, results, "scored", say)
         return
-    with progress(_size(inputs), "score") as advance:
+    with progress(inputs.size, "score") as advance:
         found = review.review(services, inputs, text, options, advance)
     failures = [
         described(document.item.error or document.totals.error)
@@ -73,15 +77,24 @@ def run_compare(args: Namespace, say: Say) -> int:
     gate = GateOptions(args.measure or args.fail_if_harder or None, args.tolerance)
     study, verdict = rewrite.compare(Services(pick(Setup, given)), versions, text, options, gate)
     show_study(args, study, say)
-    return _HARDER if verdict == "harder" and args.fail_if_harder is not None else 0
+    return GATE_FAILED if verdict == "harder" and args.fail_if_harder is not None else 0
 
 
 def run_rank(args: Namespace, say: Say) -> None:
+    options, target = pick(ScoreOptions, vars(args)), args.span or args.target
+    if args.inputs and args.text is None and target is None and not args.candidates:
+        args.text = []
+        services, inputs, text = read_job(args, TABLE_SUFFIXES, targets=True)
+        _report(args, rank.suggest(services, inputs, text, options), "ranked", say)
+        return
+    if args.inputs or args.text is None or target is None:
+        cause = "give --text with --target or --span, and perhaps --candidates; or a table alone"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
     if args.output:
         check_output(args.output, TABLE_SUFFIXES, ())
-    text, options = pick(TextOptions, vars(args)), pick(ScoreOptions, vars(args))
-    services, target = Services(pick(Setup, vars(args))), args.span or args.target
-    show_study(args, rewrite.rank(services, args.text, target, args.candidates, text, options), say)
+    pick(ReadOptions, vars(args)).check_unused()
+    services, text = Services(pick(Setup, vars(args))), pick(TextOptions, vars(args))
+    show_study(args, rank.rank(services, args.text, target, args.candidates, text, options), say)
 
 
 def run_profile(args: Namespace, say: Say) -> None:
@@ -102,7 +115,7 @@ def run_parse(args: Namespace, say: Say) -> None:
         )
     writer, parsed = ConlluWriter(), 0
     failures: list[str] = []
-    with opened(args.output) as file, progress(_size(inputs), "parsing") as advance:
+    with opened(args.output) as file, progress(inputs.size, "parsing") as advance:
         for piece in parse.pieces(services, inputs, text):
             lines = "".join(line + "\n" for line in writer.lines(piece))
             if on_terminal(args):
@@ -148,8 +161,12 @@ def run_models(args: Namespace, say: Say) -> None:
 
 
 def read_job(
-    args: Namespace, suffixes: Sequence[str], targets: bool = False
+    args: Namespace,
+    suffixes: Sequence[str],
+    targets: bool = False,
+    project: "Project | None" = None,
 ) -> tuple[Services, Inputs, TextOptions]:
+    """With a `project`, only its documents are read, and there may be none."""
     if not (args.inputs or args.text):
         raise ArduoError(Reason.BAD_INPUT, "no input; give a file, a folder, - or --text TEXT")
     if args.output:
@@ -158,18 +175,17 @@ def read_job(
     options = pick(ReadOptions, vars(args))
     if not args.inputs and (options.keep or options.target_column):
         raise ArduoError(Reason.BAD_REQUEST, "--text is no table, so it has no columns to name")
-    inputs = read_paths(args.inputs, options, targets)
+    if project:
+        inputs = project.read_documents(args.inputs, options)
+    else:
+        inputs = read_paths(args.inputs, options, targets)
     texts = (text_item(str(number), text) for number, text in enumerate(args.text))
     inputs.items += with_markup(texts, options.markup, inputs, "--text")
-    if not inputs.items:
+    if not (inputs.items or project):
         raise ArduoError(Reason.BAD_INPUT, "the inputs have no rows")
     if len(inputs.items) == 1 and args.text and not args.text[0].strip():
         raise ArduoError(Reason.BAD_INPUT, "the text is empty")
     return services, inputs, pick(TextOptions, vars(args))
-
-
-def _size(inputs: Inputs) -> int:
-    return sum(item.size for item in inputs.items)
 
 
 def suffix_of(args: Namespace) -> str:
@@ -186,7 +202,10 @@ def emit(args: Namespace, columns: Columns, steps: Iterable[list[Row]]) -> None:
 
         from arduo.report.terminal import show
 
-        show(Console(), columns, steps)
+        # To name a model, or to ask for the numbers behind the scores, is to ask for them all.
+        given = vars(args)
+        with_gaze = given.get("gaze", True) or args.model or args.reasons == "numbers"
+        show(Console(), columns, steps, with_gaze=bool(with_gaze))
     else:
         write_table(getattr(args, "output", None), columns, steps)
 
@@ -213,7 +232,7 @@ def _report(args: Namespace, results: Results, done: str, say: Say) -> None:
             advance(step.done)
             yield step.rows
 
-    with progress(_size(results.inputs), args.command) as advance:
+    with progress(results.inputs.size, args.command) as advance:
         if suffix_of(args) == ".npy":
             vectors = (row[-2] for rows in steps(advance) for row in rows)
             write_vectors(args.output, len(results.inputs.items), vectors)

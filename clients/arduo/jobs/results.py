@@ -12,7 +12,7 @@ from arduo_api.v1.common_pb2 import ItemError
 Row = tuple[Any, ...]
 Column = list[Any]
 Columns = dict[str, type]
-"""`object` is the type of a column that is copied from the input, and `np.ndarray` of vectors."""
+"""A column of `object` is copied from the input, `np.ndarray` has vectors, and `list` strings."""
 
 
 class Exact(float):

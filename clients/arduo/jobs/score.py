@@ -1,5 +1,6 @@
 """The scores of items."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import Any
@@ -42,9 +43,12 @@ def score(
     text: TextOptions,
     options: ScoreOptions,
     *,
-    mark_words: bool = False,
+    for_terminal: bool = False,
 ) -> Results:
-    """With `mark_words`, a sentence's row also gets `hard_words`: their spans in its text."""
+    """With `for_terminal`, each row also gets its document's `verdict`.
+
+    A sentence's row then gets `hard_words` too: their spans in its text.
+    """
     inputs.check_kept()
     targeted = any(item.target is not None for item in inputs.items)
     request = score_request(options, text, inputs)
@@ -53,7 +57,7 @@ def score(
     header = header_of(services, request)
     level = next(name for name, number in LEVELS.items() if number in header.levels)
     request.levels[:] = header.levels
-    job = _Job(services, inputs, request, level, header.labels, targeted, mark_words)
+    job = _Job(services, inputs, request, level, header.labels, targeted, for_terminal)
     return Results(inputs, job.columns(), job.steps(), job.notes)
 
 
@@ -90,13 +94,18 @@ class _Job:
         level: str,
         labels: Sequence[pb.Label],
         targeted: bool,
-        mark_words: bool,
+        for_terminal: bool,
     ) -> None:
         self._services, self._inputs, self._template = services, inputs, template
-        self._level, self._targeted, self._mark_words = level, targeted, mark_words
+        self._level, self._targeted, self._for_terminal = level, targeted, for_terminal
         self._cells = Cells(labels, template)
         self._has_trees = any(item.sentences for item in inputs.items)
         self._ambiguous = 0
+        self._verdicts: dict[int, str] = {}
+        """By input, for the request that is under way."""
+        self._has_verdicts = for_terminal and not targeted
+        if self._has_verdicts and level != "document":
+            template.levels.append(LEVELS["document"])
         self.notes = [f"level: {level}"]
 
     def columns(self) -> Columns:
@@ -127,11 +136,29 @@ class _Job:
         done = 0
         for items in requests_of(all_items):
             reached = list(accumulate((item.size for item in items), initial=done))
-            for response in self._call(map(score_input, items)):
-                found: list[Scored] = [*response.words, *response.sentences, *response.documents]
+            responses = self._call(map(score_input, items))
+            for found, response in self._found(responses):
                 rows = self._rows([items[row.input] for row in found], found)
                 yield Step(rows, reached[response.finished_inputs] + response.finished_offset)
             done = reached[-1]
+
+    def _found(
+        self, responses: Iterable[pb.ScoreResponse]
+    ) -> Iterator[tuple[list[Scored], pb.ScoreResponse]]:
+        """The rows that each response makes ready. One that needs a verdict waits for it."""
+        self._verdicts = {}
+        waiting: deque[Scored] = deque()
+        for response in responses:
+            found: list[Scored] = [*response.words, *response.sentences]
+            if self._level == "document":
+                found += response.documents
+            if self._has_verdicts:
+                self._verdicts |= {row.input: row.verdict for row in response.documents}
+                waiting += found
+                found = []
+                while waiting and waiting[0].input in self._verdicts:
+                    found.append(waiting.popleft())
+            yield found, response
 
     def _rows(self, items: Sequence[Item], found: Sequence[Scored]) -> list[Row]:
         columns = [cells for _, _, cells in self._table(items, found)]
@@ -152,6 +179,8 @@ class _Job:
                 before.append(("text", str, nonempty_values_of(rows, "text")))
                 after = self._sentence_columns(rows)
         after.append(("out_of_domain", bool, optional_values_of(rows, "out_of_domain")))
+        if self._has_verdicts:
+            after.append(("verdict", str, [self._verdicts[row.input] for row in rows]))
         scores, rest = self._cells.columns_of(rows)
         return [
             *self._beside(before),
@@ -189,7 +218,7 @@ class _Job:
 
     def _sentence_columns(self, rows: Sequence[pb.SentenceScore]) -> _Named:
         found: _Named = [("split_at_limit", bool, values_of(rows, "split_at_limit"))]
-        if self._mark_words:
+        if self._for_terminal:
             found.append(("hard_words", list, list(map(_hard_words, rows))))
         return found
 

@@ -5,6 +5,7 @@ which classes each command takes, and `python -m arduo.options.generate` writes 
 of the Python API to `keywords.py`. Nothing heavy is imported here, so that `--help` is instant.
 """
 
+from arduo.options.checking import CheckOptions
 from arduo.options.declaration import pick
 from arduo.options.jobs import (
     EmbedOptions,
@@ -31,6 +32,7 @@ from arduo.options.services import PORTS, ServeOptions, Setup
 __all__ = [
     "PORTS",
     "BinOptions",
+    "CheckOptions",
     "CorrelateOptions",
     "DataOptions",
     "EmbedOptions",

@@ -6,6 +6,7 @@ from typing import Any
 
 from arduo.options import (
     BinOptions,
+    CheckOptions,
     CorrelateOptions,
     DataOptions,
     EmbedOptions,
@@ -64,6 +65,16 @@ COMMANDS = {
         (ScoreOptions, *_TEXTS),
         positional=("level", "model"),
     ),
+    "check": Command(
+        "say what is hard for a reader, and exit with status 3 if a document is above their level",
+        (CheckOptions, *_TEXTS),
+        without=("target_column",),
+    ),
+    "vocabulary": Command(
+        "list the words and phrases that are above a reader's level",
+        (CheckOptions, *_TEXTS),
+        without=("ignore", "target_column"),
+    ),
     "compare": Command(
         "say what a rewrite changed",
         (GateOptions, ScoreOptions, *_TEXTS),
@@ -71,8 +82,8 @@ COMMANDS = {
         positional=("model",),
     ),
     "rank": Command(
-        "order substitutes for a word or phrase, the easiest first",
-        (ScoreOptions, TextOptions, Setup),
+        "suggest plainer words for a word or phrase, or order your own",
+        (ScoreOptions, *_TEXTS),
         without=("level",),
         positional=("model",),
     ),

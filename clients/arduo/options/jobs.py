@@ -11,6 +11,18 @@ from typing import Any
 from arduo.options.declaration import list_option, option, path_option
 from arduo_api.errors import ArduoError, Reason
 
+READERS = ("A1", "A2", "B1", "B2", "C1", "C2")
+
+
+def reader_option() -> Any:
+    return option(
+        None,
+        "the reader's CEFR level, above which a word is hard",
+        usual="B2",
+        choices=READERS,
+        type=str.upper,
+    )
+
 
 def precision_option() -> Any:
     return option(
@@ -33,13 +45,7 @@ class ScoreOptions:
     model: Sequence[str] = list_option(
         "use this model only; may be repeated", "NAME", action="append"
     )
-    reader: str | None = option(
-        None,
-        "the reader's CEFR level, above which a word is hard",
-        usual="B2",
-        choices=("A1", "A2", "B1", "B2", "C1", "C2"),
-        type=str.upper,
-    )
+    reader: str | None = reader_option()
     reasons: str = option(
         "words", "numbers adds a column for each contribution", choices=("words", "numbers", "none")
     )

@@ -66,6 +66,53 @@ class ScoreKeywords(ClientKeywords, total=False):
     keep: Names
 
 
+class CheckKeywords(ClientKeywords, total=False):
+    reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
+    ignore: Names
+    known_words: Names
+    known_words_file: Names
+    exclude: Names
+    config: PathName | None
+    no_config: bool
+    no_split: bool
+    line_breaks: Literal["auto", "end", "space"]
+    format: str | None
+    encoding: str
+    markup: Literal["md", "html"] | None
+    whole_page: bool
+    sheet: str | None
+    columns: Names
+    text_column: str | None
+    id_column: str | None
+    word_column: str | None
+    sentence_by: Names
+    position_column: str | None
+    keep: Names
+
+
+class VocabularyKeywords(ClientKeywords, total=False):
+    reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
+    known_words: Names
+    known_words_file: Names
+    exclude: Names
+    config: PathName | None
+    no_config: bool
+    no_split: bool
+    line_breaks: Literal["auto", "end", "space"]
+    format: str | None
+    encoding: str
+    markup: Literal["md", "html"] | None
+    whole_page: bool
+    sheet: str | None
+    columns: Names
+    text_column: str | None
+    id_column: str | None
+    word_column: str | None
+    sentence_by: Names
+    position_column: str | None
+    keep: Names
+
+
 class CompareKeywords(ClientKeywords, total=False):
     measure: str | None
     tolerance: float | None
@@ -92,6 +139,19 @@ class RankKeywords(ClientKeywords, total=False):
     open_only: bool
     no_split: bool
     line_breaks: Literal["auto", "end", "space"]
+    format: str | None
+    encoding: str
+    markup: Literal["md", "html"] | None
+    whole_page: bool
+    sheet: str | None
+    columns: Names
+    text_column: str | None
+    id_column: str | None
+    target_column: str | None
+    word_column: str | None
+    sentence_by: Names
+    position_column: str | None
+    keep: Names
 
 
 class ParseKeywords(ClientKeywords, total=False):

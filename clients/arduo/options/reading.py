@@ -61,6 +61,12 @@ class ReadOptions:
         if cause:
             raise ArduoError(Reason.BAD_REQUEST, cause)
 
+    def check_unused(self, markup: str | None = None) -> None:
+        """For strings, which are no files. `markup` is given where they can be marked up."""
+        if self != ReadOptions(markup=markup, lang=self.lang):
+            cause = "options for files and tables do not apply to strings"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+
 
 @dataclass(frozen=True)
 class TextOptions:

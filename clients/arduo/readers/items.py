@@ -38,6 +38,8 @@ class Item:
     line: int | None = None
     """For a text that is one line of a file: that line's number, from 1."""
     word_cells: WordCells | None = None
+    path: str = ""
+    """The file that it was read from, if any."""
 
     @property
     def size(self) -> int:
@@ -76,6 +78,10 @@ class Inputs:
     """A kept column whose value differs among the rows of one word."""
     labels: LabelSet = field(default_factory=LabelSet)
     """Of trees that belong with these items, and that their profile must have columns for."""
+
+    @property
+    def size(self) -> int:
+        return sum(item.size for item in self.items)
 
     def check_kept(self, *, by_word: bool = False) -> None:
         """Refuses a kept column with several values for one result, which is a word if `by_word`."""

@@ -12,7 +12,6 @@ from arduo.readers.items import Inputs, text_item, with_markup
 from arduo.readers.paths import read_paths
 from arduo.readers.rows import row_items
 from arduo.readers.tables import Row, Table
-from arduo_api.errors import ArduoError, Reason
 
 Texts = str | PathLike[str] | pd.DataFrame | Mapping[Any, Any] | Iterable[Any]
 """A `str` is always a text; a file or folder is a `Path`. A mapping or Series gives its own ids."""
@@ -30,8 +29,7 @@ def read_objects(texts: Texts, options: ReadOptions, targets: bool) -> Inputs:
     texts = collected(texts)
     if paths := paths_in(texts):
         return read_paths(paths, options, targets)
-    if options != ReadOptions(markup=options.markup, lang=options.lang):
-        raise ArduoError(Reason.BAD_REQUEST, "options for files and tables do not apply to strings")
+    options.check_unused(options.markup)
     pairs: Iterable[tuple[Any, Any]]
     if isinstance(texts, Mapping | pd.Series):
         pairs = texts.items()

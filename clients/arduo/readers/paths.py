@@ -29,6 +29,8 @@ class Listed(NamedTuple):
     found: bool = False
     """It was not named, but found in a folder, so that it gets a row if it cannot be read."""
     alone: bool = False
+    may_be_empty: bool = False
+    """Even when it is alone, having no prose is no error."""
 
 
 def read_paths(paths: Sequence[Path], options: ReadOptions, targets: bool) -> Inputs:
@@ -96,12 +98,15 @@ def items_of(listed: Listed, options: ReadOptions, targets: bool, inputs: Inputs
     if options.format not in (None, *FORMATS):
         cause = f"the format {quoted(options.format)} is not one of {', '.join(FORMATS)}"
         raise ArduoError(Reason.BAD_REQUEST, cause)
+    path = "" if listed.file == files.STANDARD_INPUT else storable(listed.name)
     try:
-        yield from _file_items(listed, options, targets, inputs)
+        for item in _file_items(listed, options, targets, inputs):
+            item.path = path
+            yield item
     except ArduoError as error:
         if not listed.found:
             raise
-        yield Item(storable(listed.name), error=error)
+        yield Item(path, error=error, path=path)
 
 
 def _file_items(
@@ -135,7 +140,7 @@ def _file_items(
     for item in items:
         empty = False
         yield item
-    if empty and listed.alone:
+    if empty and listed.alone and not listed.may_be_empty:
         raise ArduoError(Reason.BAD_INPUT, f"{file.name} {_lack(kind)}")
     if empty and kind not in TABLE_FORMATS:
         yield Item(name)

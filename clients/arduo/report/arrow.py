@@ -18,6 +18,7 @@ TYPES = {
     float: pa.float64(),
     Exact: pa.float64(),
     bool: pa.bool_(),
+    list: pa.list_(pa.string()),
 }
 
 

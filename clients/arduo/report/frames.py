@@ -30,7 +30,11 @@ def study_frame(study: Study) -> pd.DataFrame:
 
 
 def _frame(columns: Columns, steps: Iterable[list[Row]]) -> pd.DataFrame:
-    frame: pd.DataFrame = to_arrow(columns, steps).to_pandas(types_mapper=_NULLABLE.get)
+    table = to_arrow(columns, steps)
+    frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get)
+    for name, kind in columns.items():
+        if kind is list:  # Arrow would give arrays
+            frame[name] = pd.Series(table[name].to_pylist(), dtype=object)
     return frame
 
 

@@ -111,8 +111,12 @@ def write_study(path: Path | None, study: Study) -> None:
         write_table(path, study.columns, [study.rows])
 
 
-def write_table(path: Path | None, columns: Columns, steps: Iterable[list[Row]]) -> None:
-    suffix = path.suffix.lower() if path else ".tsv"
+def write_table(
+    path: Path | None, columns: Columns, steps: Iterable[list[Row]], suffix: str = ""
+) -> None:
+    """In the format that `suffix` names, or else the path's own."""
+    if not suffix:
+        suffix = path.suffix.lower() if path else ".tsv"
     if path and suffix == ".parquet":
         from pyarrow.parquet import write_table as write_parquet
 

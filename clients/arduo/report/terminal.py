@@ -1,6 +1,6 @@
 """Rows for a person at a terminal. Everything goes through `Text`, so nothing is read as markup."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any
@@ -35,17 +35,31 @@ _UNSHOWN = (
     "domain",
     "reasons",
     "sent_id",
+    "verdict",
     *PLACE_COLUMNS,
 )
+_GAZE = ("fxc", "fpd_ms", "tfd_ms", "word_fpd_ms", "word_tfd_ms")
 
 Record = dict[str, Any]
 
 
-def show(console: Console, columns: Columns, steps: Iterable[list[Row]]) -> None:
+def show(
+    console: Console, columns: Columns, steps: Iterable[list[Row]], with_gaze: bool = True
+) -> None:
     names = list(columns)
     records = ([dict(zip(names, row, strict=True)) for row in rows] for rows in steps if rows)
-    for view in _views(_plain(columns), records):
+    shown = _plain(columns)
+    if not with_gaze:
+        shown = {name: kind for name, kind in shown.items() if name not in _GAZE}
+    for view in _views(shown, records):
         console.print(view)
+
+
+def show_findings(lines: Iterable[tuple[str, str, str]]) -> None:
+    """Each finding's location, rule and advice. Lines are not wrapped, so that links stay whole."""
+    console = Console(soft_wrap=True)
+    for place, rule, advice in lines:
+        console.print(Text.assemble((place, "cyan"), ": ", (rule, "bold dark_orange"), " ", advice))
 
 
 def _views(columns: Columns, steps: Iterable[list[Record]]) -> Iterator[RenderableType]:
@@ -54,7 +68,9 @@ def _views(columns: Columns, steps: Iterable[list[Record]]) -> Iterator[Renderab
         for record in chain.from_iterable(steps):
             yield from _listing(record, columns)
     elif "split_at_limit" in columns and "text" in columns:
-        yield from _sentences(columns, steps)
+        yield from _by_document(columns, steps, _sentences)
+    elif "verdict" in columns:
+        yield from _by_document(columns, steps, _table)
     else:
         for records in steps:
             yield _table(columns, records)
@@ -105,6 +121,8 @@ def _cell(value: Any) -> str:
         return ""
     if isinstance(value, np.ndarray):
         return " ".join(f"{number:.3f}" for number in value.flat[:4]) + f" … {list(value.shape)}"
+    if isinstance(value, list):
+        return one_line(", ".join(value))
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 100 or value.is_integer() else f"{value:.2f}"
     return "yes" if value is True else one_line(str(value))
@@ -128,28 +146,46 @@ def _table(columns: Columns, records: list[Record]) -> Table:
     return table
 
 
-def _sentences(columns: Columns, steps: Iterable[list[Record]]) -> Iterator[RenderableType]:
-    """The text itself, a sentence at a time, with its scores beside it."""
-    skipped = {"id", "text", "error", *_UNSHOWN, *(f"{name}_letter" for name in columns)}
-    beside = [name for name in columns if name not in skipped]
+def _by_document(
+    columns: Columns,
+    steps: Iterable[list[Record]],
+    view: Callable[[Columns, list[Record]], Table],
+) -> Iterator[RenderableType]:
+    """Each document's name and verdict, and then a view of its rows."""
+    shown = {name: kind for name, kind in columns.items() if name not in ("id", "verdict")}
     last_id = None
-    for number, records in enumerate(steps):
-        table = Table(box=None, pad_edge=False, show_header=number == 0, header_style="dim")
-        for name in beside:
-            table.add_column(Text(one_line(name)), justify="right", min_width=max(6, len(name)))
-        legend = (
-            Text.assemble("text, with ", ("hard words", _HARD))
-            if "hard_words" in columns
-            else "text"
-        )
-        table.add_column(legend, overflow="fold")
-        for record in records:
-            if record["id"] != last_id or not record["sentence_index"]:
-                last_id = record["id"]
-                table.add_row(*[""] * len(beside), Text(one_line(record["id"]), "bold cyan"))
-            cells = [Text(_with_letter(record, name)) for name in beside]
-            table.add_row(*cells, _marked(record))
-        yield table
+    for records in steps:
+        for document_id, group in groupby(records, itemgetter("id")):
+            own = list(group)
+            if document_id != last_id:
+                if last_id is not None:
+                    yield ""
+                yield _heading(own[0])
+                last_id = document_id
+            yield view(shown, own)
+
+
+def _heading(record: Record) -> Text:
+    name = (one_line(record["id"]), "bold cyan")
+    if not record.get("verdict"):
+        return Text.assemble(name)
+    return Text.assemble(name, ": ", (one_line(record["verdict"]), "bold"))
+
+
+def _sentences(columns: Columns, records: list[Record]) -> Table:
+    """The text itself, a sentence at a time, with its scores beside it."""
+    skipped = {"text", "error", *_UNSHOWN, *(f"{name}_letter" for name in columns)}
+    beside = [name for name in columns if name not in skipped]
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for name in beside:
+        table.add_column(Text(one_line(name)), justify="right", min_width=max(6, len(name)))
+    legend = Text("text")
+    if "hard_words" in columns:
+        legend.append(", with ").append("hard words", _HARD)
+    table.add_column(legend, overflow="fold")
+    for record in records:
+        table.add_row(*(Text(_with_letter(record, name)) for name in beside), _marked(record))
+    return table
 
 
 def _with_letter(record: Record, name: str) -> str:
@@ -177,7 +213,7 @@ def _marked(record: Record) -> Text:
 
 def _listing(record: Record, columns: Columns) -> Iterator[RenderableType]:
     """One row of a table that is too wide for a screen, without its zeros."""
-    yield Text.assemble((one_line(record["id"]), "bold cyan"), " ", _cell(record.get("text")))
+    yield Text.assemble(_heading(record), " ", _cell(record.get("text")))
     if record["error"]:
         yield Text(one_line(record["error"]), "red")
     skipped = ("id", "text", "error", *_UNSHOWN)

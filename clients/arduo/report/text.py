@@ -46,6 +46,7 @@ class _Spelling:
     text: Callable[[str], str]
     other: Callable[[Any], str]
     """For a value that is copied from the input."""
+    strings: Callable[[list[str]], str]
 
     def rows(self, columns: Columns, rows: Sequence[Row]) -> Iterator[tuple[str, ...]]:
         by_column = map(self._column, columns.values(), zip(*rows, strict=True))
@@ -66,6 +67,8 @@ class _Spelling:
             return [null if is_null(value) else _FLOAT32_DIGITS(float(value)) for value in values]
         if kind is Exact:
             return ["0.0" if value == 0 else self._exact(value) for value in values]
+        if kind is list:
+            return [null if value is None else self.strings(value) for value in values]
         if kind is np.ndarray:
             return [null if is_null(value) else _vector(value) for value in values]
         return [null if is_null(value) else self.other(value) for value in values]
@@ -82,7 +85,12 @@ def _vector(values: Any) -> str:
 
 def _cells(columns: Columns, steps: Steps, text: Callable[[str], str]) -> Iterator[list[Row]]:
     """The header comes with the first rows, so that a job which fails at once prints nothing."""
-    spelling = _Spelling("", text, lambda value: text(str(value)))
+    spelling = _Spelling(
+        null="",
+        text=text,
+        other=lambda value: text(str(value)),
+        strings=lambda values: text(json.dumps(values, ensure_ascii=False)),
+    )
     header = [tuple(map(text, columns))]
     for rows in steps:
         yield [*header, *spelling.rows(columns, rows)]
@@ -128,7 +136,7 @@ def write_html(file: TextIO, columns: Columns, steps: Steps) -> None:
 
 def _json_objects(columns: Columns, steps: Steps) -> Iterator[list[str]]:
     encode = json.JSONEncoder(default=str).encode
-    spelling = _Spelling("null", encode, encode)
+    spelling = _Spelling("null", encode, encode, encode)
     template = "{" + ", ".join(encode(name).replace("%", "%%") + ": %s" for name in columns) + "}"
     for rows in steps:
         if rows:

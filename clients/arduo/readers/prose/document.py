@@ -27,6 +27,16 @@ class Block(NamedTuple):
     end: int
 
 
+class Directive(NamedTuple):
+    """A comment that starts with "arduo"."""
+
+    text: str
+    """What follows that word."""
+    offset: int
+    """Where the prose goes on after it."""
+    line: int
+
+
 @dataclass(frozen=True, eq=False)
 class LineMap:
     """Maps offsets in the prose to lines and columns of the source.
@@ -47,7 +57,8 @@ class LineMap:
             np.asarray(starts, np.int32), np.asarray(sources, np.int32), np.insert(line_ends, 0, 0)
         )
 
-    def locate(self, offsets: Offsets) -> dict[str, Offsets]:
+    def locate(self, offsets: ArrayLike) -> dict[str, Offsets]:
+        offsets = np.asarray(offsets, np.int32)
         runs = np.searchsorted(self.starts, offsets, side="right") - 1
         in_source = self.sources[runs] + offsets - self.starts[runs]
         lines = np.searchsorted(self.line_starts, in_source, side="right")
@@ -76,6 +87,7 @@ class Prose:
     notes: Sequence[str] = ()
     """What the user should know about how the file was read."""
     source_map: LineMap | PageMap | None = None
+    directives: Sequence[Directive] = ()
 
     def locate(self, offsets: ArrayLike) -> dict[str, Offsets]:
         """Where the characters at these offsets of `text` stand in the file, counted from 1.

@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from arduo.readers.prose.directives import directives_of
 from arduo.readers.prose.document import Block, BlockKind, LineMap, PageMap, Prose
 from arduo.readers.prose.note_marks import without_note_marks
 from arduo.readers.prose.pieces import Piece, Style
@@ -58,9 +59,11 @@ class ProseWriter:
         text, runs, literals = _joined(without_note_marks(self._pieces))
         self._pieces = []
         if "@" in text or ":" in text or "www." in text:
-            literals = _merged([*literals, *(found.span() for found in _ADDRESS.finditer(text))])
+            literals = merged_spans(
+                [*literals, *(found.span() for found in _ADDRESS.finditer(text))]
+            )
         if "\\" in text:
-            literals = _merged([*literals, *(found.span() for found in _TEX.finditer(text))])
+            literals = merged_spans([*literals, *(found.span() for found in _TEX.finditer(text))])
         if not _has_words(text, literals):
             return
         base = self._blocks[-1].end + 2 if self._blocks else 0
@@ -75,6 +78,12 @@ class ProseWriter:
         self, source_map: LineMap | PageMap | None = None, notes: Sequence[str] = ()
     ) -> Prose:
         return Prose("\n\n".join(self._texts), self._blocks, self._literals, notes, source_map)
+
+    def prose_of_source(self, source: str, comments: Iterable[tuple[str, int]]) -> Prose:
+        """For Markdown and HTML. `comments` has each one's text, and its offset in `source`."""
+        source_map = LineMap.of(source, self.starts, self.sources)
+        prose = self.prose(source_map)
+        return replace(prose, directives=directives_of(comments, source_map, len(prose.text)))
 
 
 def _joined(pieces: Iterable[Piece]) -> tuple[str, list[tuple[int, int]], list[Span]]:
@@ -111,7 +120,7 @@ def _joined(pieces: Iterable[Piece]) -> tuple[str, list[tuple[int, int]], list[S
     return "".join(parts), runs, literals
 
 
-def _merged(spans: list[Span]) -> list[Span]:
+def merged_spans(spans: list[Span]) -> list[Span]:
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:

@@ -9,9 +9,9 @@ import re
 from collections.abc import Callable, Iterator
 
 import turbohtml
-from turbohtml import Element, Node, Text
+from turbohtml import Comment, Element, Node, Text
 
-from arduo.readers.prose.document import LineMap, Prose
+from arduo.readers.prose.document import Prose
 from arduo.readers.prose.elements import (
     HIDING_STYLE,
     UNREAD_ROLES,
@@ -25,8 +25,10 @@ from arduo.readers.prose.writer import with_furniture_note
 
 _STAMP = re.compile("\ufdd0(\\d+)\ufdd1")
 """Unicode reserves these two characters for a program's own use."""
+_BEFORE_DIRECTIVE = re.compile(r"<!--(?=\s*+(?i:arduo))")
 _BEFORE_TEXT = re.compile(
     r"(?:\A|>)[ \t\n\f]*+(?=[^<]|<(?![a-zA-Z/!?]))|&#?[a-zA-Z0-9]++;?+(?=[^<]|<(?![a-zA-Z/!?]))"
+    rf"|{_BEFORE_DIRECTIVE.pattern}"
 )
 _SWALLOWING_TAG = re.compile(
     r"<(/?)(code|del|iframe|kbd|s|script|strike|textarea|title|tt)(?=[\s/>])([^<>]*/>)?",
@@ -51,8 +53,8 @@ def read_html(source: str, name: str, whole_page: bool) -> Prose:
 
     elements = ElementWriter()
     _write(root, elements)
-    writer = elements.writer
-    prose = writer.prose(LineMap.of(source, writer.starts, writer.sources))
+    comments = _comments(page) if _BEFORE_DIRECTIVE.search(source) else ()
+    prose = elements.writer.prose_of_source(source, comments)
     return with_furniture_note(prose, name, left_out, "menus, banners and other page furniture")
 
 
@@ -73,6 +75,17 @@ def _without_swallowing_tags(source: str) -> str:
         parts.append(source[position:start] + "q")
         position = start + 1
     return "".join([*parts, source[position:]])
+
+
+def _comments(page: Node) -> Iterator[tuple[str, int]]:
+    """Those that start with a stamp, each with its offset."""
+    pending = [page]
+    while pending:
+        for child in pending.pop().children:
+            if isinstance(child, Element):
+                pending.append(child)
+            elif isinstance(child, Comment) and (stamp := _STAMP.match(child.data)):
+                yield _STAMP.sub("", child.data), int(stamp[1])
 
 
 def _visible_tree(page: Node) -> Box:

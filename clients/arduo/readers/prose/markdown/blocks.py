@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
 from arduo.readers.prose.elements import BLOCK_ROLES, UNREAD_ROLES, VOID_TAGS, Role
-from arduo.readers.prose.markdown.syntax import TAG, Finder, has_tex, is_component, role_of
+from arduo.readers.prose.markdown.syntax import COMMENT, TAG, Finder, has_tex, is_component, role_of
 
 _Rule = Callable[[StateBlock, int, int, bool], bool]
 
@@ -131,6 +131,9 @@ def _unread_span(state: StateBlock, line: int, end: int, silent: bool) -> bool:
             return False  # a comment on a line of its own does not cut a paragraph in two
         if opener.groups and state.src.find(opened[0], opened.end(), closed.start()) >= 0:
             return False  # the closer is another's
+        comment = COMMENT.fullmatch(state.src, opened.start(), closed.end())
+        if comment and not silent:
+            state.env["comments"].append((comment["text"], opened.start()))
         return _skip_to(state, line, closed.end(), silent)
     return False
 

@@ -9,7 +9,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from arduo.readers.prose.document import LineMap, Prose
+from arduo.readers.prose.document import Prose
 from arduo.readers.prose.elements import (
     BLOCK_ROLES,
     UNREAD_ROLES,
@@ -19,7 +19,7 @@ from arduo.readers.prose.elements import (
 )
 from arduo.readers.prose.markdown.blocks import add_block_rules
 from arduo.readers.prose.markdown.inline import add_inline_rules, inline_tokens
-from arduo.readers.prose.markdown.syntax import is_component, role_of
+from arduo.readers.prose.markdown.syntax import COMMENT, is_component, role_of
 from arduo_api.errors import ArduoError, Reason
 
 MAX_DEPTH = 100
@@ -72,7 +72,7 @@ def read_markdown(source: str, name: str, mdx: bool = False) -> Prose:
     """`source` has only line feeds for line ends."""
     parser = _parser(mdx)
     text = _with_plain_addresses(_without_front_matter(source))
-    env: dict[str, Any] = {"mdx": mdx}
+    env: dict[str, Any] = {"mdx": mdx, "comments": []}
     tokens: list[Token] = []
     parser.block.parse(text, parser, env, tokens)
     line_starts = [0, *(end.end() for end in re.finditer("\n", text)), len(text) + 1]
@@ -91,11 +91,12 @@ def read_markdown(source: str, name: str, mdx: bool = False) -> Prose:
             block = _BlockText(token, text, line_starts, cursor if in_cell else None)
             cursor = block.end
             if _MARKUP.search(token.content):
-                _write_inline(inline_tokens(token.content, parser, env), block, elements)
+                inline = inline_tokens(token.content, parser, env)
+                _write_inline(inline, block, elements)
+                env["comments"] += _comments(inline, block)
             else:
                 block.write(token.content, 0, elements)
-    writer = elements.writer
-    return writer.prose(LineMap.of(source, writer.starts, writer.sources))
+    return elements.writer.prose_of_source(source, env["comments"])
 
 
 def _without_front_matter(source: str) -> str:
@@ -161,11 +162,11 @@ class _BlockText:
     ) -> None:
         """Writes `text`, which stands at `start` in the block's text."""
         elements.open(role)
-        for piece, source in self._located(text, start):
+        for piece, source in self.located(text, start):
             elements.add(piece, source)
         elements.close()
 
-    def _located(self, text: str, start: int) -> Iterator[tuple[str, int]]:
+    def located(self, text: str, start: int) -> Iterator[tuple[str, int]]:
         index = max(bisect_right(self._starts, start) - 1, 0)
         position, end = start, start + len(text)
         while position < end and self._starts:
@@ -173,6 +174,14 @@ class _BlockText:
             source = self._sources[index] + position - self._starts[index]
             yield text[position - start : following - start], source
             position, index = following, index + 1
+
+
+def _comments(tokens: list[Token], block: _BlockText) -> Iterator[tuple[str, int]]:
+    """The text of each comment within a block, and its offset in the source."""
+    for token in tokens:
+        if token.type == "extension" and (comment := COMMENT.fullmatch(token.content)):
+            _, source = next(block.located(token.content, token.meta["start"]))
+            yield comment["text"], source
 
 
 def _write_inline(tokens: list[Token], block: _BlockText, elements: ElementWriter) -> None:

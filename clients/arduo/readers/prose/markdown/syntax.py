@@ -18,6 +18,9 @@ TAG = re.compile(
 )
 """A tag of HTML or of JSX."""
 
+COMMENT = re.compile(r"(?:<!--|\{/\*)(?P<text>.*)(?:-->|\*/\s*+\})", re.DOTALL)
+"""A whole comment of HTML or of MDX."""
+
 _COMPONENT_ROLES = {"Code": Role.LITERAL, "Kbd": Role.LITERAL, "CodeBlock": Role.CODE_BLOCK}
 _TEX = re.compile(r"\\[a-zA-Z]|[\^_={]")
 _WORD = re.compile(r"[^\W\d_]{2,}")

@@ -5,8 +5,9 @@ that is missing, both of which Word opens.
 """
 
 import posixpath
+from pathlib import Path
 from typing import IO
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from lxml import etree
 
@@ -27,10 +28,12 @@ class Package:
         self._name = name
         self._members = {member.filename.lower(): member for member in self._archive.infolist()}
         self._unpacked = 0
-        self._main = next(iter(self._targets("", "officeDocument")), "word/document.xml")
+        self._roots: dict[str, Xml] = {}
+        """The parts that have been read or added, by their paths."""
+        self.main = next(iter(self.targets("", "officeDocument")), "word/document.xml")
 
     def document(self) -> Xml:
-        root = self._parsed(self._main)
+        root = self._parsed(self.main)
         body = None if root is None else root.find("{*}body")
         if body is None:
             raise files.unreadable(self._name, "it is no valid docx file (it has no document)")
@@ -38,13 +41,35 @@ class Package:
 
     def parts(self, kind: str) -> list[Xml]:
         """The document's parts of one kind, such as "styles", "footnotes" or "header"."""
-        paths = self._targets(self._main, kind) or [f"word/{kind}.xml"]
+        paths = self.targets(self.main, kind) or [f"word/{kind}.xml"]
         roots = [self._parsed(path) for path in paths]
         return [root for root in roots if root is not None]
 
-    def _targets(self, source: str, kind: str) -> list[str]:
-        folder, name = posixpath.split(source)
-        links = self._parsed(posixpath.join(folder, "_rels", f"{name}.rels"))
+    def part(self, path: str, new: Xml) -> Xml:
+        """The part at `path`. If there is none, `new` becomes it."""
+        root = self._parsed(path)
+        return self._roots.setdefault(path, new) if root is None else root
+
+    def save(self, path: Path) -> None:
+        """With whatever was changed in its parts."""
+        with ZipFile(path, "w", ZIP_DEFLATED) as copy:
+            names = dict.fromkeys([*self._archive.namelist(), *self._roots])
+            size = sum(member.file_size for member in self._archive.infolist())
+            if size > files.MAX_FILE_BYTES:
+                raise files.too_large(self._name)
+            for name in names:
+                if name in self._roots:
+                    tree = self._roots[name].getroottree()
+                    content = etree.tostring(tree, encoding="UTF-8", standalone=True)
+                else:
+                    with files.reading(self._name, "docx"):
+                        content = self._archive.read(name)
+                copy.writestr(name, content)
+
+    def targets(self, source: str, kind: str) -> list[str]:
+        """The paths of the parts of one kind that the part at `source` links to."""
+        folder = posixpath.dirname(source)
+        links = self._parsed(links_path(source))
         return [
             posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/")
             for link in ([] if links is None else links)
@@ -55,9 +80,17 @@ class Package:
         member = self._members.get(path.lower())
         if member is None:
             return None
+        if member.filename in self._roots:
+            return self._roots[member.filename]
         self._unpacked += member.file_size
         if self._unpacked > MAX_XML_BYTES:
             raise files.too_large(self._name, MAX_XML_BYTES)
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         with self._archive.open(member) as stream:
-            return etree.parse(stream, parser).getroot()
+            self._roots[member.filename] = etree.parse(stream, parser).getroot()
+        return self._roots[member.filename]
+
+
+def links_path(part: str) -> str:
+    folder, name = posixpath.split(part)
+    return posixpath.join(folder, "_rels", f"{name}.rels")

@@ -1,8 +1,10 @@
 """The prose of a Word file: what Word shows once all tracked changes are accepted."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, NamedTuple
 
 from arduo.readers.prose.document import BlockKind, Prose
 from arduo.readers.prose.pieces import Style
@@ -32,8 +34,41 @@ _MAX_FIELD_DEPTH = 20
 """Word nests fields no deeper."""
 
 
+class Character(NamedTuple):
+    """A character of the prose, as the element that gave it and its offset in that one's text."""
+
+    element: Xml
+    offset: int
+
+
 def read_word(content: IO[bytes], name: str, whole_page: bool) -> Prose:
     package = Package(content, name)
+    reader = _read_parts(package, whole_page)
+    remarks = []
+    if package.document().find(".//{*}altChunk") is not None:
+        remarks.append(
+            f"{name} embeds another file, which was not read; open and save it in Word to merge them"
+        )
+    prose = reader.writer.prose(notes=remarks)
+    return with_furniture_note(prose, name, reader.left_out, "contents, headers and footers")
+
+
+def characters_at(
+    package: Package, whole_page: bool, offsets: Iterable[int]
+) -> tuple[str, list[Character]]:
+    """The prose, and where in the package each of these offsets of it comes from."""
+    reader = _read_parts(package, whole_page)
+    writer = reader.writer
+    characters = []
+    for offset in offsets:
+        run = bisect_right(writer.starts, offset) - 1
+        source = writer.sources[run] + offset - writer.starts[run]
+        index = bisect_right(reader.element_starts, source) - 1
+        characters.append(Character(reader.elements[index], source - reader.element_starts[index]))
+    return writer.prose().text, characters
+
+
+def _read_parts(package: Package, whole_page: bool) -> "_Reader":
     body = package.document()
     reader = _Reader(Styles(next(iter(package.parts("styles")), None)), whole_page)
     for header in package.parts("header"):
@@ -46,14 +81,7 @@ def read_word(content: IO[bytes], name: str, whole_page: bool) -> Prose:
                 reader.read_part(notes[number])
     for footer in package.parts("footer"):
         reader.read_part(footer, is_furniture=True)
-
-    remarks = []
-    if body.find(".//{*}altChunk") is not None:
-        remarks.append(
-            f"{name} embeds another file, which was not read; open and save it in Word to merge them"
-        )
-    prose = reader.writer.prose(notes=remarks)
-    return with_furniture_note(prose, name, reader.left_out, "contents, headers and footers")
+    return reader
 
 
 @dataclass
@@ -69,6 +97,9 @@ class _Reader:
         self.writer = ProseWriter()
         self.cited: dict[str, dict[str, None]] = {kind: {} for kind in _NOTE_PARTS.values()}
         """The ids of the notes that the visible text refers to, in order."""
+        self.elements: list[Xml] = []
+        self.element_starts = [0]
+        """The elements that gave text, and where each one's starts in all of it laid end to end."""
         self._styles = styles
         self._whole_page = whole_page
         self._furniture: list[str] = []
@@ -109,7 +140,8 @@ class _Reader:
                 self._read_children(element, BlockKind.CELL)
                 self.writer.end_block(BlockKind.CELL)
         elif name == "oMath":
-            self._add("".join(part.text or "" for part in element.iter("{*}t")), Style.LITERAL)
+            formula = "".join(part.text or "" for part in element.iter("{*}t"))
+            self._add(element, formula, Style.LITERAL)
         elif name == "AlternateContent":
             for choice in element[:1]:  # the others say the same for older programs
                 self._read_children(choice, kind)
@@ -155,19 +187,19 @@ class _Reader:
                 continue
             elif name == "t":
                 is_custom_mark = run.find("{*}footnoteReference") is not None
-                self._add(child.text or "", Style.NOTE_MARK if is_custom_mark else style)
+                self._add(child, child.text or "", Style.NOTE_MARK if is_custom_mark else style)
             elif name in _CHARACTERS:
-                self._add(_CHARACTERS[name], style)
+                self._add(child, _CHARACTERS[name], style)
             elif name == "sym":
-                self._add(_symbol(child), style)
+                self._add(child, _symbol(child), style)
             elif name == "br" and attribute(child, "type") in ("page", "column"):
-                self._add(" ", Style.PLAIN)  # it may fall within a sentence
+                self._add(child, " ", Style.PLAIN)  # it may fall within a sentence
             elif name in ("br", "cr"):
                 self._furniture.append(" ")
                 self.writer.break_line(kind)
             elif name in _NOTE_PARTS:
                 self.cited[_NOTE_PARTS[name]][attribute(child, "id")] = None
-                self._add("*", Style.NOTE_MARK)
+                self._add(child, "*", Style.NOTE_MARK)
             elif name == "ruby":
                 self._read_children(child, kind)
             else:
@@ -181,7 +213,7 @@ class _Reader:
         elif self._fields:
             self._fields.pop()
 
-    def _add(self, text: str, style: Style) -> None:
+    def _add(self, element: Xml, text: str, style: Style) -> None:
         is_furniture = self._furniture_depth > 0 or self._look.is_contents
         for field in self._fields[-_MAX_FIELD_DEPTH:]:
             if not field.in_result:
@@ -193,7 +225,9 @@ class _Reader:
         if is_furniture and not self._whole_page:
             self._furniture.append(text)
         else:
-            self.writer.add(text, style=style)
+            self.writer.add(text, self.element_starts[-1], style)
+            self.elements.append(element)
+            self.element_starts.append(self.element_starts[-1] + len(text))
 
 
 def _runs_on(paragraph: Xml, look: ParagraphLook) -> bool:
