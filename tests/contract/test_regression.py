@@ -94,3 +94,26 @@ def test_a_deadline_ends_a_long_call(regression):
         list(regression.Score(request, timeout=0.3))
     assert caught.value.code() == grpc.StatusCode.DEADLINE_EXCEEDED
     assert scored(regression, {"text": "Wrens sing."}).sentences[0].scores[0].value >= 1
+
+
+def test_check_gives_findings_in_the_callers_unit_and_a_verdict(regression):
+    text = "\U0001f989 Owls utilize darkness."
+    request = pb.CheckRequest(
+        inputs=[{"text": text}, {"text": ""}], reader="A2", offset_unit=common.OFFSET_UNIT_UTF16
+    )
+    whole = pb.CheckResponse()
+    for reply in regression.Check(request):
+        whole.MergeFrom(reply)
+    (found,) = (found for found in whole.findings if found.text == "utilize")
+    assert (found.span.start, found.span.end, found.suggestions[0]) == (8, 15, "use")
+    assert found.rule in [r.name for r in regression.Info(pb.RegressionServiceInfoRequest()).rules]
+    assert [row.HasField("above_reader") for row in whole.documents] == [True, False]
+    unknown = regression.Check(pb.CheckRequest(ignored_rules=["absent"]))
+    assert failure(unknown) == (grpc.StatusCode.INVALID_ARGUMENT, "BAD_REQUEST")
+
+
+def test_vocabulary_lists_what_is_above_the_reader(regression):
+    request = pb.VocabularyRequest(inputs=[{"text": "Owls are ubiquitous."}], reader="B2")
+    replies = list(regression.Vocabulary(request))
+    assert [entry.lemma for reply in replies for entry in reply.entries] == ["ubiquitous"]
+    assert [level.letter for level in replies[-1].documents[0].coverage][::5] == ["A1", "C2"]

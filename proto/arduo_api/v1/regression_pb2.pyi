@@ -34,7 +34,7 @@ class _ExplanationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Explanati
     EXPLANATION_WORDS: _Explanation.ValueType  # 1
     """`reasons`, and a sentence's `hard_words`."""
     EXPLANATION_NUMBERS: _Explanation.ValueType  # 2
-    """Those, and each score's `contributions`."""
+    """Those, each score's `contributions`, and the largest of them in `reasons`."""
 
 class Explanation(_Explanation, metaclass=_ExplanationEnumTypeWrapper):
     """How much to say of why a row scored as it did."""
@@ -44,7 +44,7 @@ EXPLANATION_UNSPECIFIED: Explanation.ValueType  # 0
 EXPLANATION_WORDS: Explanation.ValueType  # 1
 """`reasons`, and a sentence's `hard_words`."""
 EXPLANATION_NUMBERS: Explanation.ValueType  # 2
-"""Those, and each score's `contributions`."""
+"""Those, each score's `contributions`, and the largest of them in `reasons`."""
 Global___Explanation: _TypeAlias = Explanation  # noqa: Y015
 
 class _Match:
@@ -301,8 +301,8 @@ class ScoreRequest(_message.Message):
     @_builtins.property
     def known_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Words, phrases and abbreviations that the reader knows, in any letter case.
-        A dictionary form stands for its inflections. They are not `hard`, and are
-        no cause of a finding.
+        A dictionary form stands for its inflections. Their level counts as the
+        reader's at most, so they are not `hard`, and are no cause of a finding.
         """
 
     @_builtins.property
@@ -718,7 +718,7 @@ class WordScore(_message.Message):
     domain: Global___Domain.ValueType
     """Why."""
     reasons: _builtins.str
-    """Its largest contributions, in plain words."""
+    """Why it is hard, in plain words. Empty if it is not."""
     lemma: _builtins.str
     """Its dictionary form. For a phrase, those of its words, joined by spaces."""
     upos: _builtins.str
@@ -820,7 +820,7 @@ class SentenceScore(_message.Message):
     domain: Global___Domain.ValueType
     """Why."""
     reasons: _builtins.str
-    """Its hard words, and what raises its scores, in plain words."""
+    """Its hard words and its findings, in a few plain words each."""
     @_builtins.property
     def span(self) -> _common_pb2.Span:
         """Its place in the input."""
@@ -1569,7 +1569,7 @@ Global___RankRequest: _TypeAlias = RankRequest  # noqa: Y015
 
 @_typing.final
 class RankResponse(_message.Message):
-    """The candidates, from the easiest."""
+    """The candidates, from the easiest; or the suggestions, from the best."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -92,6 +92,11 @@ def find_phrases(
     return _without_overlaps(found) if len(found) > 1 else found
 
 
+def phrase_level(text: str) -> float:
+    """Of a listed phrase, in its dictionary form. 0 for any other text."""
+    return _levels().get(text, 0.0)
+
+
 def _without_overlaps(found: list[PhraseMatch]) -> list[PhraseMatch]:
     kept, taken = [], set[int]()
     for match in sorted(found, key=lambda match: (-len(match.words), match)):
@@ -241,13 +246,22 @@ def _spellings(text: str) -> set[tuple[str, ...]]:
 
 
 @cache
+def _phrases() -> list[Phrase]:
+    rows = (line.split("\t") for line in TABLE.read_text(encoding="utf-8").splitlines()[1:])
+    return [Phrase(text, float(level), kind, meaning) for text, level, kind, meaning in rows]
+
+
+@cache
+def _levels() -> dict[str, float]:
+    return {phrase.text: phrase.level for phrase in _phrases()}
+
+
+@cache
 def _index() -> dict[str, dict[str, list[_Pattern]]]:
     """Patterns by two of their words, so that a sentence is tried against few of them."""
     index: dict[str, dict[str, list[_Pattern]]] = {}
-    for line in TABLE.read_text(encoding="utf-8").splitlines()[1:]:
-        text, level, kind, meaning = line.split("\t")
-        phrase = Phrase(text, float(level), kind, meaning)
-        for items in _spellings(text):
+    for phrase in _phrases():
+        for items in _spellings(phrase.text):
             required = [item for item in items if item not in _SLOTS]
             keys = sorted(required, key=lambda word: (word in _GRAMMAR_WORDS, -len(word))) * 2
             pattern = _Pattern(items, frozenset(required), phrase)

@@ -17,6 +17,9 @@ from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, 
 from arduo_api.v1.embedding_pb2 import DeleteEncoderRequest, EmbeddingServiceInfoRequest
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 from arduo_services.regression.advice.check import check
+from arduo_services.regression.advice.findings import rule_messages
+from arduo_services.regression.advice.reader import Reader
+from arduo_services.regression.advice.vocabulary import vocabulary
 from arduo_services.regression.features import registry
 from arduo_services.regression.features.upstream import Upstream
 from arduo_services.regression.inputs.units import TargetUnit, units
@@ -53,7 +56,10 @@ class RegressionHandler:
         )
         predictors = [model.message() for model in self._store.all("predictor")]
         return pb.RegressionServiceInfoResponse(
-            service=service, predictors=predictors, features=registry.messages()
+            service=service,
+            predictors=predictors,
+            features=registry.messages(),
+            rules=rule_messages(),
         )
 
     def list_models(self, request: pb.ListModelsRequest, call: Call) -> pb.ListModelsResponse:
@@ -113,7 +119,22 @@ class RegressionHandler:
     def vocabulary(
         self, request: pb.VocabularyRequest, call: Call
     ) -> Iterator[pb.VocabularyResponse]:
-        raise ArduoError(Reason.NOT_SERVED, "this service lists no vocabulary")
+        scored = pb.ScoreRequest(
+            inputs=request.inputs,
+            splitting=request.splitting,
+            offset_unit=request.offset_unit,
+            language=request.language,
+        )
+        _check_inputs(scored)
+        reader = Reader(request.reader, request.known_words)
+        languages = [request.language]
+        if not all(given.HasField("trees") for given in request.inputs):
+            languages.append(self._upstream.parser.info(ParserServiceInfoRequest(), call).language)
+        for language in languages:
+            if language_code(language) not in ("", "en"):
+                cause = f"words have levels in English only, not in {quoted(language)}"
+                raise ArduoError(Reason.UNSUPPORTED_LANGUAGE, cause)
+        yield from vocabulary(units(scored, self._upstream.parser, False, call), reader, call)
 
     def rank(self, request: pb.RankRequest, call: Call) -> pb.RankResponse:
         return rank(request, partial(self.score, call=call))
@@ -137,9 +158,9 @@ class RegressionHandler:
         chosen = list(map(self._predictor, self._chosen(request)))
         levels = _levels(request, chosen)
         ordered = [p for level in LEVELS for p in chosen if p.level == level]  # words come first
-        scorer = Scorer(self._upstream, ordered, levels, call, request.explanation, request.reader)
+        scorer = Scorer(self._upstream, ordered, levels, call, request)
         used = scorer.predictors
-        header = pb.ScoreHeader(levels=levels, labels=scorer.label_messages())
+        header = pb.ScoreHeader(levels=levels, labels=scorer.label_messages(), reader=scorer.reader)
         header.predictors.extend(predictor.stored.ref() for predictor in used)
         _check_language(request.language, used, "the text is in")
         if not all(given.HasField("trees") for given in request.inputs):

@@ -230,9 +230,9 @@ class _Evaluation:
             return data.scores(predictor)[:, columns]
         texts = [pb.ScoreInput(trees=pb.Trees(sentences=text)) for text in data.source.batch.texts]
         found = units(pb.ScoreRequest(inputs=texts), self._upstream.parser, False, self._call)
-        responses = Scorer(self._upstream, [predictor], [LEVEL_DOCUMENT], self._call).responses(
-            found
-        )
+        responses = Scorer(
+            self._upstream, [predictor], [LEVEL_DOCUMENT], self._call, pb.ScoreRequest()
+        ).responses(found)
         rows = [row for response in responses for row in response.documents]
         for row in rows:
             if row.HasField("error"):

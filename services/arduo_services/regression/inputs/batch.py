@@ -29,7 +29,7 @@ from arduo_api.tree_arrays import TreeArrays
 from arduo_api.v1.tree_pb2 import Sentence
 from arduo_services.lexicon.frequency import languages, zipf
 from arduo_services.lexicon.levels import is_name, word_level
-from arduo_services.lexicon.phrases import find_phrases
+from arduo_services.lexicon.phrases import PhraseMatch, find_phrases
 from arduo_services.lexicon.spelling import LONGEST_WORD, is_word, plain
 from arduo_services.lexicon.syllables import syllables
 from arduo_services.lexicon.tokens import WrittenTokens
@@ -128,6 +128,8 @@ class Batch:
         """The token that each word is."""
         self.words_by_text = self.tokens_by_text.at(self.word_tokens)
         self.word_counts = self.words_by_text.sizes()
+        self.known_tokens: Mask = np.zeros(len(self.tokens.is_word), bool)
+        """Those that the reader is said to know."""
         self._memo: dict[Callable[[Batch], Any], Any] = {}
 
     @classmethod
@@ -140,6 +142,16 @@ class Batch:
         if self.targets is None:
             return Batch([self.texts[row] for row in rows], self.language)
         return Batch.of_targets([self.targets[row] for row in rows], self.language)
+
+    def count_as_known(self, tokens: Mask, level: float) -> None:
+        """Lowers the tokens' levels to the reader's. Call it before any feature is computed."""
+        self.known_tokens = tokens
+        if self.language != "en":
+            return
+        most = np.where(tokens, level, np.inf)
+        self.phrase_levels = np.minimum(self.phrase_levels, most)
+        for words, places in ((self.words, self.word_tokens), (self.rows.words, self.rows.tokens)):
+            words.own_levels = np.minimum(words.own_levels, most[places])
 
     def once(self, compute: Callable[["Batch"], Any]) -> Any:
         """`compute(self)`, kept for the other features that need it."""
@@ -162,8 +174,8 @@ class Batch:
         return self.tokens.forms.map(syllables)[self.word_tokens]
 
     @lazy
-    def phrase_levels(self) -> Numbers:
-        """For each token, the level of the English phrasal verb or idiom that it is in, or 0."""
+    def phrases(self) -> list[PhraseMatch]:
+        """English phrasal verbs and idioms, with their words counted among all of `trees`."""
         trees = self.trees
         columns: list[list[Any]] = [
             trees.forms.changed(_lower).tolist(),
@@ -172,11 +184,18 @@ class Batch:
             trees.head_numbers.tolist(),
             trees.deprels.tolist(),
         ]
-        levels = np.zeros(len(trees.head_numbers))
-        edges = trees.firsts.tolist()
-        for first, stop in pairwise(edges):
-            for match in find_phrases(*[column[first:stop] for column in columns]):
-                levels[[first + word for word in match.words]] = match.phrase.level
+        return [
+            PhraseMatch(tuple(first + word for word in match.words), match.phrase)
+            for first, stop in pairwise(trees.firsts.tolist())
+            for match in find_phrases(*[column[first:stop] for column in columns])
+        ]
+
+    @lazy
+    def phrase_levels(self) -> Numbers:
+        """For each token, the level of the phrase that it is in, or 0."""
+        levels = np.zeros(len(self.trees.head_numbers))
+        for match in self.phrases:
+            levels[list(match.words)] = match.phrase.level
         return levels[self.tokens.first_words]
 
     @lazy

@@ -8,7 +8,7 @@ from arduo_api.call import Call
 from arduo_api.edits import EditedText
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.interfaces import ParserService
-from arduo_api.limits import MAX_TARGET_CHARACTERS
+from arduo_api.limits import MAX_TARGET_CHARACTERS, batched
 from arduo_api.offsets import Offsets
 from arduo_api.trees import offset_fault, sentence_error
 from arduo_api.v1 import regression_pb2 as pb
@@ -19,6 +19,8 @@ from arduo_services.lexicon.spelling import is_word
 from arduo_services.regression.inputs.batch import Target
 from arduo_services.regression.inputs.literals import as_scored
 from arduo_services.regression.inputs.targets import TargetFinder
+
+_STEP_CHARACTERS = 50_000
 
 Outward = Callable[[Sequence[int]], Sequence[int]]
 """Converts positions to the caller's unit."""
@@ -86,6 +88,19 @@ def units(
                 call.check()
                 yield target_unit(pb.WordScore(input=index), target, finder, text, offsets)
         yield EndUnit(index, error, bool(wanted))
+
+
+def in_steps(found: Iterable[Unit]) -> Iterator[list[Unit]]:
+    """Groups of some hundreds of sentences, each to be one batch."""
+    return batched(found, _STEP_CHARACTERS, _cost)
+
+
+def _cost(unit: Unit) -> int:
+    if isinstance(unit, SentenceUnit):
+        return 10 + len(unit.sentence.text)
+    if isinstance(unit, TargetUnit):
+        return 10 + len(unit.row.word)
+    return 10
 
 
 def _is_ornament(sentence: Sentence) -> bool:

@@ -124,7 +124,7 @@ class Coalescer:
                     if response.HasField("header"):
                         for caller in group:
                             caller.answer.header.CopyFrom(response.header)
-                    for level in ("words", "sentences", "documents"):
+                    for level in ("words", "sentences", "findings", "documents"):
                         for row in getattr(response, level):
                             answer, row.input = origins[row.input]
                             getattr(answer, level).append(row)

@@ -17,7 +17,7 @@ def text_domains(batch: Batch, predictors: Sequence[Predictor]) -> Indices:
     of_length = _of_length(batch.tokens_by_text.sizes(), predictors)
     was_cut = [any(sentence.split_at_limit for sentence in text) for text in batch.texts]
     of_length[np.array(was_cut, bool)] = pb.DOMAIN_TOO_LONG
-    return np.where(batch.once(_looks_foreign), pb.DOMAIN_NOT_ENGLISH, of_length)
+    return np.where(batch.once(looks_foreign), pb.DOMAIN_NOT_ENGLISH, of_length)
 
 
 def word_domains(batch: Batch, predictors: Sequence[Predictor]) -> Indices:
@@ -29,10 +29,10 @@ def word_domains(batch: Batch, predictors: Sequence[Predictor]) -> Indices:
         if batch.language == "en":  # a word that is made of known parts has a level all the same
             unknown &= rows.words.own_levels >= unlisted_level("")
         domains[(rows.by_row.sum(unknown) > 0) & (domains == 0)] = pb.DOMAIN_UNKNOWN_WORD
-    return np.where(batch.once(_looks_foreign)[rows.texts], pb.DOMAIN_NOT_ENGLISH, domains)
+    return np.where(batch.once(looks_foreign)[rows.texts], pb.DOMAIN_NOT_ENGLISH, domains)
 
 
-def _looks_foreign(batch: Batch) -> Mask:
+def looks_foreign(batch: Batch) -> Mask:
     if batch.language != "en":
         return np.zeros(len(batch.texts), bool)
     return batch.words_by_text.sum(batch.words.forms.map(foreignness)) >= FOREIGN_FROM

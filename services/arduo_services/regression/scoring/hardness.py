@@ -21,13 +21,18 @@ class Hardness(NamedTuple):
     """Higher is harder."""
 
 
+def reader_letter(reader: str) -> str:
+    letter = reader.strip().upper() or DEFAULT_READER
+    if letter not in LETTERS:
+        cause = f"the reader {quoted(reader)} is none of {', '.join(LETTERS)}"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+    return letter
+
+
 class HardnessRule:
     def __init__(self, labels: Sequence[Label], language: str, reader: str = "") -> None:
         """`labels` are those of the word predictors. A reader who is named wins over their threshold."""
-        letter = reader.strip().upper() or DEFAULT_READER
-        if letter not in LETTERS:
-            cause = f"the reader {quoted(reader)} is none of {', '.join(LETTERS)}"
-            raise ArduoError(Reason.BAD_REQUEST, cause)
+        letter = reader_letter(reader)
         if reader and language != "en":
             cause = (
                 f"words have levels in English only, so a model for {language!r} takes no reader"
@@ -52,4 +57,5 @@ class HardnessRule:
         if not label.higher_is_harder:
             beyond = -beyond
         ordinary = ~rows.words.is_name & ~rows.words.upos.isin("NUM")
+        ordinary &= ~batch.known_tokens[rows.tokens]
         return Hardness((beyond >= 0) & (rows.by_row.sum(ordinary) > 0), beyond)

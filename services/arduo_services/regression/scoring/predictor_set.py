@@ -12,7 +12,7 @@ from arduo_api.v1.common_pb2 import ItemError
 from arduo_services.regression.features.source import FeatureSource
 from arduo_services.regression.scoring.domain import text_domains, word_domains
 from arduo_services.regression.scoring.predictor import Label, Predictor
-from arduo_services.regression.scoring.reasons import in_words
+from arduo_services.regression.scoring.reasons import in_numbers
 
 Row = pb.WordScore | pb.SentenceScore | pb.DocumentScore
 
@@ -86,11 +86,10 @@ class PredictorSet:
             found.errors |= own.errors
             if own.summary is not None:
                 found.summaries[predictor] = own.summary
-            if own.parts is not None and explanation:
+            if own.parts is not None and explanation == pb.EXPLANATION_NUMBERS:
                 prefix = "" if self._level == "word" else f"{predictor.labels[0].name}: "
-                reasons.append([prefix + text for text in in_words(predictor, own)])
-                if explanation == pb.EXPLANATION_NUMBERS:
-                    found.parts |= dict(enumerate(own.parts.swapaxes(0, 1), column))
+                reasons.append([prefix + text for text in in_numbers(predictor, own)])
+                found.parts |= dict(enumerate(own.parts.swapaxes(0, 1), column))
             column += len(predictor.labels)
         if reasons:
             found.reasons = list(map("; ".join, zip(*reasons, strict=True)))

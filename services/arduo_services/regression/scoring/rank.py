@@ -21,12 +21,16 @@ _CONTEXT_CHARACTERS = 600
 def rank(
     request: pb.RankRequest, score: Callable[[pb.ScoreRequest], Iterator[pb.ScoreResponse]]
 ) -> pb.RankResponse:
-    if not 0 < len(request.candidates) <= MAX_CANDIDATES:
-        cause = f"there may be 1 to {MAX_CANDIDATES:,} candidates, not {len(request.candidates):,}"
+    if len(request.candidates) > MAX_CANDIDATES:
+        cause = (
+            f"there may be at most {MAX_CANDIDATES:,} candidates, not {len(request.candidates):,}"
+        )
         raise ArduoError(Reason.BAD_REQUEST, cause)
     text, options = request.text, request.options
     given = pb.ScoreInput(text=text, targets=[request.target])
-    responses = list(score(score_request(options, [given], [LEVEL_WORD])))
+    of_original = score_request(options, [given], [LEVEL_WORD])
+    of_original.suggestions = not request.candidates
+    responses = list(score(of_original))
     (original,) = (word for response in responses for word in response.words)
     if original.HasField("error"):
         raise ArduoError.of(original.error)
@@ -36,7 +40,7 @@ def rank(
         text[max(0, start - _CONTEXT_CHARACTERS) : start],
         text[end : end + _CONTEXT_CHARACTERS],
     )
-    candidates = [candidate.strip() for candidate in request.candidates]
+    candidates = [candidate.strip() for candidate in request.candidates or original.suggestions]
     inputs = [
         pb.ScoreInput(
             text=left + candidate + right,
@@ -58,6 +62,7 @@ def rank(
         for field in ("span", "sentence_index", "match", "match_count"):
             row.ClearField(field)
     header = responses[0].header
-    sign = 1 if header.labels[0].higher_is_harder else -1
-    rows.sort(key=lambda row: (row.HasField("error"), sign * row.scores[0].value))
+    if request.candidates:  # suggestions keep their order, which is by fit
+        sign = 1 if header.labels[0].higher_is_harder else -1
+        rows.sort(key=lambda row: (row.HasField("error"), sign * row.scores[0].value))
     return pb.RankResponse(header=header, original=original, candidates=rows)

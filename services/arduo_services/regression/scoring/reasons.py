@@ -1,4 +1,4 @@
-"""A prediction's contributions in plain words."""
+"""The parts of `reasons` that no rule gives: hard words, and a prediction's contributions."""
 
 from collections.abc import Iterable
 
@@ -8,12 +8,14 @@ from arduo_services.lexicon.spelling import LONGEST_WORD
 from arduo_services.regression.scoring.predictor import Prediction, Predictor
 
 MOST_HARD_WORDS = 10
+_RARE_ZIPF = 3.5
+_LONG_WORD = 10
 _MOST_CAUSES = 3
 _LEAST = 0.015
 """A contribution below this share of the label's range is not worth a word."""
 
 
-def in_words(predictor: Predictor, prediction: Prediction) -> list[str]:
+def in_numbers(predictor: Predictor, prediction: Prediction) -> list[str]:
     """For each row, why its first label scored so: "rare +0.21, long +0.04, embedding -0.02".
 
     A word's reasons run either way; a sentence's are those that raise it. Empty if there are no causes.
@@ -38,6 +40,16 @@ def in_words(predictor: Predictor, prediction: Prediction) -> list[str]:
         + f"embedding {rest:+z.2f}"
         for names, values, count, rest in rows
     ]
+
+
+def hard_word(letter: str, zipf: float, length: float) -> str:
+    """Why a word is hard: "level C1, rare, long". The letter is empty but for English."""
+    reasons = [f"level {letter}" if letter else "hard"]
+    if zipf < _RARE_ZIPF:
+        reasons.append("rare")
+    if length >= _LONG_WORD:
+        reasons.append("long")
+    return ", ".join(reasons)
 
 
 def hard_words(words: Iterable[str]) -> str:

@@ -14,4 +14,5 @@ def score_request(
     del request.inputs[:]
     request.inputs.extend(inputs)
     request.levels[:] = levels
+    request.findings = request.suggestions = False
     return request

@@ -9,10 +9,11 @@ from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, ItemError
 from arduo_services.inference.batching import overlapped
+from arduo_services.regression.advice.advisor import Advisor
 from arduo_services.regression.features.source import FeatureSource
 from arduo_services.regression.features.upstream import Upstream
 from arduo_services.regression.inputs.batch import Batch
-from arduo_services.regression.inputs.units import EndUnit, SentenceUnit, TargetUnit, Unit
+from arduo_services.regression.inputs.units import EndUnit, SentenceUnit, TargetUnit, Unit, in_steps
 from arduo_services.regression.scoring.hardness import HardnessRule
 from arduo_services.regression.scoring.predictor import LEVELS, Predictor
 from arduo_services.regression.scoring.predictor_set import PredictorSet, fail
@@ -20,7 +21,6 @@ from arduo_services.regression.scoring.reasons import hard_words
 from arduo_services.regression.scoring.step import ScoredWords, Step
 from arduo_services.regression.scoring.totals import Totals
 
-_STEP_CHARACTERS = 50_000
 _NO_WORDS = ArduoError(Reason.NO_WORDS, "the sentence has no letter or digit").item()
 
 
@@ -33,9 +33,9 @@ class Scorer:
         predictors: Sequence[Predictor],
         levels: Collection[int],
         call: Call,
-        explanation: int = pb.EXPLANATION_UNSPECIFIED,
-        reader: str = "",
+        options: pb.ScoreRequest,
     ) -> None:
+        explanation = options.explanation
         self._upstream, self._call, self._explanation = upstream, call, explanation
         self._word_rows, self._sentence_rows, self._document_rows = (
             level in levels for level in (LEVEL_WORD, LEVEL_SENTENCE, LEVEL_DOCUMENT)
@@ -45,11 +45,13 @@ class Scorer:
         self._of_words = PredictorSet(predictors, "word")
         self._of_sentences = PredictorSet(shown, "sentence")
         self._of_passages = PredictorSet(shown, "document")
-        self._hardness = HardnessRule(self._of_words.labels, self._language, reader)
-        self._names_hard_words = self._sentence_rows and bool(explanation)
+        self._hardness = HardnessRule(self._of_words.labels, self._language, options.reader)
+        self._advisor = Advisor(options, levels)
+        self.reader = self._advisor.reader.letter if self._language == "en" else ""
+        self._explains_sentences = self._sentence_rows and bool(explanation)
         self._shows_words = self._word_rows or self._document_rows
         self._scores_words = self._shows_words or (
-            self._names_hard_words and self._hardness.needs_scores
+            self._explains_sentences and self._hardness.needs_scores
         )
         self.predictors = [
             p for p in predictors if p in shown or (p.level == "word" and self._scores_words)
@@ -72,13 +74,16 @@ class Scorer:
         return labels
 
     def steps(self, units: Iterable[Unit]) -> Iterator[Step]:
-        return overlapped(self._step, batched(units, _STEP_CHARACTERS, _cost))
+        return overlapped(self._step, in_steps(units))
 
     def responses(self, units: Iterable[Unit]) -> Iterator[pb.ScoreResponse]:
         finished = 0
         for step in self.steps(units):
             response = pb.ScoreResponse(finished_inputs=finished)
             self._write_units(response, step)
+            if self._advisor.writer:
+                rows = self._advisor.writer.rows(step.units, step.read, step.findings)
+                response.findings.extend(rows)
             if self._document_rows:
                 response.documents.extend(self.documents(step))
             yield from _fitting(response, finished)
@@ -96,14 +101,18 @@ class Scorer:
                     fail(row, self._of_passages.labels, row.error)
             for place, (row, _) in enumerate(scored):
                 predictions.write(row, place)
+        for row, _ in ended:
+            self._advisor.reader.write_verdict(row)
         return [row for row, _ in ended]
 
     def _source(self, batch: Batch) -> FeatureSource:
+        self._advisor.reader.mark_known(batch)
         return FeatureSource(self._upstream, batch, self._call)
 
     def _is_read(self, unit: SentenceUnit) -> bool:
-        needed = self._sentence_rows or self._document_rows or not unit.targeted
-        return needed and not unit.sentence.HasField("error")
+        needed = self._sentence_rows or self._document_rows or self._advisor.writer
+        needed = needed or not unit.targeted
+        return bool(needed) and not unit.sentence.HasField("error")
 
     def _step(self, units: Sequence[Unit]) -> Step:
         self._call.check()
@@ -122,7 +131,8 @@ class Scorer:
         targets = None
         if found:
             targets = self._scored_words(self._source(Batch.of_targets(found, self._language)))
-        return Step(units, read, batch, sentences, words, targets)
+            targets.suggestions = self._advisor.suggestions(targets.batch)
+        return Step(units, read, batch, sentences, words, targets, self._advisor.findings(batch))
 
     def _scored_words(self, source: FeatureSource) -> ScoredWords:
         if self._word_rows:
@@ -132,9 +142,9 @@ class Scorer:
         else:
             predictions = self._of_words.nothing()
         hardness = None
-        if self._shows_words or self._names_hard_words:
+        if self._shows_words or self._explains_sentences:
             hardness = self._hardness(source.batch, predictions.scores)
-        return ScoredWords(source.batch, predictions, hardness)
+        return ScoredWords(source.batch, predictions, hardness, bool(self._explanation))
 
     def _write_units(self, response: pb.ScoreResponse, step: Step) -> None:
         text = target = 0
@@ -169,8 +179,8 @@ class Scorer:
             row = _sentence_row(response, unit)
             if step.first_words[text] == step.first_words[text + 1]:
                 fail(row, self._of_sentences.labels, _NO_WORDS)
-            elif step.sentences.write(row, text) and self._names_hard_words:
-                _name_hard_words(row, step, text)
+            elif step.sentences.write(row, text) and self._explains_sentences:
+                _explain(row, step, text)
         if self._word_rows and not unit.targeted:
             first, stop = step.first_words[text : text + 2]
             starts, ends = (unit.outward(offsets[first:stop]) for offsets in step.word_spans)
@@ -212,27 +222,22 @@ def _sentence_row(response: pb.ScoreResponse, unit: SentenceUnit) -> pb.Sentence
     return row
 
 
-def _name_hard_words(row: pb.SentenceScore, step: Step, text: int) -> None:
-    words = step.hard_words.get(text)
-    if words:
-        row.reasons = "; ".join(filter(None, [hard_words(step.written(text, words)), row.reasons]))
+def _explain(row: pb.SentenceScore, step: Step, text: int) -> None:
+    """Its reasons, before any that the predictors gave, and the places of its hard words."""
+    words = step.hard_words.get(text, [])
+    reasons = [hard_words(step.written(text, step.words.outside_phrases(words)))]
+    if step.findings:
+        reasons += step.findings.reasons(text)
+    row.reasons = "; ".join(filter(None, [*reasons, row.reasons]))
+    for word in words:
         starts, ends = step.word_spans
-        for word in words:
-            start, end = step.read[text].outward([starts[word], ends[word]])
-            row.hard_words.add(start=start, end=end)
-
-
-def _cost(unit: Unit) -> int:
-    if isinstance(unit, SentenceUnit):
-        return 10 + len(unit.sentence.text)
-    if isinstance(unit, TargetUnit):
-        return 10 + len(unit.row.word)
-    return 10
+        start, end = step.read[text].outward([starts[word], ends[word]])
+        row.hard_words.add(start=start, end=end)
 
 
 def _fitting(response: pb.ScoreResponse, finished: int) -> Iterator[pb.ScoreResponse]:
     """Many short words, with many labels, could make more than a default client accepts."""
-    for name in ("words", "sentences", "documents"):
+    for name in ("words", "sentences", "findings", "documents"):
         if response.ByteSize() <= 3 * PIECE_BYTES:
             break
         for rows in batched(getattr(response, name), PIECE_BYTES, lambda row: row.ByteSize()):

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from arduo_api.arrays import boundaries, lazy
+import numpy as np
+
+from arduo_api.arrays import Mask, Numbers, boundaries, lazy
 from arduo_api.v1 import regression_pb2 as pb
+from arduo_services.regression.advice.findings import Findings
 from arduo_services.regression.inputs.batch import Batch
 from arduo_services.regression.inputs.literals import STAND_IN
 from arduo_services.regression.inputs.units import SentenceUnit, Unit
 from arduo_services.regression.scoring.hardness import WORD_CEFR, Hardness
 from arduo_services.regression.scoring.predictor_set import Predictions
+from arduo_services.regression.scoring.reasons import hard_word
 
 
 class _WordColumns(NamedTuple):
@@ -29,6 +33,9 @@ class ScoredWords:
     batch: Batch
     predictions: Predictions
     hardness: Hardness | None
+    explained: bool
+    suggestions: Sequence[list[str]] = ()
+    """For each row, if they were asked for."""
 
     def write(self, row: pb.WordScore, place: int) -> None:
         """Completes a row that has its place in the input and its word."""
@@ -42,6 +49,36 @@ class ScoredWords:
             row.word_cefr, row.word_cefr_letter = levels[place], WORD_CEFR.letter(levels[place])
         if hard:
             row.hard = hard[place]
+            if row.hard and self.explained:
+                row.reasons = "; ".join(filter(None, [self._why_hard(row, place), row.reasons]))
+        if self.suggestions:
+            row.suggestions.extend(self.suggestions[place])
+
+    def outside_phrases(self, places: Sequence[int]) -> list[int]:
+        """Those of the rows that owe their level to no idiom."""
+        return [place for place in places if not self._owes_level_to_phrase[place]]
+
+    def _why_hard(self, row: pb.WordScore, place: int) -> str:
+        if self._owes_level_to_phrase[place]:
+            return f"in an idiom or phrasal verb of level {row.word_cefr_letter}"
+        return hard_word(row.word_cefr_letter, *self._zipf_and_length[place])
+
+    @lazy
+    def _owes_level_to_phrase(self) -> Mask:
+        rows = self.batch.rows
+        if self.batch.language != "en":
+            return np.zeros(len(rows.firsts), bool)
+        found: Mask = self.batch.row_levels > rows.by_row.max(rows.words.own_levels)
+        return found
+
+    @lazy
+    def _zipf_and_length(self) -> Numbers:
+        """[rows, 2]: of the rarest word of each row, and of the longest."""
+        rows = self.batch.rows
+        zipf = -rows.by_row.max(-rows.words.zipf, -np.inf)
+        if not rows.words.listed_language:
+            zipf[:] = np.nan
+        return np.column_stack([zipf, rows.by_row.max(rows.words.lengths)])
 
     @lazy
     def _columns(self) -> _WordColumns:
@@ -66,6 +103,7 @@ class Step:
     words: ScoredWords
     """Of `batch`."""
     targets: ScoredWords | None
+    findings: Findings | None
 
     @lazy
     def first_words(self) -> list[int]:

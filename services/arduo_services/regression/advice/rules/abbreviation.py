@@ -1,0 +1,81 @@
+"""An abbreviation that its document never explains."""
+
+import re
+from collections.abc import Iterator
+
+from arduo_services.lexicon.frequency import zipf
+from arduo_services.lexicon.levels import is_ordinary_word
+from arduo_services.regression.advice.parsed_text import ParsedText, places
+from arduo_services.regression.advice.rule import Finding, Rule
+
+_ABBREVIATION = re.compile(r"[A-Z]{2,6}s?")
+_ROMAN_NUMERAL = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})")
+_FAMILIAR = frozenset(
+    """
+    ac ad ai aids am atm bbc bc bce cd ce ceo cia cnn covid diy dj dna dvd eu faq fbi fifa gb gmt
+    gps hiv hp ibm id iq kb la llc mb nasa nato nba nyc ok pc pdf pin pm ps readme rsvp sim sms suv
+    tv ufo uk un unesco unicef url us usa usb usd ussr vip wwi wwii
+    """.split()
+)
+"""Better known than the words that they stand for."""
+_PLACES = frozenset(
+    "ak al ar az ca co ct dc de fl ga ia il ks ky ma md mi mn mo ms mt nc nd ne nh nj nm nv ny pa "
+    "ri sc sd tn tx ut va vt wa wi wv wy".split()
+)
+_COMMON_ZIPF = 4.5
+"""From here an abbreviation is as common as an everyday word, or is such a word in capitals."""
+
+
+def find(text: ParsedText) -> Iterator[Finding]:
+    for word in places(text.batch.trees.forms.where(is_abbreviation) & ~text.is_known):
+        term = text.written(word).removesuffix("s").lower()
+        if term in _FAMILIAR or _is_word(term) or _is_label(text, word):
+            continue
+        message = f"{text.quoted(word)} is never explained. Write it out where it first appears."
+        yield Finding(word, word, "abbreviation", message, 1.0, term=term)
+
+
+def is_abbreviation(form: str) -> bool:
+    if form.islower() or not _ABBREVIATION.fullmatch(form):
+        return False
+    return not _ROMAN_NUMERAL.fullmatch(form)
+
+
+def _is_word(term: str) -> bool:
+    """Then it is in capitals for stress, or is a name."""
+    if len(term) > 4 and re.search(r"[aeiou].*[aeiouy]", term) and zipf(term) > 2:
+        return True
+    if len(term) > 2 and is_ordinary_word(term) and re.search(r"[aeiouy]", term):
+        return zipf(term) >= (_COMMON_ZIPF - 0.5 if len(term) == 3 else 2.5)
+    return zipf(term) >= _COMMON_ZIPF + 0.5
+
+
+def _is_label(text: ParsedText, word: int) -> bool:
+    """A part of a name, code or address, or of a stretch in capitals."""
+    sentence = text.sentence_of(word)
+    if text.form_at(word, -1) == "," and text.forms[word] in _PLACES:
+        return True
+    if len(sentence) < 4 or (text.form_at(word, 1) == ":" and word == sentence[0]):
+        return True
+    for other in (word - 1, word + 1):
+        if other in sentence:
+            written = text.written(other)
+            if (written.isupper() and len(written) > 1) or written in ("_", "&", "#", "="):
+                return True
+            if text.upos[other] == "PROPN" and text.upos[word] == "PROPN":
+                return True
+    return text.form_at(word, 1) == "-" and text.form_at(word, 2)[:1].isdigit()
+
+
+RULE = Rule(
+    "abbreviation",
+    "An abbreviation that the document never explains.",
+    find,
+    reports={"Send the form to the DWP. The DWP will reply.": "DWP"},
+    passes=[
+        "Ask the DWP. The Department for Work and Pensions (DWP) will reply.",
+        "The Food and Drug Administration met. Then the FDA said yes.",
+        "We watched TV in the UK.",
+        "Do NOT open the door.",
+    ],
+)

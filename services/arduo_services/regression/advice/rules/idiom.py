@@ -1,0 +1,53 @@
+"""An idiom or phrasal verb above the reader's level."""
+
+from collections.abc import Iterator
+
+from arduo_services.lexicon.phrases import PhraseMatch
+from arduo_services.regression.advice.parsed_text import ParsedText
+from arduo_services.regression.advice.rule import Finding, Rule
+from arduo_services.regression.advice.suggestions import fitted
+from arduo_services.regression.scoring.hardness import WORD_CEFR
+
+_MOST_WEIGHT = 2.5
+
+
+def find(text: ParsedText) -> Iterator[Finding]:
+    for match in hard_phrases(text):
+        first, last, phrase = match.words[0], match.words[-1], match.phrase
+        kind = "phrase" if phrase.kind in ("idiom", "fixed") else "phrasal verb"
+        message = (
+            f"The {kind} {text.quoted(first, last)} is {WORD_CEFR.letter(phrase.level)}, above a "
+            f'reader at {text.reader.letter}. It usually means "{phrase.meaning}".'
+        )
+        weight = min(phrase.level - text.reader.level, _MOST_WEIGHT)
+        reason = f"hard {kind} {text.quoted(first, last)}"
+        yield Finding(first, last, reason, message, weight, _suggestions(text, match))
+
+
+def hard_phrases(text: ParsedText) -> Iterator[PhraseMatch]:
+    for match in text.batch.phrases:
+        if match.phrase.level >= text.reader.hard_from and not text.is_known[match.words[0]]:
+            yield match
+
+
+def _suggestions(text: ParsedText, match: PhraseMatch) -> list[str]:
+    """Its meaning, where that can stand in its place: for a verb or an adverbial in one piece."""
+    first, last, phrase = match.words[0], match.words[-1], match.phrase
+    is_verb = text.upos[first] == "VERB" and phrase.kind != "fixed"
+    is_whole = last - first + 1 == len(match.words)
+    if not is_whole or not (is_verb or text.upos[first] == "ADP"):
+        return []
+    tag = text.tags[first] if is_verb else ""
+    return [found.text for found in fitted(text, first, last, [phrase.meaning], tag, phrase.level)]
+
+
+RULE = Rule(
+    "idiom",
+    "An idiom or phrasal verb above the reader's level.",
+    find,
+    reports={
+        "We bought it on the spur of the moment.": "on the spur of the moment",
+        "They shelled out ten dollars.": "shelled out",
+    },
+    passes=["She got up and went out.", "He ran up to the door."],
+)

@@ -1,0 +1,100 @@
+"""A sentence that is too long for the reader, and where to cut it."""
+
+from collections.abc import Iterator
+
+from arduo_services.regression.advice.parsed_text import LONGEST_SENTENCE, ParsedText, places
+from arduo_services.regression.advice.rule import Finding, Rule
+
+_SHORTEST_PART = 5
+_LONG_LIST = 4
+_LINKS = frozenset("because although though whereas while so since which who where".split())
+_MOST_WEIGHT = 3.0
+
+
+def find(text: ParsedText) -> Iterator[Finding]:
+    limit = text.reader.limit(LONGEST_SENTENCE)
+    for sentence in places(text.lengths > limit):
+        words = text.sentence_of(int(text.batch.trees.firsts[sentence]))
+        if not _is_prose(text, words):
+            continue
+        length = int(text.lengths[sentence])
+        message = (
+            f"This sentence has {length} words, and a reader at {text.reader.letter} manages "
+            f"about {limit}. {_advice(text, words, length)}"
+        )
+        weight = min(2 * length / limit - 1, _MOST_WEIGHT)
+        yield Finding(words[0], words[-1], f"long sentence ({length} words)", message, weight)
+
+
+def _is_prose(text: ParsedText, words: range) -> bool:
+    """Not a table, a row of names or a list of references."""
+    tags = text.upos[words.start : words.stop]
+    is_data = sum(map(tags.count, ("NUM", "PROPN", "SYM", "X", "PUNCT"))) > 0.6 * len(tags)
+    return not is_data and ("VERB" in tags or "AUX" in tags)
+
+
+def _advice(text: ParsedText, words: range, length: int) -> str:
+    cuts = []
+    for word, awkwardness in _cuts(text, words):
+        before = int(text.positions[word]) - 1
+        if _SHORTEST_PART <= before <= length - _SHORTEST_PART and not _in_brackets(text, word):
+            cuts.append((awkwardness + abs(before / length - 0.5), word))
+    if cuts:
+        return f"Start a new one at {_opening(text, min(cuts)[1])}."
+    for word in words:
+        if len(text.children(word, "conj")) >= _LONG_LIST - 1:
+            return "Set out its items as a list."
+    return "Give each of its ideas a sentence."
+
+
+def _cuts(text: ParsedText, words: range) -> Iterator[tuple[int, float]]:
+    """Words that could open a sentence, each with how much rewriting that would take."""
+    for word in words:
+        relation, head = text.relations[word], text.heads[word]
+        if relation not in ("conj", "parataxis", "advcl", "acl:relcl", "advcl:relcl"):
+            continue
+        if word < head or not text.is_finite[word]:
+            continue
+        first = text.extent(word)[0]
+        follows_mark = text.form_at(first, -1) in (",", ";", ":", "—", "–", "--")
+        if relation in ("conj", "parataxis"):
+            is_main = text.heads[head] == head or text.relations[head] in ("parataxis", "conj")
+            is_joined = text.forms[first] in ("and", "but", "so", "yet")
+            if is_main and (is_joined or text.form_at(first, -1) in (";", ":", "—", "--")):
+                yield first, 0.25 if text.subject(word) is None else 0
+        elif text.forms[first] in _LINKS and follows_mark and _ends_sentence(text, word):
+            yield first, 0.2
+
+
+def _ends_sentence(text: ParsedText, clause: int) -> bool:
+    return text.extent(clause)[1] >= text.sentence_of(clause)[-1] - 2
+
+
+def _in_brackets(text: ParsedText, word: int) -> bool:
+    before = text.forms[text.sentence_of(word).start : word]
+    return before.count("(") > before.count(")")
+
+
+def _opening(text: ParsedText, word: int) -> str:
+    """Three words from there, which are enough to find the place."""
+    last = word
+    while (
+        last + 1 in text.sentence_of(word) and text.positions[last + 1] < text.positions[word] + 3
+    ):
+        last += 1
+    while text.upos[last] == "PUNCT" and last > word:
+        last -= 1
+    return text.quoted(word, last)
+
+
+_EXAMPLE = (
+    "The council met on Monday to talk about the new road that will run past the school and the "
+    "old mill, but the people who live there were not told about it until the next week."
+)
+RULE = Rule(
+    "long-sentence",
+    "A sentence that is too long for the reader, and where to cut it.",
+    find,
+    reports={_EXAMPLE: _EXAMPLE},
+    passes=[_EXAMPLE.replace(", but", ". But")],
+)

@@ -1,0 +1,125 @@
+"""Negatives that the reader must work through to find what is so."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from arduo_services.regression.advice.parsed_text import ParsedText, places
+from arduo_services.regression.advice.rule import Finding, Rule
+
+_PLAIN = ("not", "n't", "no", "never", "nobody", "nothing", "none", "neither", "cannot", "hardly")
+_CONDITIONS = ("unless", "except", "without")
+_VERBS = ("fail", "deny", "prohibit", "disagree", "disallow", "disprove", "preclude")
+_ADJECTIVES = frozenset(
+    """
+    dishonest dissimilar illegal illogical impossible improbable improper inaccurate inadequate
+    inappropriate incapable incompatible inconceivable inconsiderable inconsistent incorrect
+    ineffective ineligible infrequent infrequently insignificant insufficient invalid irrelevant
+    unable unacceptable unattractive unavailable unaware unclear uncommon unfamiliar unfriendly
+    unhelpful unimportant unjustified unkind unknown unlawful unlike unlikely unmindful unnecessary
+    unpleasant unreasonable unreasonably unrelated untrue unusual unwelcome unwilling
+    """.split()
+)
+_NOT_NEGATING = frozenset(
+    "not only, not just, not merely, or not, no matter, no doubt, no one's, not to mention, "
+    "no more, no less, no later, no ., nothing but, if not, not limited, without limitation, "
+    "without limiting, why not".split(", ")
+)
+_LINKS = (
+    "ccomp",
+    "xcomp",
+    "acl:relcl",
+    "acl",
+    "csubj",
+    "obl",
+    "obj",
+    "nsubj",
+    "nsubj:pass",
+    "nmod",
+)
+_BREAKS = frozenset({";", ":", '"', "—", "--", "(", "but", "and", "because", "so"})
+_FARTHEST = 16
+
+
+def find(text: ParsedText) -> Iterator[Finding]:
+    nodes = text.nodes
+    is_plain = nodes.forms.isin(*_PLAIN) & ~nodes.upos.isin("INTJ")
+    is_negative = is_plain | nodes.forms.isin(*_CONDITIONS, *_ADJECTIVES)
+    is_negative |= nodes.lemmas.isin(*_VERBS) & nodes.upos.isin("VERB")
+    by_sentence: dict[int, list[int]] = {}
+    has_second = nodes.in_sentence_with(nodes.running_count(is_negative) > 1)
+    for word in places(is_negative & has_second):
+        if _negates(text, word):
+            by_sentence.setdefault(text.sentences[word], []).append(word)
+    for words in by_sentence.values():
+        linked: set[int] = set()
+        for one, other in pairwise(words):
+            if (is_plain[one] or is_plain[other]) and _interact(text, one, other):
+                linked |= {one, other}
+        if linked:
+            yield _finding(text, sorted(linked))
+
+
+def _negates(text: ParsedText, word: int) -> bool:
+    form = text.forms[word]
+    pairs = {f"{text.form_at(word, -1)} {form}", f"{form} {text.form_at(word, 1)}"}
+    if pairs & _NOT_NEGATING or text.is_hyphenated(word):
+        return False
+    if form in _ADJECTIVES or text.lemmas[word] in _VERBS:
+        return text.relations[word] != "amod" or text.form_at(word, -1) == "not"
+    return form != "no" or text.relations[word] in ("det", "advmod")
+
+
+def _interact(text: ParsedText, one: int, other: int) -> bool:
+    """Whether one lies in the other's scope, so that they do not just stand side by side."""
+    between = text.forms[one + 1 : other]
+    if len(between) > _FARTHEST or not _BREAKS.isdisjoint(between):
+        return False
+    if text.forms[other] not in _PLAIN and len(between) <= 1 and "," not in between:
+        return text.forms[other] not in _CONDITIONS or bool(text.is_demanding[one])
+    if not text.is_demanding[one]:
+        return False
+    if "unless" in (text.forms[one], text.forms[other]):
+        return True
+    if "," in between or "or" in between or "nor" in between:
+        return False
+    outer, inner = _negated(text, one), _negated(text, other)
+    for _ in range(3):
+        if inner == outer:
+            return True
+        is_condition = text.relations[inner] == "advcl" and "if" in text.child_forms(inner, "mark")
+        if text.relations[inner] not in _LINKS and not is_condition:
+            return False
+        inner = text.heads[inner]
+    return False
+
+
+def _negated(text: ParsedText, word: int) -> int:
+    """The verb, or other head of a clause, that a negative belongs to."""
+    if text.relations[word] in ("advmod", "det", "mark", "case", "aux"):
+        word = text.heads[word]
+    if text.relations[word] in ("nsubj", "nsubj:pass", "obj"):
+        word = text.heads[word]
+    return word
+
+
+def _finding(text: ParsedText, words: list[int]) -> Finding:
+    starts = [word - 1 if _is_clitic(text, word) else word for word in words]
+    quoted = ", ".join(map(text.quoted, starts, words))
+    message = f"The reader must work through {len(words)} negatives: {quoted}. Say what is so."
+    return Finding(starts[0], words[-1], f"{len(words)} negatives", message, 0.5 * len(words))
+
+
+def _is_clitic(text: ParsedText, word: int) -> bool:
+    return text.forms[word] in ("n't", "not") and text.touches_next(word - 1)
+
+
+RULE = Rule(
+    "negatives",
+    "Several negatives that bear on one another.",
+    find,
+    reports={
+        "Such delays are not uncommon.": "not uncommon",
+        "You are not eligible unless you live here.": "not eligible unless",
+    },
+    passes=["I do not smoke and I do not drink.", "No, it is not late."],
+)

@@ -1,0 +1,68 @@
+"""Clauses within clauses."""
+
+from collections.abc import Iterator
+
+from arduo_services.regression.advice.parsed_text import ParsedText, places
+from arduo_services.regression.advice.rule import Finding, Rule
+from arduo_services.regression.features.constructions import CLAUSES, constructions
+
+_DEEPEST = (1, 1, 2, 2, 3, 3)
+"""The most clauses, one within another, below the main one, for readers from A1 to C2."""
+
+
+def find(text: ParsedText) -> Iterator[Finding]:
+    nodes, limit = text.nodes, text.reader.limit(_DEEPEST)
+    # Only a clause with an opening word counts. "I think" and "she said" are no burden.
+    is_opener = nodes.upos.isin("SCONJ") | nodes.xpos.isin("WDT", "WP", "WRB")
+    is_marked = nodes.governs(is_opener) | nodes.deprels.isin("acl:relcl")
+    is_clause = nodes.deprels.isin(*CLAUSES) & text.is_finite & is_marked
+    depths = text.batch.trees.count_upwards(is_clause)
+    done = set()
+    deep = places(is_clause & (depths > limit) & text.is_demanding)
+    for innermost in sorted(deep, key=lambda word: -depths[word]):
+        clauses = [word for word in _ancestors(text, innermost) if is_clause[word]]
+        first, last = text.extent(clauses[-1])
+        starts = {text.extent(clause)[0] for clause in clauses}
+        if text.sentences[first] in done or len(starts) < len(clauses):
+            continue
+        if {";", ":"} & set(text.forms[first:innermost]):
+            continue
+        done.add(text.sentences[first])
+        start, end = text.extent(innermost)
+        message = (
+            f"{len(clauses)} clauses lie one within another, down to "
+            f"{text.quoted(start, min(end, start + 5))}. Give one of them its own sentence."
+        )
+        yield Finding(first, last, "nested clauses", message, 1 + 0.4 * (len(clauses) - limit))
+    for word in places(text.batch.once(constructions)["nested_subjects"]):
+        if text.sentences[word] not in done and _verbs_pile_up(text, word):
+            done.add(text.sentences[word])
+            words = text.sentence_of(word)
+            message = "Three subjects come before any verb. Give each its own sentence."
+            yield Finding(words[0], words[-1], "nested clauses", message, 2)
+
+
+def _ancestors(text: ParsedText, word: int) -> Iterator[int]:
+    """From the word itself up to the root."""
+    while text.heads[word] != word:
+        yield word
+        word = text.heads[word]
+
+
+def _verbs_pile_up(text: ParsedText, subject: int) -> bool:
+    """As in "the rat the cat the dog chased bit died"."""
+    following = range(subject + 1, min(subject + 4, text.sentence_of(subject).stop - 2))
+    return any(text.upos[word] == text.upos[word + 2] == "VERB" for word in following)
+
+
+RULE = Rule(
+    "nested-clauses",
+    "Clauses that lie one within another.",
+    find,
+    reports={
+        "We regret that the tenant who rents the flat that overlooks the yard has left.": (
+            "that the tenant who rents the flat that overlooks the yard has left"
+        )
+    },
+    passes=["We regret that the tenant has left.", "I think she said he knows you are here."],
+)

@@ -1,0 +1,63 @@
+"""A row of nouns, with nothing to show how they belong together."""
+
+from collections.abc import Iterator
+
+from arduo_services.regression.advice.parsed_text import ParsedText, places
+from arduo_services.regression.advice.rule import Finding, Rule
+
+_MOST_NOUNS = (2, 2, 3, 3, 3, 4)
+"""For readers from A1 to C2."""
+
+
+def find(text: ParsedText) -> Iterator[Finding]:
+    nodes, limit = text.nodes, text.reader.limit(_MOST_NOUNS)
+    is_noun = nodes.upos.isin("NOUN") & ~text.is_known
+    ends_stack = is_noun
+    for _ in range(limit):
+        ends_stack = is_noun & nodes.follows(ends_stack)
+    ends = set(places(ends_stack))
+    for last in sorted(ends):
+        if last + 1 in ends:
+            continue
+        first = last
+        while first - 1 in text.sentence_of(last) and _modifies(text, first - 1, last):
+            first -= 1
+        count = last - first + 1
+        if count > limit and _is_plain_noun(text, last) and _has_verb(text, last):
+            message = (
+                f"{text.quoted(first, last)} is {count} nouns in a row. Start from "
+                f'{text.quoted(last)}, and link the others with words such as "of" and "for".'
+            )
+            yield Finding(first, last, f"{count} nouns in a row", message, 0.25 * count)
+
+
+def _modifies(text: ParsedText, word: int, last: int) -> bool:
+    is_linked = text.relations[word] == "compound" and word < text.heads[word] <= last
+    return is_linked and text.tags[word] == "NN" and _is_plain_noun(text, word)
+
+
+def _is_plain_noun(text: ParsedText, word: int) -> bool:
+    """No code, unit, abbreviation or word of a title."""
+    written = text.written(word)
+    is_lower = written.islower() or (written.istitle() and not text.form_at(word, -1))
+    if not is_lower or len(written) < 3 or not written.isalpha() or text.is_known[word]:
+        return False
+    return not text.is_literal(word) and not text.is_hyphenated(word)
+
+
+def _has_verb(text: ParsedText, word: int) -> bool:
+    """If not, it is a heading or a label, or one of the nouns is the verb."""
+    return any(text.upos[other] in ("VERB", "AUX") for other in text.sentence_of(word))
+
+
+RULE = Rule(
+    "noun-stack",
+    "Too many nouns in a row.",
+    find,
+    reports={
+        "We have changed the employee performance evaluation procedure.": (
+            "employee performance evaluation procedure"
+        )
+    },
+    passes=["We have changed how we evaluate employees.", "She is at the city bus station."],
+)

@@ -1,0 +1,159 @@
+"""Plainer words for a word in its sentence: chosen by sense, and inflected and capitalised to fit."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from arduo_api.limits import CACHED_WORDS
+from arduo_services.lexicon.affixes import uninflected
+from arduo_services.lexicon.inflection import UNCOUNTABLE, cased_like, indefinite_article, inflect
+from arduo_services.lexicon.levels import word_level
+from arduo_services.lexicon.phrases import phrase_level
+from arduo_services.lexicon.plainer import Sense, senses
+from arduo_services.regression.advice.parsed_text import ParsedText
+
+_PARTICLES = ("up", "down", "out", "off", "away", "back", "over", "aside", "together", "apart")
+_PERSONAL_OBJECTS = ("it", "them", "him", "her", "me", "us", "you")
+_PLURAL_PRONOUNS = ("we", "you", "they", "these", "those")
+_PREPOSITIONS = frozenset("about against at by for from in into of on to upon with".split())
+_GRAMMAR_TAGS = ("ADP", "PART", "SCONJ", "CCONJ", "DET", "PRON", "AUX")
+
+
+class Suggestion(NamedTuple):
+    text: str
+    """As it would be written in the word's place."""
+    lemma: str
+    level: float
+
+
+class _Reading(NamedTuple):
+    """An entry of the table that a word may be a form of, and the tag of that form."""
+
+    entry: str
+    part_of_speech: str
+    tag: str
+
+
+def suggest(text: ParsedText, word: int) -> list[Suggestion]:
+    """Best first. None is harder than the word."""
+    for reading in _readings(text, word):
+        found = senses(reading.entry, reading.part_of_speech)
+        if found:
+            alternatives = _likeliest(text, word, found).alternatives
+            level = word_level(text.forms[word], text.lemmas[word], text.upos[word])
+            return fitted(text, word, word, alternatives, reading.tag, level)
+    return []
+
+
+def fitted(
+    text: ParsedText, first: int, last: int, alternatives: Sequence[str], tag: str, level: float
+) -> list[Suggestion]:
+    """Those alternatives, up to `level`, that can replace the words. They take the form `tag`."""
+    found: dict[str, Suggestion] = {}
+    written = text.written(first, last)
+    plural_subject = tag == "VBD" and _has_plural_subject(text, first)
+    for lemma in alternatives:
+        if not _fits(text, first, last, lemma, tag):
+            continue
+        form = inflect(lemma, tag, plural_subject)
+        if text.form_at(last, 1) in _PREPOSITIONS:  # "take part in", for "participate" before "in"
+            form = form.removesuffix(" " + text.forms[last + 1])
+        own_level = _level(form, lemma, "VERB" if tag.startswith("VB") else "")
+        if own_level <= level and form != written.lower():
+            found.setdefault(form, Suggestion(cased_like(form, written), lemma, own_level))
+    return list(found.values())
+
+
+def with_article(text: ParsedText, first: int, replacements: list[str]) -> tuple[int, list[str]]:
+    """Takes in an "a" or "an" before the word `first`, if a replacement needs the other."""
+    article = text.form_at(first, -1)
+    if article not in ("a", "an") or text.upos[first - 1] != "DET":
+        return first, replacements
+    if all(indefinite_article(replacement) == article for replacement in replacements):
+        return first, replacements
+    written = text.written(first - 1, first)
+    return first - 1, [f"{cased_like(indefinite_article(r), written)} {r}" for r in replacements]
+
+
+def _readings(text: ParsedText, word: int) -> Iterator[_Reading]:
+    """The likeliest first. The later ones allow for a parser's usual mistakes."""
+    form, lemma, upos, tag = text.forms[word], text.lemmas[word], text.upos[word], text.tags[word]
+    modifies = text.relations[word] in ("amod", "compound")
+    if upos in ("VERB", "AUX"):
+        if modifies:
+            yield _Reading(form, "a", "")
+        yield _Reading(lemma, "v", tag)
+        yield from (_Reading(stem, "v", tag) for stem in uninflected(form))
+        yield _Reading(form, "o", "")
+        if tag in ("VBN", "VBG"):
+            yield _Reading(form, "a", "")
+    elif upos in ("NOUN", "PROPN"):
+        yield _Reading(form, "n", "")
+        yield _Reading(lemma, "n", tag)
+        if form.endswith("s"):
+            yield from (_Reading(stem, "n", "NNS") for stem in uninflected(form))
+        if modifies:
+            yield _Reading(form, "a", "")
+    elif upos == "ADJ":
+        yield _Reading(form, "a", "")
+        yield _Reading(lemma, "a", tag)
+    else:
+        yield from (_Reading(form, part, "") for part in ("ro" if upos == "ADV" else "or"))
+    if upos in ("ADJ", "NOUN") and form.endswith(("ed", "ing")):
+        participle = "VBN" if form.endswith("ed") else "VBG"
+        yield from (_Reading(stem, "v", participle) for stem in uninflected(form))
+
+
+def _likeliest(text: ParsedText, word: int, found: Sequence[Sense]) -> Sense:
+    """The sense with the most cues around the word, or else the commonest."""
+    if len(found) == 1:
+        return found[0]
+    weights = {
+        text.lemmas[other]: 1.0 if abs(other - word) <= 6 else 0.5
+        for other in text.sentence_of(word)
+        if text.upos[other] not in _GRAMMAR_TAGS and other != word
+    }
+    for other in (text.heads[word], *text.children(word)):
+        if text.upos[other] not in _GRAMMAR_TAGS and other != word:
+            weights[text.lemmas[other]] = 2.0
+    weights.setdefault(text.form_at(word, 1), 1.0)  # a preposition counts only here
+    scores = [sum(weights.get(cue, 0) for cue in sense.cues) for sense in found]
+    scores[0] += 0.75
+    return found[scores.index(max(scores))]
+
+
+def _fits(text: ParsedText, first: int, last: int, alternative: str, tag: str) -> bool:
+    words = alternative.split()
+    if tag.startswith("VB"):
+        if words[0] == "be" and tag == "VBN" and "have" not in _auxiliaries(text, first):
+            return False
+        before_pronoun = text.form_at(last, 1) in _PERSONAL_OBJECTS
+        is_object = before_pronoun and text.relations[last + 1] == "obj"
+        return not (is_object and words[-1] in _PARTICLES)  # "find out it"
+    if words[-1] in UNCOUNTABLE and text.upos[last] == "NOUN":
+        return not text.child_forms(last, "det") & {"a", "an", "each", "every", "these", "those"}
+    return True
+
+
+def _auxiliaries(text: ParsedText, verb: int) -> set[str]:
+    if text.children(verb, "aux:pass"):
+        return {"be"}
+    return {text.lemmas[child] for child in text.children(verb, "aux")}
+
+
+def _has_plural_subject(text: ParsedText, verb: int) -> bool:
+    subject = text.subject(verb)
+    if subject is None:
+        return text.forms[verb] == "were"
+    if text.tags[subject] in ("NNS", "NNPS") or text.forms[subject] in _PLURAL_PRONOUNS:
+        return True
+    return bool(text.children(subject, "conj"))
+
+
+@lru_cache(CACHED_WORDS)
+def _level(form: str, lemma: str, upos: str) -> float:
+    """Of a word or phrase: that of its hardest word, or of the idiom that it is."""
+    forms, lemmas = form.split(), lemma.split()
+    lemmas = [""] * (len(forms) - len(lemmas)) + lemmas  # "more" has none
+    levels = [word_level(*pair, upos) for pair in zip(forms, lemmas, strict=False)]
+    return max(*levels, phrase_level(lemma))
