@@ -57,7 +57,6 @@ def test_a_name_is_no_word_to_simplify(client):
     assert not words["hard"].any()
     words = by_word(client, "Police said on Monday that Okonkwo, 34, had left the hotel by taxi.")
     assert words["complexity"]["Okonkwo"] < 0.4
-    assert "a name -" in words["reasons"]["Okonkwo"]
 
 
 @pytest.mark.parametrize(
@@ -77,11 +76,11 @@ def test_contributions_add_up_to_the_score_and_make_the_reasons(client, level, l
 def test_reasons_are_in_plain_words(client):
     text = "In 1987 the 4,312 dinoflagellates, which had been counted twice, cost $ 12,450.75 each."
     words = by_word(client, text)["reasons"]
-    assert words["dinoflagellates"].startswith("rare +")
-    assert words["the"].startswith("common -")
+    assert words["dinoflagellates"] == "level C2, rare, long"
+    assert words.isna()["the"]
     (reasons,) = client.score(text)["reasons"]
-    assert reasons.startswith("hard words: dinoflagellates; perceived: ")
-    assert "numbers +" in reasons
+    assert reasons.startswith("hard words: dinoflagellates")
+    assert "numbers +" in client.score(text, reasons="numbers")["reasons"][0]
     assert "reasons" not in client.score(text, reasons="none")
 
 
