@@ -22,6 +22,7 @@ contract: .venv/.dev
 
 node:
 	cd clients/node && npm ci --no-audit --no-fund
+	cd tests/axe && npm ci --no-audit --no-fund
 
 rehearse: .venv/.dev
 	$(BIN)/python -m deploy.rehearse $(STAGES)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 import pandas as pd
 
 from arduo import options as declared
+from arduo.jobs import methods, rewrite, studies
 from arduo.jobs import models as model_jobs
 from arduo.jobs import rank as rank_jobs
-from arduo.jobs import rewrite, studies
 from arduo.jobs import train as train_jobs
 from arduo.jobs.check import check as check_job
 from arduo.jobs.embed import embed as embed_job
@@ -32,7 +32,13 @@ from arduo.readers.objects import Texts, collected, paths_in, read_objects
 from arduo.readers.paths import read_paths
 from arduo.readers.project import Project, read_project
 from arduo.report.frames import results_frame, study_frame
-from arduo.report.output import TABLE_SUFFIXES, check_output, write_review, write_study
+from arduo.report.output import (
+    TABLE_SUFFIXES,
+    check_output,
+    write_comparison,
+    write_review,
+    write_study,
+)
 from arduo.wiring import Services, start_server
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1.embedding_pb2 import TuningProgress
@@ -116,13 +122,21 @@ class Client:
         before: Texts,
         after: Texts,
         model: Names = (),
+        *,
+        output: PathName | None = None,
         **options: Unpack[keywords.CompareKeywords],
     ) -> pd.DataFrame:
         """A row for each measure. `.attrs` has the "verdict", and whether that is "harder"."""
         call = self._call("compare", options, model=model)
         scoring, gate = call.pick(ScoreOptions), call.pick(declared.GateOptions)
+        before, after = collected(before), collected(after)
+        if output:
+            check_output(Path(output), TABLE_SUFFIXES, [*paths_in(before), *paths_in(after)])
         versions = [call.read(before), call.read(after)]
         study, verdict = rewrite.compare(call.services, versions, call.text, scoring, gate)
+        if output:
+            reviews = (review(call.services, inputs, call.text, scoring) for inputs in versions)
+            write_comparison(Path(output), study, verdict, reviews)
         frame = study_frame(study)
         frame.attrs |= {"verdict": verdict, "harder": verdict == "harder"}
         return frame
@@ -226,8 +240,10 @@ class Client:
         call = self._call("evaluate", options, label=label)
         method, bins = call.pick(declared.MethodOptions), call.pick(declared.BinOptions)
         chosen = call.pick(declared.EvaluateOptions)
+        data, test = collected(data), None if test is None else collected(test)
         dataset, notes = call.dataset(data, test, output)
         study = studies.evaluate(call.services, dataset, method, chosen, bins, progress or _ignore)
+        methods.name_data(study, _paths(data), None if test is None else _paths(test))
         return _reported(study, notes, output)
 
     def correlate(
@@ -243,8 +259,10 @@ class Client:
         """A row for each label, bin and feature, from the strongest down."""
         call = self._call("correlate", options, label=label)
         chosen, bins = call.pick(declared.CorrelateOptions), call.pick(declared.BinOptions)
+        data = collected(data)
         dataset, notes = call.dataset(data, output=output)
         study = studies.correlate(call.services, dataset, chosen, bins, progress or _ignore)
+        methods.name_data(study, _paths(data))
         return _reported(study, notes, output)
 
     def probe(
@@ -263,6 +281,7 @@ class Client:
             check_output(Path(output), TABLE_SUFFIXES, paths_in(treebanks))
         chosen, inputs = call.pick(declared.ProbeOptions), call.read(treebanks)
         study = studies.probe(call.services, inputs, call.text, chosen, progress or _ignore)
+        methods.name_data(study, paths_in(treebanks))
         return _reported(study, inputs.notes, output)
 
     def batch(
@@ -352,11 +371,13 @@ class _Call:
 
 
 def _source(data: Texts) -> Source:
-    """Here a string names a file, since a bare text has no label."""
-    if isinstance(data, str):
-        return [Path(data)]
     data = collected(data)
-    return paths_in(data) or partial(read_objects, data)
+    return _paths(data) or partial(read_objects, data)
+
+
+def _paths(data: Texts) -> list[Path]:
+    """Here a string names a file, since a bare text has no label."""
+    return [Path(data)] if isinstance(data, str) else paths_in(data)
 
 
 def _reported(study: Study, notes: list[str], output: PathName | None) -> pd.DataFrame:

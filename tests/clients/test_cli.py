@@ -122,7 +122,7 @@ def test_text_stays_text_in_a_spreadsheet_and_a_page(tricky, tmp_path):
     assert (texts[0], texts[4]) == ("'=SUM(A1) is text", "'- an item")
     page = (tmp_path / "out.html").read_text()
     assert "&lt;script&gt;" in re.sub("<.*?>", "", page)
-    assert "<script" not in page
+    assert page.count("<script") == 1  # the page's own
 
 
 def test_a_terminal_gets_the_text_with_hard_words_coloured():

@@ -27,6 +27,7 @@ from arduo.report.output import (
     TABLE_SUFFIXES,
     check_output,
     opened,
+    write_comparison,
     write_review,
     write_study,
     write_table,
@@ -75,8 +76,15 @@ def run_compare(args: Namespace, say: Say) -> int:
     versions = [read_paths([path], pick(ReadOptions, given), False) for path in paths]
     text, options = pick(TextOptions, given), pick(ScoreOptions, given)
     gate = GateOptions(args.measure or args.fail_if_harder or None, args.tolerance)
-    study, verdict = rewrite.compare(Services(pick(Setup, given)), versions, text, options, gate)
-    show_study(args, study, say)
+    services = Services(pick(Setup, given))
+    study, verdict = rewrite.compare(services, versions, text, options, gate)
+    if args.output:
+        reviews = (review.review(services, inputs, text, options) for inputs in versions)
+        write_comparison(args.output, study, verdict, reviews)
+        for note in study.notes:
+            say(note)
+    else:
+        show_study(args, study, say)
     return GATE_FAILED if verdict == "harder" and args.fail_if_harder is not None else 0
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from arduo.cli.commands import Say, read_job, show_study
 from arduo.cli.progress import progress
-from arduo.jobs import studies, train
+from arduo.jobs import methods, studies, train
 from arduo.options import (
     BinOptions,
     CorrelateOptions,
@@ -70,6 +70,7 @@ def run_evaluate(args: Namespace, say: Say) -> None:
     options = pick(EvaluateOptions, vars(args))
     with _reporting(args) as report:
         study = studies.evaluate(services, data, how, options, bins, report)
+    methods.name_data(study, args.inputs, args.test)
     show_study(args, study, say, notes)
 
 
@@ -78,6 +79,7 @@ def run_correlate(args: Namespace, say: Say) -> None:
     options, bins = pick(CorrelateOptions, vars(args)), pick(BinOptions, vars(args))
     with _reporting(args) as report:
         study = studies.correlate(services, data, options, bins, report)
+    methods.name_data(study, args.inputs)
     show_study(args, study, say, notes)
 
 
@@ -85,6 +87,7 @@ def run_probe(args: Namespace, say: Say) -> None:
     services, inputs, text = read_job(args, TABLE_SUFFIXES)
     with _reporting(args) as report:
         study = studies.probe(services, inputs, text, pick(ProbeOptions, vars(args)), report)
+    methods.name_data(study, args.inputs)
     show_study(args, study, say, inputs.notes)
 
 

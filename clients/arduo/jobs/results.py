@@ -65,6 +65,8 @@ class Study:
     columns: Columns
     rows: list[Row]
     notes: list[str]
+    method: dict[str, str] = field(default_factory=dict)
+    """Which data it used, and how, for its page."""
 
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]

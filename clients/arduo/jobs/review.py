@@ -1,4 +1,4 @@
-"""Every level of each item's scores together, for a report."""
+"""Every level of each item's scores together, with its findings, for a report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,6 +18,7 @@ class Document:
     totals: pb.DocumentScore = field(default_factory=pb.DocumentScore)
     sentences: list[pb.SentenceScore] = field(default_factory=list)
     words: list[pb.WordScore] = field(default_factory=list)
+    findings: list[pb.Finding] = field(default_factory=list)
 
 
 @dataclass
@@ -39,6 +40,7 @@ def review(
     request.levels.append(LEVEL_DOCUMENT)
     header = header_of(services, request)
     request.levels.extend(label.level for label in header.labels)
+    request.findings = True
     documents, done = [], 0
     for items in requests_of(inputs.items):
         own = list(map(Document, items))
@@ -48,6 +50,8 @@ def review(
                 own[word.input].words.append(word)
             for sentence in response.sentences:
                 own[sentence.input].sentences.append(sentence)
+            for finding in response.findings:
+                own[finding.input].findings.append(finding)
             for totals in response.documents:
                 own[totals.input].totals = totals
                 done += items[totals.input].size

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from arduo.jobs import methods
 from arduo.jobs.embed import layer_numbers
 from arduo.jobs.parse import pieces
 from arduo.jobs.profile import check_language
@@ -66,7 +67,9 @@ def evaluate(
         method = row.regressor or None, "+".join(row.features) or None
         return [row.label, row.model, optional(row, "bin"), row.examples, *values, *ends, *method]
 
-    return _study("evaluate", columns, found, map(cells, found), notes)
+    study = _study("evaluate", columns, found, map(cells, found), notes)
+    study.method = methods.of_evaluation(request)
+    return study
 
 
 def correlate(
@@ -95,7 +98,9 @@ def correlate(
         ]
         for r in found
     )
-    return _study("correlate", columns | dict.fromkeys(figures, float), found, cells, notes)
+    study = _study("correlate", columns | dict.fromkeys(figures, float), found, cells, notes)
+    study.method = methods.of_correlations(request)
+    return study
 
 
 def probe(
@@ -128,7 +133,9 @@ def probe(
         [r.encoder, r.layer, r.feature, r.examples, *(getattr(r, f) for f in figures)]
         for r in found
     )
-    return _study("probe", columns | dict.fromkeys(figures, float), found, cells, notes)
+    study = _study("probe", columns | dict.fromkeys(figures, float), found, cells, notes)
+    study.method = methods.of_probes(request)
+    return study
 
 
 def _bins(options: BinOptions) -> pb.Bins | None:

@@ -1,80 +1,76 @@
-"""Bar charts, heat maps and line charts, as HTML and SVG. The colours suit colour-blind readers."""
+"""The geometry of charts, and the steps of heat maps. The templates draw them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import cycle
+from typing import NamedTuple
 
-from arduo.report.page import Content, Markup, tag
-
-_POSITIVE, _NEGATIVE = (0, 90, 160), (200, 85, 0)
-_LINES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_DASHES = (None, "7 3", "2 3")
-_WIDTH, _HEIGHT, _LEFT, _BELOW, _EDGE = 620, 280, 62, 44, 14
-
-Point = tuple[float, float, float, float]
-"""x, y, and the ends of y's interval."""
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+"""Okabe and Ito's, which colour-blind readers can tell apart."""
+_DASHES = ("none", "7 3", "2 3")
+_HEAT_STEPS = 5
+_WIDTH, _HEIGHT = 480, 260
+_LEFT, _RIGHT, _TOP, _BOTTOM = 66, 470, 12, 216
 
 
-def table(kind: str, header: Sequence[Content], rows: Sequence[Sequence[Content]]) -> Markup:
-    """A row is its name, then cells that are `td` already."""
-    head = tag("thead", tag("tr", (tag("th", name, scope="col") for name in header)))
-    body = (tag("tr", tag("th", name, scope="row"), cells) for name, *cells in rows)
-    return tag("div", tag("table", head, tag("tbody", body), kind=kind), kind="wide")
+class Point(NamedTuple):
+    x: float
+    y: float
+    low: float
+    high: float
+    """The ends of y's interval."""
 
 
-def bar(value: float) -> Markup:
-    """A cell with a bar from its middle, for a value from -1 to 1."""
-    colour = _POSITIVE if value > 0 else _NEGATIVE
-    place = f"margin-left:{50 + 50 * min(value, 0):.1f}%;width:{50 * abs(value):.1f}%"
-    return tag("td", tag("span", kind="bar", style=f"{place};background:rgb{colour}"))
+class Line(NamedTuple):
+    name: str
+    colour: str
+    dashes: str
+    points: list[Point]
+    """In the chart's own coordinates."""
 
 
-def heat(value: float | None, full: float = 1, title: str | None = None) -> Markup:
-    """A cell that is as dark as it can be at ± `full`."""
-    if value is None:
-        return tag("td", title=title)
-    depth = min(abs(value) / full, 1)
-    colour = tuple(round(255 + depth * (c - 255)) for c in (_POSITIVE if value > 0 else _NEGATIVE))
-    style = f"background:rgb{colour}"
-    if depth > 0.7:
-        style += ";color:#fff"
-    return tag("td", f"{value:.2f}".replace("-0.00", "0.00"), style=style, title=title)
+class LineChart(NamedTuple):
+    lines: list[Line]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+    width: int = _WIDTH
+    height: int = _HEIGHT
+    left: int = _LEFT
+    right: int = _RIGHT
+    bottom: int = _BOTTOM
 
 
-def lines(series: Mapping[str, Sequence[Point]], x_name: str, y_name: str) -> Markup:
-    xs = sorted({x for points in series.values() for x, *_ in points})
-    top = 1.05 * max(high for points in series.values() for *_, high in points) or 1
-    step = (_WIDTH - _LEFT - _EDGE) / len(xs)
+def heat(value: float, full: float = 1) -> str:
+    """The class of a cell, which is as dark as it can be at ± `full`."""
+    step = round(_HEAT_STEPS * min(abs(value) / full, 1))
+    return f"plus{step}" if value > 0 else f"minus{step}"
 
-    def across(x: float, number: float) -> float:
-        return round(_LEFT + step * (xs.index(x) + 0.5 + 0.3 * (number / len(series) - 0.5)), 1)
+
+def line_chart(series: Mapping[str, Sequence[Point]]) -> LineChart:
+    """The values of x are evenly spaced, and each line is shifted a little, to part the intervals."""
+    xs = sorted({point.x for points in series.values() for point in points})
+    y_values = _round_steps(max(point.high for points in series.values() for point in points))
+    slot = (_RIGHT - _LEFT) / len(xs)
+
+    def across(x: float, shift: float = 0) -> float:
+        return round(_LEFT + slot * (xs.index(x) + 0.5 + shift), 1)
 
     def up(y: float) -> float:
-        return round(_EDGE + (_HEIGHT - _BELOW - _EDGE) * (1 - y / top), 1)
+        return round(_BOTTOM - (_BOTTOM - _TOP) * y / y_values[-1], 1)
 
-    parts, key = [], []
-    for y in (top * n / 4 for n in range(5)):
-        parts.append(tag("line", x1=_LEFT, x2=_WIDTH - _EDGE, y1=up(y), y2=up(y), stroke="#e2e2e2"))
-        written = f"{y:,.0f}" if top > 100 else f"{y:.2g}"
-        parts.append(tag("text", written, x=_LEFT - 6, y=up(y) + 4, text_anchor="end"))
-    middle = {"text_anchor": "middle"}
-    parts += [tag("text", str(x), x=across(x, len(series) / 2), y=up(0) + 18, **middle) for x in xs]
-    parts.append(tag("text", x_name, x=(_WIDTH + _LEFT) / 2, y=_HEIGHT - 6, **middle))
-    parts.append(
-        tag("text", y_name, transform=f"translate(12 {up(top / 2)}) rotate(-90)", **middle)
-    )
-    styles = zip(series.items(), cycle(_LINES), cycle(_DASHES), strict=False)
-    for number, ((name, points), colour, dash) in enumerate(styles):
-        stroke = {"stroke": colour, "stroke_width": 2, "stroke_dasharray": dash}
-        path = " ".join(f"{across(x, number)},{up(y)}" for x, y, *_ in points)
-        parts.append(tag("polyline", points=path, fill="none", **stroke))
-        for x, y, low, high in points:
-            at = across(x, number)
-            parts.append(tag("line", x1=at, x2=at, y1=up(low), y2=up(high), stroke=colour))
-            parts.append(
-                tag("circle", tag("title", f"{name}: {y:.3g}"), cx=at, cy=up(y), r=3.5, fill=colour)
-            )
-        sample = tag("svg", tag("line", x1=0, x2=30, y1=5, y2=5, **stroke), width=36, height=10)
-        key.append(tag("li", sample, name))
-    size = {"width": _WIDTH, "viewBox": f"0 0 {_WIDTH} {_HEIGHT}"}
-    chart = tag("svg", parts, **size, role="img", aria_label=f"{y_name} by {x_name}")
-    return tag("div", chart, tag("ul", key, kind="key"))
+    lines = []
+    styles = zip(series.items(), cycle(_COLOURS), cycle(_DASHES), strict=False)
+    for index, ((name, points), colour, dashes) in enumerate(styles):
+        shift = 0.3 * ((index + 0.5) / len(series) - 0.5)
+        placed = [Point(across(x, shift), up(y), up(low), up(high)) for x, y, low, high in points]
+        lines.append(Line(name, colour, dashes, placed))
+    x_ticks = [(across(x), str(x)) for x in xs]
+    return LineChart(lines, x_ticks, [(up(y), f"{y:,g}") for y in y_values])
+
+
+def _round_steps(top: float) -> list[float]:
+    """At most six round values, from 0 to `top` or just above it."""
+    top = top or 1
+    unit = 10.0 ** math.floor(math.log10(top / 5))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if top <= 5 * unit * factor)
+    return [step * index for index in range(math.ceil(top / step) + 1)]

@@ -97,16 +97,28 @@ def write_review(path: Path, review: Review) -> None:
     from arduo.report.review import review_page
 
     with opened(path) as file:
-        file.write(review_page(review))
+        file.writelines(review_page(review))
+
+
+def write_comparison(path: Path, study: Study, verdict: str, reviews: Iterable[Review]) -> None:
+    """Only a page needs the `reviews` of the two versions, so they may be made on demand."""
+    if path.suffix.lower() == ".html":
+        from arduo.report.comparison import comparison_page
+
+        page = comparison_page(study, verdict, *reviews)
+        with opened(path) as file:
+            file.writelines(page)
+    else:
+        write_table(path, study.columns, [study.rows])
 
 
 def write_study(path: Path | None, study: Study) -> None:
     """As HTML, one about features or labels is a page with charts."""
-    if path and path.suffix.lower() == ".html" and study.kind not in ("compare", "rank"):
+    if path and path.suffix.lower() == ".html" and study.kind != "rank":
         from arduo.report.studies import study_page
 
         with opened(path) as file:
-            file.write(study_page(study))
+            file.writelines(study_page(study))
     else:
         write_table(path, study.columns, [study.rows])
 

@@ -1,47 +1,68 @@
-"""What all HTML reports share. A page loads nothing from elsewhere, and runs no script."""
+"""Fills the templates of the HTML pages. A page loads nothing from elsewhere."""
 
-from collections.abc import Iterable
-from html import escape
+from base64 import b64encode
+from collections.abc import Iterator
+from functools import cache
+from hashlib import sha256
 from importlib.resources import files
+from typing import NamedTuple
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-_VOID = ("meta", "line", "circle", "polyline", "rect")
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
-
-class Markup(str):
-    """HTML, as opposed to text."""
-
-
-Content = str | Iterable["Content"]
+from arduo.report.escapes import harmless
+from arduo_api import __version__
 
 
-def joined(content: Content) -> Markup:
-    """Any text in it is escaped."""
-    if isinstance(content, str):
-        return content if isinstance(content, Markup) else Markup(escape(content))
-    return Markup("".join(map(joined, content)))
+class _Inline(NamedTuple):
+    """The style sheet or the script, and the hash by which a page's policy allows it."""
+
+    content: Markup
+    hash: str
 
 
-def tag(name: str, /, *content: Content, **attributes: object) -> Markup:
-    """`kind` is the class, and _ in a name stands for -. An attribute that is None is left out."""
-    said = "".join(
-        f' {"class" if key == "kind" else key.replace("_", "-")}="{escape(str(value))}"'
-        for key, value in attributes.items()
-        if value is not None
+def render(template: str, **values: object) -> Iterator[str]:
+    """The page, in pieces. Every value is escaped."""
+    return _environment().get_template(template).generate(values)
+
+
+def number(value: float) -> str:
+    """With the digits that a reader needs."""
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if abs(value) >= 1 else f"{value:z.2f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("arduo.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_without_controls,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
-    if name in _VOID and not content:
-        return Markup(f"<{name}{said}/>")
-    return Markup(f"<{name}{said}>{joined(content)}</{name}>")
-
-
-def page(title: str, body: Content) -> str:
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        tag("title", title),
-        tag("style", Markup(files(__package__).joinpath("page.css").read_text("utf-8"))),
+    environment.filters.update(number=number, counted=counted)
+    environment.globals.update(
+        style=_inline("page.css"), script=_inline("page.js"), version=__version__
     )
-    content = tag("body", tag("main", tag("h1", title), body))
-    return f"<!doctype html>\n{tag('html', head, content, lang='en')}\n"
+    return environment
+
+
+def _without_controls(value: object) -> object:
+    """Escaping leaves controls such as U+202E, which would reverse all that follows on its line."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return harmless(value)
+    return value
+
+
+def _inline(name: str) -> _Inline:
+    content = files("arduo.report").joinpath("templates", name).read_text("utf-8")
+    digest = b64encode(sha256(content.encode()).digest()).decode()
+    return _Inline(Markup(content), f"sha256-{digest}")

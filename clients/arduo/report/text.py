@@ -4,13 +4,13 @@ A large output has millions of cells, so they are formatted a column at a time.
 """
 
 import csv
-import html
 import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any, TextIO
 
 import numpy as np
@@ -24,12 +24,6 @@ _BREAKS = re.compile(r"[\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _RISKY_STARTS = "\"'=+@- "
 """A printable text with any other start is safe as it is, in TSV and in CSV."""
 _FLOAT32_DIGITS = "{:z.7}".format
-_PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>Arduo</title>
-<style>body{font:15px system-ui}table{border-collapse:collapse}
-td,th{border-bottom:1px solid #ccc;padding:.3em .6em;text-align:left;vertical-align:top}</style>
-<table>
-"""
 
 
 def is_null(value: Any) -> bool:
@@ -125,13 +119,11 @@ def write_csv(file: TextIO, columns: Columns, steps: Steps) -> None:
 
 
 def write_html(file: TextIO, columns: Columns, steps: Steps) -> None:
-    file.write(_PAGE)
-    tag = "th"
-    for rows in _cells(columns, steps, html.escape):
-        for row in rows:
-            file.write("<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in row) + "</tr>\n")
-            tag = "td"
-    file.write("</table></html>\n")
+    from arduo.report.page import render
+
+    rows = islice(chain.from_iterable(_cells(columns, steps, str)), 1, None)
+    named = (zip(columns, row, strict=True) for row in rows)
+    file.writelines(render("table.html", columns=list(columns), rows=named))
 
 
 def _json_objects(columns: Columns, steps: Steps) -> Iterator[list[str]]:
