@@ -57,6 +57,9 @@ CAUSES: Groups = {
     "grammar": ("grammar_level grammar_*", "advanced grammar", "simple grammar", 1),
 }
 
+Curve = tuple[list[float], list[float]]
+"""Knots, and the values there."""
+
 _COUNTS = ("sum_", "count_")
 _SOFTNESS = 5.0
 
@@ -156,6 +159,13 @@ class DesignGraph(NamedTuple):
             op("Softplus", op("Mul", op("Sub", value, end), _SOFTNESS)) for end in (lowest, highest)
         )
         return op("Add", op("Div", op("Sub", over, beyond), _SOFTNESS), lowest)
+
+
+def interpolated(graph: Graph, value: str, curve: Curve) -> str:
+    """`np.interp`, for a value [rows, 1]."""
+    op, (knots, values) = graph.op, np.array(curve, float)
+    steps = op("Clip", op("Div", op("Sub", value, knots[:-1]), np.diff(knots)), 0.0, 1.0)
+    return op("Add", op("MatMul", steps, np.diff(values)[:, None]), values[0])
 
 
 def ridge(

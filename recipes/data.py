@@ -103,8 +103,9 @@ def complex_examples(*splits: str) -> Examples:
     return read_examples(paths, ReadOptions(), LabelOptions(["complexity"]))
 
 
-def perceived_examples() -> Examples:
-    options = LabelOptions(raters=["judgement*"], agreement=10)
+def perceived_examples(agreement: int | None = 10) -> Examples:
+    """By default, as in the study: the sentences to which half of the raters gave one rating."""
+    options = LabelOptions(raters=["judgement*"], agreement=agreement)
     return read_examples([data("perceived", "complexity_ds_en.csv")], ReadOptions(), options)
 
 

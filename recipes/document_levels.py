@@ -15,7 +15,7 @@ from scipy.special import expit
 from arduo_services.regression.scoring.predictor import Label
 from arduo_services.training.graph import Graph
 from recipes.corpus import Corpus, read_documents
-from recipes.curves import Design, DesignGraph, ridge
+from recipes.curves import Curve, Design, DesignGraph, interpolated, ridge
 from recipes.data import graded, model_labelled, model_written
 from recipes.datasets import figures
 
@@ -38,9 +38,6 @@ _FIRST_READERS = 1.65
 """ELG has no A1. Passages that were labelled below this stand for it."""
 _LETTERS_WEIGHT = 0.33
 """Of right and nearly right letters on ELG, against Pearson on CLEAR."""
-
-Curve = tuple[list[float], list[float]]
-"""Knots, and the values there."""
 
 _FLATTENED: Curve = ([0, 1.5, 5.5, 7, 10.5], [1, 1.5, 5.5, 5.92, 6])
 """The scale is flattened within A1 and C2, so that texts keep their order there."""
@@ -73,10 +70,10 @@ class Scale(NamedTuple):
         of_names = op("Mul", op("Min", names, _MOST_UNFAMILIARITY), index)
         terms = op("Concat", op("Slice", summary, [1], [-1], [1]), of_names, axis=1)
         raw = op("Add", op("MatMul", terms, self.weights[:, None]), self.offset)
-        level = _interpolated(graph, raw, _FLATTENED)
+        level = interpolated(graph, raw, _FLATTENED)
         scores = []
         for value, bounds in ((level, _CEFR_BOUNDS), (grade, _GRADE_BOUNDS)):
-            lowest, highest = (_interpolated(graph, mean, bound) for bound in bounds)
+            lowest, highest = (interpolated(graph, mean, bound) for bound in bounds)
             scores.append(op("Min", op("Max", value, lowest), highest))
         return graph.serialise({"scores": op("Concat", *scores, axis=1)})
 
@@ -85,13 +82,6 @@ def _terms(summaries: np.ndarray) -> np.ndarray:
     """Unfamiliar names count up to a limit, and in proportion to how hard the text is already."""
     of_names = summaries[:, -1].clip(max=_MOST_UNFAMILIARITY) * summaries[:, 1]
     return np.column_stack([summaries[:, 1:-1], of_names])
-
-
-def _interpolated(graph: Graph, value: str, curve: Curve) -> str:
-    """`np.interp`."""
-    op, (knots, values) = graph.op, np.array(curve, float)
-    steps = op("Clip", op("Div", op("Sub", value, knots[:-1]), np.diff(knots)), 0.0, 1.0)
-    return op("Add", op("MatMul", steps, np.diff(values)[:, None]), values[0])
 
 
 class Rated(NamedTuple):

@@ -10,7 +10,7 @@ from arduo_services.regression.fitting.conformal import margin
 from arduo_services.regression.fitting.measures import fold_numbers, group_numbers
 from arduo_services.regression.scoring.predictor import Label
 from recipes.additive import explained
-from recipes.corpus import WORDS, Corpus, read_sentences
+from recipes.corpus import WORDS, Corpus, joined, read_sentences
 from recipes.curves import Design, ridge
 from recipes.data import as_table, geco_sentences, meco_sentences, perceived_examples
 from recipes.datasets import coverage, figures
@@ -40,7 +40,10 @@ Fit = Callable[[Corpus], tuple[Design, bytes]]
 
 def perceived() -> Fitted:
     corpus = read_sentences(as_table(perceived_examples(), "perceived"))
-    predicted = _cross_validated(corpus, _fit_perceived)[:, 0]
+    # The study leaves out the sentences that raters disagreed on. They are only learnt from.
+    every = as_table(perceived_examples(agreement=None), "perceived")
+    disputed = read_sentences(every[~every["text"].isin(corpus.rated["text"])])
+    predicted = _cross_validated(corpus, lambda part: _fit_perceived(joined(part, disputed)))[:, 0]
     gold = corpus.rated["perceived"].to_numpy()
     own = margin(gold, predicted)
     assert own is not None
@@ -50,8 +53,8 @@ def perceived() -> Fitted:
         "perceived": _figures(corpus, "perceived", predicted)
         | {"coverage": round(float(coverage(gold, predicted, widened).mean()), 3)},
     }
-    design, graph = _fit_perceived(corpus)
-    return Fitted(design, graph, [replace(PERCEIVED, margin=widened)], [corpus], metrics)
+    design, graph = _fit_perceived(joined(corpus, disputed))
+    return Fitted(design, graph, [replace(PERCEIVED, margin=widened)], [corpus, disputed], metrics)
 
 
 def gaze() -> Fitted:

@@ -15,7 +15,7 @@ from arduo_services.regression.fitting.conformal import margin
 from arduo_services.regression.scoring.predictor import Label
 from recipes.additive import explained
 from recipes.corpus import Corpus, joined, read_sentences
-from recipes.curves import CAUSES, Design, Line, ridge
+from recipes.curves import CAUSES, Design, Line, interpolated, ridge
 from recipes.data import (
     CEFR_LETTERS,
     as_table,
@@ -36,14 +36,19 @@ _FEATURES = (
     "length_* vocabulary_* phrase_* spelling_* numbers_* names_* clauses_* structure_* "
     "punctuation_* grammar_*"
 )
-_SCALES = {"names_unfamiliarity": 1e-4, "names_*": 0.3, "*": 1}
-"""Which names a sentence has must not move its level, whatever the raters of Wikipedia did."""
+_SCALES = {"names_unfamiliarity": 1e-4, "names_any_unfamiliar": 0.15, "names_*": 0.3, "*": 1}
+"""Which names a sentence has must barely move its level, whatever the raters of Wikipedia did."""
 _CEFR_SP_SHARE = 0.75
+_PER_WORD = 0.011
+"""Added to CEFR-SP's ratings. Its raters minded length less than those of other corpora."""
 _GRAMMAR_WEIGHT = 0.1
 """Those sentences were written to be hard in easy words. At full weight they lift all short ones."""
-_FLOORS = {"grammar": ("grammar_level", 0.4, 6.0), "idiom": ("phrase_level", 0.7, 3.0)}
-"""By cause: a level, how far below it a sentence's floor lies, and the highest floor. Raters pass
-over most phrases in their context, so a phrase takes a sentence no further than B1."""
+_FLOORS = {
+    "grammar": ("grammar_level", ([1.8, 4.5], [1, 4.4])),
+    "idiom": ("phrase_level", ([2.5, 3.7], [1, 2.9])),
+}
+"""By cause: a level, and the sentence's floor as a curve in it. Raters pass over most phrases in
+their context, so a phrase takes a sentence no further than B1."""
 _LIFT = 0.85
 """How far a sentence moves towards its floor."""
 
@@ -56,7 +61,10 @@ def cefr() -> Fitted:
     design = Design(joined(prose, everyday, grammar), _FEATURES, "*", "words")
 
     by_model = _fit(design, [(prose, 1), (everyday, 1), (grammar, _GRAMMAR_WEIGHT)])
-    by_people = _fit(design, [(wikipedia, 1)])
+    lengthened = wikipedia.rated.assign(
+        level=wikipedia.rated["level"] + _PER_WORD * wikipedia.words
+    )
+    by_people = _fit(design, [(replace(wikipedia, rated=lengthened), 1)])
     pairs = zip(by_model, by_people, strict=True)
     mean = Line(*((1 - _CEFR_SP_SHARE) * one + _CEFR_SP_SHARE * other for one, other in pairs))
     documents = DocumentModel(design, everyday)
@@ -88,7 +96,7 @@ def cefr() -> Fitted:
 def _fit(design: Design, sources: list[tuple[Corpus, float]]) -> Line:
     corpus = joined(*(source for source, _ in sources))
     weights = np.concatenate([np.full(len(source.rated), weight) for source, weight in sources])
-    scales = design.scales(_SCALES, of_vector=0.22)
+    scales = design.scales(_SCALES, of_vector=0.28)
     return ridge(design(corpus), corpus.rated[["level"]], weights, scales, 100)
 
 
@@ -109,8 +117,8 @@ def _graph(design: Design, line: Line, documents: DocumentModel) -> bytes:
     op = built.graph.op
     level = built.value(line)
     parts = built.parts(line)
-    for cause, (feature, below, highest) in _FLOORS.items():
-        floor = op("Min", op("Sub", built.feature(feature), below), highest)
+    for cause, (feature, curve) in _FLOORS.items():
+        floor = interpolated(built.graph, built.feature(feature), curve)
         lift = op("Mul", op("Relu", op("Sub", floor, op("Max", level, 1.0))), _LIFT)
         column = np.eye(len(CAUSES) + 1)[list(CAUSES).index(cause)]
         level, parts = op("Add", level, lift), op("Add", parts, op("Mul", lift, column))

@@ -33,7 +33,7 @@ def compare(
         before=before,
         after=after,
         options=score_request(options, text, versions[0]),
-        measure=gate.measure,
+        measure=gate.measure or "",
         tolerance=gate.tolerance,
     )
     request.options.ClearField("explanation")

@@ -53,6 +53,9 @@ class Vocabulary:
         """How many words of each text are above a level. One less than a level above counts in part."""
         return self.total((self.levels - level).clip(0, 1))
 
+    def unfamiliarity(self) -> Numbers:
+        return self.total((_FAMILIAR_NAME - self.words.zipf).clip(0) * self.words.is_name)
+
     @lazy
     def hardest(self) -> Numbers:
         """Of texts."""
@@ -178,6 +181,11 @@ FEATURES = [
     _feature(
         "names_unfamiliarity",
         "How far names fall below Zipf 4 in all, over the number of words",
-        lambda v: v.total((_FAMILIAR_NAME - v.words.zipf).clip(0) * v.words.is_name) / v.lengths,
+        lambda v: v.unfamiliarity() / v.lengths,
+    ),
+    _feature(
+        "names_any_unfamiliar",
+        "How far names fall below Zipf 4 in all, up to 3",
+        lambda v: v.unfamiliarity().clip(max=3),
     ),
 ]

@@ -123,7 +123,8 @@ def _structure_costs(words: Wording) -> Numbers:
 
 
 def _by_sentence(words: Wording, values: Numbers) -> Numbers:
-    return np.bincount(words.sentences, values)
+    sums: Numbers = np.bincount(words.sentences, values)
+    return sums
 
 
 def _filler_runs(words: Wording, chosen: Mask) -> Mask:
