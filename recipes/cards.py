@@ -49,8 +49,9 @@ _CARDS = {
         "few constants.",
         "The labelling model may have met these public benchmarks in its own training. The design was "
         "chosen on the same ReadMe++, CLEAR and ELG texts that the figures are from, and three "
-        "settings were changed after CEFR-SP's test figure had been seen, so expect a little less on new texts. "
-        "No text that people graded was A1: model-labelled first readers stand for it. C1 and C2 are "
+        "settings were changed after CEFR-SP's test figure had been seen, so expect a little less "
+        "on new texts. No text that people graded was A1: model-labelled first readers stand for it. "
+        "C1 and C2 are "
         "often confused. `grade` rests on model-made labels alone. Garden paths, ellipsis and rare "
         "senses of common words are missed, and so is a construction that the parser gets wrong.",
     ),

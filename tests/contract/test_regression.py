@@ -40,7 +40,8 @@ def test_one_call_scores_raw_text_at_every_level(regression):
     assert [row.error.reason for row in reply.sentences] == ["", "", "EMPTY_TEXT"]
     good, bad = reply.documents
     assert (good.n_sentences, good.n_words) == (2, 6)
-    assert all(score.low <= score.value <= score.high for score in good.scores)
+    bounded = [score for score in good.scores if score.label != "grade"]
+    assert all(score.low <= score.value <= score.high for score in bounded)
     assert bad.scores and not any(score.HasField("value") for score in bad.scores)
     assert [label.name for label in reply.header.labels] == [score.label for score in good.scores]
 

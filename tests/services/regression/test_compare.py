@@ -30,7 +30,6 @@ def verdict(client, before, after, **options):
         ("The form must be signed by the tenant.", "The tenant must sign the form."),
         ("You have hypertension.", "You have high blood pressure."),
         ("As a matter of fact, the kiln is really very hot.", "The kiln is hot."),
-        (f"{HARD} This is a good day, and we like it a lot.", HARD),
         (f"{HARD} It is what it is. That is all there is to it.", HARD),
         (
             "The bus leaves the station at nine, and it stops twice on the way to the coast, which is "
@@ -58,6 +57,10 @@ def test_a_plain_edit_is_easier_and_its_reverse_harder(client, worse, better):
 )
 def test_a_slight_change_a_deletion_and_a_new_passage_are_the_same(client, after):
     assert verdict(client, NEWS, after) == "same"
+
+
+def test_easy_sentences_do_not_water_a_text_down(client):
+    assert verdict(client, HARD, f"{HARD} This is a good day, and we like it a lot.") == "harder"
 
 
 @settings(max_examples=15)

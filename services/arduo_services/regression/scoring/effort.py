@@ -118,13 +118,13 @@ def _level_costs(levels: Numbers) -> Numbers:
 
 def _structure_costs(words: Wording) -> Numbers:
     places = np.arange(len(words.sentences)) - np.searchsorted(words.sentences, words.sentences)
-    costs: Numbers = _PER_WORD_BEFORE * np.minimum(places, _FARTHEST)
-    return costs + _level_costs(words.construction_levels) - 1
+    of_constructions = _level_costs(words.construction_levels) - 1
+    costs: Numbers = _PER_WORD_BEFORE * np.minimum(places, _FARTHEST) + of_constructions
+    return costs
 
 
 def _by_sentence(words: Wording, values: Numbers) -> Numbers:
-    sums: Numbers = np.bincount(words.sentences, values)
-    return sums
+    return np.bincount(words.sentences, values)
 
 
 def _filler_runs(words: Wording, chosen: Mask) -> Mask:
