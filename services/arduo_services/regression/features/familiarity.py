@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arduo_api.arrays import Indices, Numbers
+from arduo_api.arrays import Numbers
 from arduo_services.lexicon.english import NEIGHBOURS
 from arduo_services.lexicon.frequency import common_zipf, zipf
 from arduo_services.lexicon.senses import COUNTS
@@ -40,8 +40,8 @@ def _tagged(tag: str) -> Feature:
 
 def _last_zipf(batch: Batch) -> Numbers:
     rows = batch.rows
-    lasts: Indices = rows.firsts + rows.by_row.sizes() - 1
-    return rows.words.zipf[lasts]
+    found: Numbers = rows.words.zipf[rows.firsts + rows.by_row.sizes() - 1]
+    return found
 
 
 def _position(batch: Batch) -> Numbers:

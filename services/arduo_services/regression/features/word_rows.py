@@ -16,7 +16,7 @@ def by_frequency(batch: Batch) -> Indices:
     if len(rows.tokens) == len(rows.firsts):
         return np.column_stack([rows.firsts, rows.firsts])
     order: Indices = np.lexsort((rows.words.zipf, rows.by_row.owners))
-    return order[np.column_stack([rows.firsts, rows.firsts + rows.by_row.sizes() - 1])]
+    return np.column_stack([order[rows.firsts], order[rows.firsts + rows.by_row.sizes() - 1]])
 
 
 def of_rarest(value: Callable[[Words], Numbers]) -> Callable[[Batch], Numbers]:

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -64,7 +64,6 @@ class NativeParser:
         self._tag_columns = np.array(self._tags, object).T
         self._deprels = np.array([*tables["deprels"], "root"], object)
         self._edits = [Edit(*edit) for edit in tables["edits"]]
-        self._lemmatise = Lemmatiser(self._tags, self._edits, tables["lemmas"])
         vocabulary = Vocabulary(stored.file(TOKENIZER_FILE), stored.file(VECTORS_FILE))
         expansions = Expansions(tables["multiword"], tables["multiword_endings"])
         self._segment = Segmenter(Session(stored.file(SEGMENTER_FILE)), vocabulary, expansions)
@@ -72,10 +71,13 @@ class NativeParser:
         tagger = Session(stored.file(TAGGER_FILE), fast_kernel=recurrent)
         self._sessions = tagger, Session(stored.file(LABELLER_FILE))
         self._network: Network = TransformerNetwork(vocabulary)
+        is_listed: Callable[[str], bool] = bool
         if recurrent:
             dictionary = np.load(stored.file(DICTIONARY_FILE))
             inputs = WordInputs(vocabulary, tables["common_words"], dictionary)
             self._network = RecurrentNetwork(Session(stored.file(EMBEDDER_FILE)), inputs)
+            is_listed = inputs.is_listed
+        self._lemmatise = Lemmatiser(self._tags, self._edits, tables["lemmas"], is_listed)
 
     def model(self) -> Model:
         return self._stored.message()

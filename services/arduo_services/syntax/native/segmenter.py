@@ -115,5 +115,4 @@ class Segmenter:
             (scores,) = self._session.run(vectors=vectors[part], shapes=shapes[part])
             return scores[margin : margin + _SLICE]
 
-        scores: NDArray[np.float32] = np.concatenate(in_parallel(run, range(0, len(row), _SLICE)))
-        return scores[places]
+        return np.concatenate(in_parallel(run, range(0, len(row), _SLICE))).take(places, axis=0)

@@ -48,6 +48,11 @@ class WordInputs:
         found[:, 3] = _SHAPES + np.where(classes < WORD_CLASSES, classes, 0)
         return found
 
+    def is_listed(self, word: str) -> bool:
+        """In the dictionary, in any letter case."""
+        key = _key(word.lower()) * WORD_CLASSES
+        return bool(self._dictionary[self._dictionary.searchsorted(key)] - key < WORD_CLASSES)
+
     def vectors(self, features: Indices) -> NDArray[np.float32]:
         """[words, twice the vocabulary's width]."""
         return self.vocabulary.vectors(features[:, :2]).reshape(len(features), -1)
