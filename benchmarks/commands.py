@@ -21,8 +21,11 @@ from benchmarks.corpus import article, spliced
 from benchmarks.processes import arduo_command, peak_megabytes, served
 
 ARTICLE = 40
+MANUAL = Path(__file__).parents[1] / "docs"
 OPTIONS = {
     "score": {"level": "word"},
+    "check": {"reader": "C2"},  # so that it exits with 0; `check_against_score` has the default
+    "vocabulary": {},
     "compare": {},
     "rank": {},
     "parse": {},
@@ -87,10 +90,35 @@ def start_up() -> None:
     print_table(["", "Seconds", "Times the import"], rows)
 
 
+def check_against_score(paths: list[Path]) -> None:
+    """The CPU time of whole commands, the best of three. `check` may take 1.3 times `score`'s."""
+
+    def seconds(command: str) -> float:
+        before = os.times()
+        finished = subprocess.run(arduo_command(command, *paths), capture_output=True)
+        if finished.returncode not in (0, 3):
+            raise SystemExit(finished.stderr.decode())
+        after = os.times()
+        user = after.children_user - before.children_user
+        return user + after.children_system - before.children_system
+
+    rounds = [(seconds("score"), seconds("check")) for _ in range(3)]
+    score, check = map(min, zip(*rounds, strict=True))
+    row = [f"{score:.2f}", f"{check:.2f}", f"{check / score:.2f}"]
+    print_table(["`score`, CPU seconds", "`check`", "Ratio"], [row])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=int, default=400, help="sentences, before the tenfold")
-    corpus = parser.parse_args().corpus
+    parser.add_argument(
+        "--check", nargs="+", type=Path, metavar="FILE", help="only time `check` beside `score`"
+    )
+    arguments = parser.parse_args()
+    check_against_score(arguments.check or sorted(MANUAL.glob("*.md")))
+    if arguments.check:
+        return
+    corpus = arguments.corpus
     start_up()
     sizes, lines = (1, ARTICLE, corpus, 10 * corpus), []
     texts = iter(spliced(3 * len(OPTIONS) * (sum(sizes) + ARTICLE)))  # new for every call

@@ -46,7 +46,8 @@ def test_the_examples_run(page, desk, encoders, capsys):
         assert build_parser().parse_args(arguments).command
     for arguments in commands(page, "sh"):
         tiny = [encoders["bert"] if re.fullmatch(r"[\w-]+/\S+", a) else a for a in arguments]
-        assert main(tiny) == 0, (arguments, capsys.readouterr().err)
+        passing = (0, 3) if arguments[0] == "check" else (0,)  # the sample is a hard text
+        assert main(tiny) in passing, (arguments, capsys.readouterr().err)
     for code in blocks(page, "python"):
         capsys.readouterr()
         exec(code, {})

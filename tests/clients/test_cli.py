@@ -130,6 +130,19 @@ def test_a_terminal_gets_the_text_with_hard_words_coloured():
     assert re.search(r"The water held a \x1b\[[0-9;]+mdinoflagellate\x1b\[0m", shown)
 
 
+@pytest.mark.parametrize("level", ["sentence", "word", "document"])
+def test_a_terminal_gets_the_verdict_first_and_gaze_on_request(level, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    command = ["score", "--text", "We went home. It was late.", "--level", level]
+    assert main(command) == 0
+    shown = capsys.readouterr().out
+    assert re.search("A[12]", shown.splitlines()[0])
+    assert "fpd_ms" not in shown
+    if level != "word":
+        assert main([*command, "--gaze"]) == 0
+        assert "fpd_ms" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     "command", [["score"], ["score", "--level", "word"], ["profile"], ["parse"]]
 )

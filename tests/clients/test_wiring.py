@@ -38,6 +38,11 @@ def test_targets_trees_profiles_and_models(client, whole):
     assert_same(remote[remote["bundled"]], embedded[embedded["bundled"]])
 
 
+def test_findings_and_vocabulary(client, whole):
+    for name in ("check", "vocabulary"):
+        assert_same(getattr(whole, name)(TEXTS), getattr(client, name)(TEXTS))
+
+
 def test_no_items_give_no_rows(client, whole):
     for name in ("score", "parse", "profile"):
         assert_same(getattr(whole, name)([]), getattr(client, name)("Run")[:0])
