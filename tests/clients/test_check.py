@@ -41,7 +41,7 @@ def check(capsys):
 
 def test_a_finding_is_a_line_that_an_editor_can_follow(check):
     _, out, err = check("guide.md")
-    assert re.fullmatch(r"guide\.md:4:13: hard-word .*ameliorate.* Try “improve”.*\n", out)
+    assert re.fullmatch(r'guide\.md:4:13: hard-word .*ameliorate.* Try "improve".*\n', out)
     assert "1 finding for a reader at B2" in err
 
 
@@ -64,7 +64,9 @@ def test_a_file_that_cannot_be_read_fails_the_check_and_the_others_are_checked(c
 
 def test_having_nothing_to_check_is_an_error_unless_it_is_allowed(check, project):
     (project / "code.md").write_text("```\nx = 1\n```\n")
-    for arguments in (["code.md"], ["hard.md", "--exclude", "h*.md"]):
+    (project / "fr.md").write_text("Le chat mange une pomme dans le jardin avec ses amis.")
+    assert "fr.md does not look English" in check("fr.md", "easy.md")[2]
+    for arguments in (["code.md"], ["fr.md"], ["hard.md", "--exclude", "h*.md"]):
         assert check(*arguments)[0] == 1
         assert check(*arguments, "--allow-empty")[0] == 0
     assert check("code.md", "easy.md")[0] == 0

@@ -8,18 +8,18 @@ import pytest
 import arduo
 from arduo.cli.main import main
 
-TEXT = "They ameliorate the road.\nIt ameliorated the life of the denizens."
+TEXT = "They ameliorate the road.\nOne denizen utilised it for the other denizens."
 
 
 def test_each_hard_lemma_has_one_row(client, tmp_path):
     (path := tmp_path / "a.txt").write_text(TEXT)
-    rows = client.vocabulary(path)
+    rows = client.vocabulary(path, known_words="utilise")
     assert rows[["lemma", "count", "line"]].values.tolist() == [
-        ["ameliorate", 2, 1],
-        ["denizen", 1, 2],
+        ["denizen", 2, 2],
+        ["ameliorate", 1, 1],
     ]
-    assert rows.loc[0, "example"] == "They ameliorate the road."
-    assert client.vocabulary(TEXT, known_words="denizen")["lemma"].tolist() == ["ameliorate"]
+    assert rows.loc[1, "example"] == "They ameliorate the road."
+    assert "utilise" in client.vocabulary(TEXT, reader="A2")["lemma"].tolist()
 
 
 def test_coverage_counts_every_word(client):
@@ -40,20 +40,20 @@ def test_the_command_gives_the_list_and_the_coverage(capsys, monkeypatch, on_ter
 
 
 def test_rank_suggests_when_it_has_no_candidates(client):
-    assert client.rank(TEXT, "ameliorated")["candidate"][0] == "improved"
+    assert client.rank(TEXT, "utilised")["candidate"][0] == "used"
     rows = client.rank(TEXT, "the")
     assert rows.empty and "no plainer word" in rows.attrs["notes"][-1]
 
 
 def test_a_table_of_targets_gets_suggestions(client, tmp_path, capsys):
-    targets = pd.DataFrame({"text": TEXT, "target": ["ameliorated", "the", "zebra"], "n": 1})
+    targets = pd.DataFrame({"text": TEXT, "target": ["utilised", "the", "zebra"], "n": 1})
     rows = client.rank(targets, keep="n")
-    assert rows["suggestions"][0] == client.rank(TEXT, "ameliorated")["candidate"].tolist()
+    assert rows["suggestions"][0] == client.rank(TEXT, "utilised")["candidate"].tolist()
     assert rows["suggestions"][1] == []
     assert rows["error"][2].startswith("TARGET_NOT_FOUND")
     targets.to_csv(path := tmp_path / "targets.csv")
     assert main(["rank", str(path)]) == 0
-    assert '["improved"' in capsys.readouterr().out
+    assert '["used"' in capsys.readouterr().out
 
 
 def test_rank_needs_a_target(client, capsys):

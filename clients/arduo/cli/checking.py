@@ -29,18 +29,23 @@ def run_check(args: Namespace, say: Say) -> int:
     services, inputs, text, project = _read(args, _CHECK_SUFFIXES)
     with progress(inputs.size, "check") as advance:
         result = check(services, inputs, text, project, advance)
-    checked = [each for each in result.documents if not each.totals.HasField("error")]
+    checked = [each for each in result.documents if each.totals.HasField("above_reader")]
+    foreign = [
+        f"{each.item.id} does not look English, so it has no verdict"
+        for each in result.documents
+        if not (each.totals.HasField("above_reader") or each.totals.HasField("error"))
+    ]
+    if not checked and foreign and not args.allow_empty:
+        raise ArduoError(Reason.UNSUPPORTED_LANGUAGE, foreign[0])
     if not checked:
         _refuse_nothing(result.documents, inputs, args.allow_empty)
     _write_check(args, form, result)
 
-    for note in inputs.notes:
+    for note in (*inputs.notes, *foreign):
         say(note)
     above = [document for document in checked if document.totals.above_reader]
-    for document in checked:
-        passed = document.totals.HasField("above_reader") and not document.totals.above_reader
-        if len(checked) == 1 or not passed:
-            say(f"{document.item.id}: {document.totals.verdict or 'it has no level'}")
+    for document in checked if len(checked) == 1 else above:
+        say(f"{document.item.id}: {document.totals.verdict}")
     failed = _tell_failures(result.documents, say)
     say(_summary(result, len(checked), len(above)))
     if failed:
@@ -132,7 +137,7 @@ def _refuse_nothing(
     if allow_empty:
         return
     if len(documents) == 1:
-        cause = f"{documents[0].item.id} has no prose to read"
+        cause = f"{documents[0].item.path or 'the text'} has no prose to read"
     elif documents:
         cause = "none of the inputs has prose to read"
     else:

@@ -1,6 +1,7 @@
 """A project's settings, from `.arduo.toml` or `pyproject.toml`, and the files that they select."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,8 +20,10 @@ from arduo_api.errors import ArduoError, Reason, quoted
 
 _OWN_FILE, _SHARED_FILE = ".arduo.toml", "pyproject.toml"
 _LIST_KEYS = ("ignore", "known-words", "known-words-file", "exclude")
-_INSTALLED = ("node_modules", "site-packages")
-"""Folders of other people's packages, whose documents are not the project's."""
+_NOT_DOCUMENTS = re.compile(
+    r"node_modules|site-packages|.*\.egg-info|(?:CMakeLists|robots|requirements(?:[-_.](?:dev|docs?|tests?))?)\.txt"
+)
+"""What a folder may hold that is no writing of the project's: packages, and lists for programs."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Project:
     """Empty for the service's default."""
     ignored_rules: Sequence[str]
     known_words: Sequence[str]
+    word_lists: Sequence[Path]
+    """The files of known words, which are no documents."""
     exclusions: GitIgnoreSpec
     root: Path
     """The folder from which the exclusions count."""
@@ -39,6 +44,8 @@ class Project:
         whole = _absolute(path)
         base = self.root if whole.is_relative_to(self.root) else whole.anchor
         name = whole.relative_to(base).as_posix()
+        if whole in self.word_lists:
+            return True
         return name != "." and self.exclusions.match_file(f"{name}/" if is_folder else name)
 
     def read_documents(self, paths: Sequence[Path], options: ReadOptions) -> Inputs:
@@ -64,11 +71,11 @@ def read_project(options: CheckOptions, paths: Sequence[Path]) -> Project:
     file, settings = _chosen_settings(options, paths)
     folder = _absolute(file).parent if file else Path.cwd()
     known = list(options.known_words or settings.get("known-words", ()))
-    lists = options.known_words_file or [
-        folder / name for name in settings.get("known-words-file", ())
-    ]
-    for path in lists:
-        known += _words_in(Path(path))
+    word_lists = [folder / name for name in settings.get("known-words-file", ())]
+    if options.known_words_file:
+        word_lists = list(map(Path, options.known_words_file))
+    for path in word_lists:
+        known += _words_in(path)
     patterns = options.exclude or settings.get("exclude", ())
     try:
         exclusions = GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in patterns)
@@ -78,6 +85,7 @@ def read_project(options: CheckOptions, paths: Sequence[Path]) -> Project:
         reader=options.reader or settings.get("reader", ""),
         ignored_rules=list(filter(None, options.ignore or settings.get("ignore", ()))),
         known_words=list(filter(None, known)),
+        word_lists=list(map(_absolute, word_lists)),
         exclusions=exclusions,
         root=Path.cwd() if options.exclude else folder,
     )
@@ -103,11 +111,11 @@ def _contents(folder: Path, project: Project) -> Iterator[Path]:
         entries = sorted(path for path in folder.iterdir() if not is_hidden(path.name))
     for entry in entries:
         is_folder = entry.is_dir()
-        if project.excludes(entry, is_folder):
+        if project.excludes(entry, is_folder) or _NOT_DOCUMENTS.fullmatch(entry.name):
             continue
         if not is_folder:
             yield entry
-        elif not entry.is_symlink() and entry.name not in _INSTALLED:
+        elif not entry.is_symlink():
             yield from _contents(entry, project)
 
 

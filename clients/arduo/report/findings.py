@@ -20,7 +20,7 @@ def advice(finding: pb.Finding) -> str:
     """Its message, and then its suggestions."""
     if not finding.suggestions:
         return one_line(finding.message)
-    quoted = ", ".join(f"“{suggestion}”" for suggestion in finding.suggestions)
+    quoted = ", ".join(f'"{suggestion}"' for suggestion in finding.suggestions)
     return one_line(f"{finding.message.removesuffix('.')}. Try {quoted}.")
 
 

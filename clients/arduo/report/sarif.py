@@ -93,4 +93,4 @@ def _is_written_plainly(item: Item, placed: PlacedFinding) -> bool:
 def _fix(item: Item, region: Json, text: str) -> Json:
     replacement = {"deletedRegion": region, "insertedContent": {"text": text}}
     change = {"artifactLocation": _artifact(item), "replacements": [replacement]}
-    return {"description": _message(f"Write “{text}”"), "artifactChanges": [change]}
+    return {"description": _message(f'Write "{text}"'), "artifactChanges": [change]}

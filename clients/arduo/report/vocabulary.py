@@ -1,5 +1,6 @@
 """A document's vocabulary, for a person at a terminal."""
 
+import re
 from collections.abc import Sequence
 
 from rich import box
@@ -9,7 +10,9 @@ from rich.text import Text
 
 from arduo.jobs.vocabulary import WordList
 from arduo.report.escapes import one_line
-from arduo_api.v1.regression_pb2 import DocumentVocabulary
+from arduo_api.v1.regression_pb2 import DocumentVocabulary, VocabularyEntry
+
+_CONTEXT_WORDS = 3
 
 
 def coverage_line(totals: DocumentVocabulary) -> str:
@@ -21,7 +24,7 @@ def show_word_lists(documents: Sequence[WordList]) -> None:
     console = Console()
     for document in documents:
         name, totals = one_line(document.item.id), document.totals
-        heading = f" words and phrases above {totals.reader}: {len(document.entries):,}"
+        heading = f": {len(document.entries):,} word(s) and phrase(s) above {totals.reader}"
         console.print(Text.assemble((name, "bold cyan"), heading))
         console.print(Text(coverage_line(totals)))
         if document.entries:
@@ -38,6 +41,22 @@ def _table(document: WordList) -> Table:
     table.add_column("example", overflow="fold")
     for entry in document.entries:
         plainer = ", ".join(entry.suggestions)
-        cells = entry.lemma, entry.word_cefr_letter, str(entry.count), plainer, entry.example
-        table.add_row(*(Text(one_line(cell)) for cell in cells))
+        cells = entry.lemma, entry.word_cefr_letter, str(entry.count), plainer
+        table.add_row(*(Text(one_line(cell)) for cell in cells), _in_context(entry, document))
     return table
+
+
+def _in_context(entry: VocabularyEntry, document: WordList) -> Text:
+    """A few words of the example on each side, since a whole sentence would take many lines."""
+    written = " ".join(document.item.text[entry.span.start : entry.span.end].split())
+    found = re.search(rf"(?<!\w){re.escape(written)}(?!\w)", entry.example) if written else None
+    if not found:
+        return Text(one_line(entry.example))
+    before = entry.example[: found.start()].split(" ")
+    after = entry.example[found.end() :].split(" ")
+    if len(before) > _CONTEXT_WORDS + 1:
+        before = ["…", *before[-_CONTEXT_WORDS - 1 :]]
+    if len(after) > _CONTEXT_WORDS + 1:
+        after = [*after[: _CONTEXT_WORDS + 1], "…"]
+    marked = (one_line(written), "underline")
+    return Text.assemble(one_line(" ".join(before)), marked, one_line(" ".join(after)))
