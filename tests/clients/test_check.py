@@ -65,7 +65,7 @@ def test_a_file_that_cannot_be_read_fails_the_check_and_the_others_are_checked(c
 def test_having_nothing_to_check_is_an_error_unless_it_is_allowed(check, project):
     (project / "code.md").write_text("```\nx = 1\n```\n")
     (project / "fr.md").write_text("Le chat mange une pomme dans le jardin avec ses amis.")
-    assert "fr.md does not look English" in check("fr.md", "easy.md")[2]
+    assert "'fr.md' does not look English" in check("fr.md", "easy.md")[2]
     for arguments in (["code.md"], ["fr.md"], ["hard.md", "--exclude", "h*.md"]):
         assert check(*arguments)[0] == 1
         assert check(*arguments, "--allow-empty")[0] == 0

@@ -28,8 +28,9 @@ def anchored(path, part="document"):
             opened.add(int(number))
         elif name == "commentRangeEnd":
             opened.remove(int(number))
-        elif name in ("t", "tab"):
-            texts |= {each: texts.get(each, "") + (element.text or " ") for each in opened}
+        elif name in ("t", "tab", "footnoteReference"):
+            shown = element.text or (" " if name == "tab" else "*")
+            texts |= {each: texts.get(each, "") + shown for each in opened}
     assert not opened
     return texts
 
@@ -82,14 +83,15 @@ def test_the_output_is_a_copy_of_one_word_file(tmp_path, monkeypatch, capsys, in
     assert (tmp_path / "a.docx").read_bytes() == content
 
 
-def test_comments_reach_notes_and_stay_out_of_text_boxes(tmp_path):
+def test_comments_stay_out_of_notes_and_text_boxes(tmp_path):
     box = f"<w:r><w:pict><w:txbxContent>{paragraph('In box')}</w:txbxContent></w:pict></w:r>"
     body = paragraph("Body", '<w:r><w:footnoteReference w:id="1"/></w:r>', box)
     notes = f'<w:footnote w:id="1">{paragraph("A note")}</w:footnote>'
     (source := tmp_path / "a.docx").write_bytes(word_bytes(body, footnotes=notes))
     text = arduo.prose(source)
     output = commented(source, [(text.index(w), text.index(w) + len(w)) for w in ("box", "note")])
-    assert (anchored(output), anchored(output, "footnotes")) == ({0: "In box"}, {1: "note"})
+    assert (anchored(output), anchored(output, "footnotes")) == ({0: "In box", 1: "*"}, {})
+    assert b"On 'note': " in zipfile.ZipFile(output).read("word/comments.xml")
 
 
 @settings(max_examples=40)

@@ -17,7 +17,7 @@ from arduo.report import findings
 from arduo.report.output import TABLE_SUFFIXES, opened, replacing, write_table
 from arduo.report.sarif import sarif_log
 from arduo.wiring import Services
-from arduo_api.errors import ArduoError, Reason
+from arduo_api.errors import ArduoError, Reason, quoted
 
 _CHECK_SUFFIXES = (*TABLE_SUFFIXES, ".sarif", ".docx", ".txt")
 _FORMAT_OF_SUFFIX = {"": "text", ".txt": "text"}
@@ -31,7 +31,7 @@ def run_check(args: Namespace, say: Say) -> int:
         result = check(services, inputs, text, project, advance)
     checked = [each for each in result.documents if each.totals.HasField("above_reader")]
     foreign = [
-        f"{each.item.id} does not look English, so it has no verdict"
+        f"the text of {quoted(each.item.id)} does not look English, so it has no verdict"
         for each in result.documents
         if not (each.totals.HasField("above_reader") or each.totals.HasField("error"))
     ]

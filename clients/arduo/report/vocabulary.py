@@ -12,7 +12,7 @@ from arduo.jobs.vocabulary import WordList
 from arduo.report.escapes import one_line
 from arduo_api.v1.regression_pb2 import DocumentVocabulary, VocabularyEntry
 
-_CONTEXT_WORDS = 3
+_CONTEXT_WORDS = 2
 
 
 def coverage_line(totals: DocumentVocabulary) -> str:

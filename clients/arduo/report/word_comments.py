@@ -14,9 +14,8 @@ from arduo.readers.prose.word.package import Package, links_path
 from arduo.readers.prose.word.reader import Character, characters_at
 from arduo.readers.prose.word.styles import Xml, attribute, local_name
 from arduo.report.findings import advice
-from arduo_api.errors import ArduoError, Reason
+from arduo_api.errors import ArduoError, Reason, quoted
 
-_AUTHOR = "Arduo"
 _CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.comments+xml"
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _LINK_TYPE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/comments"
@@ -46,11 +45,13 @@ def write_commented_copy(document: CheckedDocument, whole_page: bool, output: Pa
         if text != item.text:
             raise ArduoError(Reason.BAD_INPUT, f"{item.path} changed while it was checked")
         if comments:
-            _add_comments(package, [comment.text for comment in comments], characters)
+            _add_comments(package, text, comments, characters)
         package.save(output)
 
 
-def _add_comments(package: Package, texts: Sequence[str], characters: Sequence[Character]) -> None:
+def _add_comments(
+    package: Package, prose: str, comments: Sequence[_Comment], characters: Sequence[Character]
+) -> None:
     """`characters` has the first and the last of each comment in turn."""
     body = package.document()
     word = _Tags(etree.QName(body).namespace)
@@ -58,21 +59,24 @@ def _add_comments(package: Package, texts: Sequence[str], characters: Sequence[C
     taken = [attribute(comment, "id") for comment in part]
     first_id = 1 + max((int(number) for number in taken if number.isdecimal()), default=-1)
 
+    note_marks = body.iter("{*}footnoteReference", "{*}endnoteReference")
+    references = {(local_name(mark), attribute(mark, "id")): mark for mark in note_marks}
     marks: list[tuple[Xml, int, list[Xml]]] = []
-    for index, text in enumerate(texts):
-        number = str(first_id + index)
-        comment = word.element("comment", id=number, author=_AUTHOR, initials=_AUTHOR[0])
-        paragraph = word.element("p", word.element("r", word.element("annotationRef")))
-        paragraph.append(word.element("r", word.text(text)))
-        comment.append(paragraph)
-        part.append(comment)
-
+    for index, (start, end, text) in enumerate(comments):
         first, last = characters[2 * index : 2 * index + 2]
+        stand_in = _stand_in(first.element, body, references)
+        if stand_in is not None:
+            first = last = Character(stand_in, 0)
+            text = f"On {quoted(prose[start:end])}: {text}"
+
+        number = str(first_id + index)
+        runs = word.element("r", word.element("annotationRef")), word.element("r", word.text(text))
+        paragraph = word.element("p", *runs)
+        part.append(word.element("comment", paragraph, id=number, author="Arduo", initials="A"))
         reference = word.element("r", word.element("commentReference", id=number))
         opening = [word.element("commentRangeStart", id=number)]
         closing = [word.element("commentRangeEnd", id=number), reference]
-        marks.append((*_anchor(first, body, after=False), opening))
-        marks.append((*_anchor(last, body, after=True), closing))
+        marks += (first.element, _before(first), opening), (last.element, _after(last), closing)
 
     # From the right, so that each cut leaves the offsets of those to come as they were.
     for element, offset, inserted in sorted(marks, key=lambda mark: mark[1], reverse=True):
@@ -119,21 +123,30 @@ def _append(parent: Xml, name: str, **attributes: str) -> None:
     etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, name), attributes)
 
 
-def _anchor(character: Character, body: Xml, after: bool) -> tuple[Xml, int]:
-    """The element and the offset at which a mark goes, to stand before or after this character.
+def _stand_in(element: Xml, body: Xml, references: dict[tuple[str, str], Xml]) -> Xml | None:
+    """What takes the comment in place of an element that can have none.
 
-    Word allows no comment in a header, a footer or a text box. One in a box goes on the run that
-    holds the box, and one in a header or a footer on the document's first run.
+    Word allows none in a header, a footer or a text box, and LibreOffice opens no file that has
+    one in a note. So it goes on the note's mark, the run that holds the box, or the first run.
     """
-    element, offset = character
-    if local_name(element.getroottree().getroot()) in ("hdr", "ftr"):
-        return next(body.iter("{*}r"), body[0]), int(after)
-    runs = list(element.iterancestors("{*}r"))
+    anchor = element
+    for note in element.iterancestors("{*}footnote", "{*}endnote"):
+        anchor = references.get((f"{local_name(note)}Reference", attribute(note, "id")), anchor)
+    if anchor.getroottree().getroot() is not body.getparent():
+        return next(body.iter("{*}r"), body[0])
+    runs = list(anchor.iterancestors("{*}r"))
     if len(runs) > 1:
-        return runs[-1], int(after)
-    if local_name(element) == "t":
-        return element, offset + after
-    return element, int(after)
+        return runs[-1]
+    return None if anchor is element else anchor
+
+
+def _after(character: Character) -> int:
+    """The offset that follows it, as `_insert` counts."""
+    return character.offset + 1 if local_name(character.element) == "t" else 1
+
+
+def _before(character: Character) -> int:
+    return character.offset if local_name(character.element) == "t" else 0
 
 
 def _insert(element: Xml, offset: int, marks: Sequence[Xml]) -> None:
