@@ -193,3 +193,10 @@ def test_strict_open_xml_with_its_document_elsewhere():
 def test_a_file_with_a_password_is_named_as_such():
     with pytest.raises(ArduoError, match="password"):
         read(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500), "docx")
+
+
+def test_a_text_file_that_libreoffice_saved_is_no_code():
+    styles = '<w:style w:styleId="P"><w:name w:val="Preformatted Text"/></w:style>'
+    typed = paragraph("Owls hunt.", style="P")
+    assert shown(word_bytes(typed * 2, styles=styles), "docx") == "Owls hunt. | Owls hunt."
+    assert shown(word_bytes(typed + paragraph("So.") * 2, styles=styles), "docx") == "So. | So."

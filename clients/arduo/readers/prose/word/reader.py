@@ -70,7 +70,7 @@ def characters_at(
 
 def _read_parts(package: Package, whole_page: bool) -> "_Reader":
     body = package.document()
-    reader = _Reader(Styles(next(iter(package.parts("styles")), None)), whole_page)
+    reader = _Reader(Styles(next(iter(package.parts("styles")), None), body), whole_page)
     for header in package.parts("header"):
         reader.read_part(header, is_furniture=True)
     reader.read_part(body)

@@ -1,6 +1,7 @@
 """How a Word paragraph or run looks, from its own properties and its styles."""
 
 import re
+from collections import Counter
 from typing import Any, NamedTuple
 
 from arduo.readers.prose.document import BlockKind
@@ -72,10 +73,16 @@ _NO_STYLE = NamedStyle("", {}, {})
 
 
 class Styles:
-    def __init__(self, root: Xml | None) -> None:
+    def __init__(self, root: Xml | None, body: Xml) -> None:
         elements = [] if root is None else root.findall("{*}style")
         self._elements = {attribute(element, "styleId"): element for element in elements}
         self._resolved: dict[str, NamedStyle] = {}
+        # LibreOffice gives this style to the whole of a text file that it opens.
+        used = Counter(attribute(style, "val") for style in body.iter("{*}pStyle"))
+        for style_id, count in used.most_common(1):
+            style = self._style(style_id)
+            if style.name == "preformatted text" and count > len(body) / 2:
+                self._resolved[style_id] = style._replace(is_code=False)
 
     def paragraph(self, own: Properties) -> ParagraphLook:
         style = self._style(own.get("pStyle", ""))
