@@ -145,6 +145,7 @@ def test_settings_are_found_from_a_folder_below_and_flags_win(check, project, mo
     _, out, err = check("..")
     assert out == "" and "at B1" in err and "of 2 documents" in err
     assert arduo.check(project / "guide.md").empty
+    assert "also an input" in check("../guide.md", "-o", "../words.txt")[2]
     assert "at C1" in check("..", "--reader", "C1")[2]
     assert "hard.md:1:" in check("..", "--exclude", "easy.md")[1]
     assert "guide.md:4:13" in check("..", "--no-config")[1]

@@ -14,7 +14,7 @@ from arduo.readers.files import format_of
 from arduo.readers.items import Inputs
 from arduo.readers.project import Project, read_project
 from arduo.report import findings
-from arduo.report.output import TABLE_SUFFIXES, opened, replacing, write_table
+from arduo.report.output import TABLE_SUFFIXES, check_output, opened, replacing, write_table
 from arduo.report.sarif import sarif_log
 from arduo.wiring import Services
 from arduo_api.errors import ArduoError, Reason, quoted
@@ -80,6 +80,8 @@ def _read(
     args: Namespace, suffixes: Sequence[str]
 ) -> tuple[Services, Inputs, TextOptions, Project]:
     project = read_project(pick(CheckOptions, vars(args)), args.inputs)
+    if args.output:
+        check_output(args.output, suffixes, project.word_lists)
     return *read_job(args, suffixes, project=project), project
 
 

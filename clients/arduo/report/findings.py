@@ -26,7 +26,9 @@ def advice(finding: pb.Finding) -> str:
 
 def location(item: Item, place: Place) -> str:
     """As in `guide.md:3:14`, `paper.pdf:page 2` or `memo.docx:paragraph 7`."""
-    name = one_line(item.path if has_lines_in_file(item, place) else item.id)
+    name = one_line(item.id)
+    if item.line is not None:  # it is one line of a file, or of standard input
+        name = one_line(item.path or "-")
     if place.line is not None:
         return f"{name}:{place.line}:{place.column}"
     if place.page is not None:
