@@ -204,7 +204,7 @@ def _is_unit(sentence: _Sentence, words: tuple[int, ...], phrase: Phrase) -> boo
     first, last = words[0], words[-1]
     if phrase.kind in ("idiom", "fixed"):
         return _is_whole(sentence, first, last)
-    if sentence.upos[first] != "VERB":
+    if sentence.upos[first] != "VERB" or sentence.forms[first] == "born":
         return False
     if _is_particle(sentence, last, first):
         return phrase.level <= _TRANSPARENT or not _is_movement(sentence, first, last, phrase)

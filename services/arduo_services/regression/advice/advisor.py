@@ -8,7 +8,7 @@ from arduo_services.regression.advice.findings import Findings, FindingWriter, c
 from arduo_services.regression.advice.parsed_text import ParsedText
 from arduo_services.regression.advice.reader import Reader
 from arduo_services.regression.advice.rules import OF_WORDING
-from arduo_services.regression.advice.suggestions import suggest
+from arduo_services.regression.advice.suggestions import suggest, suggest_for_compound
 from arduo_services.regression.inputs.batch import Batch
 
 
@@ -46,6 +46,8 @@ class Advisor:
                 found.append([])
             elif first == last:
                 found.append([suggestion.text for suggestion in suggest(text, first)])
+            elif (first, last) in of_phrases:
+                found.append(list(of_phrases[first, last]))
             else:
-                found.append(list(of_phrases.get((first, last), ())))
+                found.append([own.text for own in suggest_for_compound(text, first, last)])
         return found

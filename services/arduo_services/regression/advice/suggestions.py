@@ -16,6 +16,7 @@ _PARTICLES = ("up", "down", "out", "off", "away", "back", "over", "aside", "toge
 _PERSONAL_OBJECTS = ("it", "them", "him", "her", "me", "us", "you")
 _PLURAL_PRONOUNS = ("we", "you", "they", "these", "those")
 _PREPOSITIONS = frozenset("about against at by for from in into of on to upon with".split())
+_ADJECTIVE_ENDINGS = ("al", "ant", "ble", "ent", "ful", "ic", "id", "ive", "ous")
 _GRAMMAR_TAGS = ("ADP", "PART", "SCONJ", "CCONJ", "DET", "PRON", "AUX")
 
 
@@ -40,8 +41,19 @@ def suggest(text: ParsedText, word: int) -> list[Suggestion]:
         found = senses(reading.entry, reading.part_of_speech)
         if found:
             alternatives = _likeliest(text, word, found).alternatives
+            alternatives.sort(key=lambda alternative: " " in alternative)  # one word fits best
             level = word_level(text.forms[word], text.lemmas[word], text.upos[word])
             return fitted(text, word, word, alternatives, reading.tag, level)
+    return []
+
+
+def suggest_for_compound(text: ParsedText, first: int, last: int) -> list[Suggestion]:
+    """For a word that the parser split at its hyphens."""
+    written = text.written(first, last).lower()
+    for entry in (written, written.replace("-", "")):
+        for part_of_speech in "anr":
+            for sense in senses(entry, part_of_speech):
+                return fitted(text, first, last, sense.alternatives, "", word_level(entry, "", ""))
     return []
 
 
@@ -92,16 +104,18 @@ def _readings(text: ParsedText, word: int) -> Iterator[_Reading]:
         yield _Reading(lemma, "n", tag)
         if form.endswith("s"):
             yield from (_Reading(stem, "n", "NNS") for stem in uninflected(form))
-        if modifies:
+        if modifies or form.endswith(_ADJECTIVE_ENDINGS):
             yield _Reading(form, "a", "")
     elif upos == "ADJ":
         yield _Reading(form, "a", "")
         yield _Reading(lemma, "a", tag)
     else:
-        yield from (_Reading(form, part, "") for part in ("ro" if upos == "ADV" else "or"))
+        yield from (_Reading(form, part, "") for part in ("roa" if upos == "ADV" else "or"))
     if upos in ("ADJ", "NOUN") and form.endswith(("ed", "ing")):
         participle = "VBN" if form.endswith("ed") else "VBG"
         yield from (_Reading(stem, "v", participle) for stem in uninflected(form))
+    if upos == "ADJ":
+        yield _Reading(form, "n", "")
 
 
 def _likeliest(text: ParsedText, word: int, found: Sequence[Sense]) -> Sense:

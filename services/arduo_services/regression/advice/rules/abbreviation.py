@@ -10,11 +10,13 @@ from arduo_services.regression.advice.rule import Finding, Rule
 
 _ABBREVIATION = re.compile(r"[A-Z]{2,6}s?")
 _ROMAN_NUMERAL = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})")
+_CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _FAMILIAR = frozenset(
     """
-    ac ad ai aids am atm bbc bc bce cd ce ceo cia cnn covid diy dj dna dvd eu faq fbi fifa gb gmt
-    gps hiv hp ibm id iq kb la llc mb nasa nato nba nyc ok pc pdf pin pm ps readme rsvp sim sms suv
-    tv ufo uk un unesco unicef url us usa usb usd ussr vip wwi wwii
+    abc ac ad ai aids am atm bbc bc bce cbs cd ce ceo cia cnn covid ct diy dj dna dvd edt espn est et
+    eu faq fbi fifa gb gmt gps hbo hiv hp html http https ibm id ip iq kb la llc mb mri mtv nasa nato
+    nba nbc nfl nyc ok pc pdf pdt pin pm ps pst readme rna rsvp sim sms suv tv ufo uk un unesco
+    unicef url us usa usb usd ussr utc vip wwi wwii
     """.split()
 )
 """Better known than the words that they stand for."""
@@ -55,7 +57,11 @@ def _is_label(text: ParsedText, word: int) -> bool:
     sentence = text.sentence_of(word)
     if text.form_at(word, -1) == "," and text.forms[word] in _PLACES:
         return True
-    if len(sentence) < 4 or (text.form_at(word, 1) == ":" and word == sentence[0]):
+    if (
+        len(sentence) < 4
+        or text.form_at(word, 1) == ":"
+        or _CALL_SIGN.fullmatch(text.written(word))
+    ):
         return True
     for other in (word - 1, word + 1):
         if other in sentence:
@@ -64,7 +70,7 @@ def _is_label(text: ParsedText, word: int) -> bool:
                 return True
             if text.upos[other] == "PROPN" and text.upos[word] == "PROPN":
                 return True
-    return text.form_at(word, 1) == "-" and text.form_at(word, 2)[:1].isdigit()
+    return text.is_hyphenated(word) and not text.written(min(word + 2, sentence[-1])).islower()
 
 
 RULE = Rule(

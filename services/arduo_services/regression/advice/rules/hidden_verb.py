@@ -35,6 +35,10 @@ def find(text: ParsedText) -> Iterator[Finding]:
     for noun in places(nodes.lemmas.where(actions.__contains__) & nodes.upos.isin("NOUN")):
         if text.is_known[noun] or text.children(noun, "conj", "acl:relcl", "nummod"):
             continue
+        if text.written(noun)[1:].isupper() or (
+            text.written(noun).istitle() and text.form_at(noun, -1)
+        ):
+            continue  # it is in a name or a title
         action = actions[text.lemmas[noun]]
         found = _after_empty_verb(text, noun, action) or _before_of(text, noun, action)
         if found:
@@ -45,7 +49,7 @@ def _after_empty_verb(text: ParsedText, noun: int, action: _Action) -> Finding |
     verb, relation = text.heads[noun], text.relations[noun]
     lemma = text.lemmas[verb]
     if relation == "nsubj":
-        is_empty = lemma in _HAPPENING and text.form_at(noun, 1) == "of"
+        is_empty = lemma in _HAPPENING and text.form_at(noun, 1) in action.prepositions
     else:
         is_empty = relation in ("obj", "nsubj:pass") and lemma in (
             *action.empty_verbs,
@@ -57,8 +61,8 @@ def _after_empty_verb(text: ParsedText, noun: int, action: _Action) -> Finding |
         return None
     if text.children(noun, "compound", "nmod:poss") or abs(verb - noun) > 8:
         return None
-    if text.tags[noun] == "NNS" and text.form_at(noun, 1) not in action.prepositions:
-        return None  # these are things, more than an action
+    if text.children(verb, "xcomp") or (relation == "obj" and _is_thing(text, noun, action)):
+        return None
     if relation != "obj":
         return _finding(text, min(noun, verb), max(noun, verb), noun, action, [])
     last, suggestions = noun, []
@@ -71,14 +75,27 @@ def _after_empty_verb(text: ParsedText, noun: int, action: _Action) -> Finding |
     return _finding(text, min(verb, noun), max(verb, last), noun, action, suggestions)
 
 
+def _is_thing(text: ParsedText, noun: int, action: _Action) -> bool:
+    """As in "make a generous contribution", or "make these changes"."""
+    if text.form_at(noun, 1) in action.prepositions:
+        return False
+    is_definite = bool(text.child_forms(noun, "det") - {"a", "an"})
+    is_described = (
+        bool(text.children(noun, "amod")) and text.lemmas[text.heads[noun]] not in _FORMAL_VERBS
+    )
+    return is_definite or is_described or text.tags[noun] == "NNS"
+
+
 def _before_of(text: ParsedText, noun: int, action: _Action) -> Finding | None:
     """As in "for the removal of waste", which is "for removing waste"."""
     if "of" not in action.prepositions or not text.forms[noun].endswith(_ACTION_ENDINGS):
         return None
-    if text.form_at(noun, 1) != "of" or action.empty_verbs or not text.is_demanding[noun]:
+    if text.form_at(noun, 1) != "of" or not text.is_demanding[noun]:
         return None
     first = noun - 1 if text.form_at(noun, -1) == "the" else noun
     opens = text.form_at(first, -1) == "" and text.relations[noun].startswith("nsubj")
+    if action.empty_verbs and (opens or first == noun):
+        return None  # such a noun often names the result, as "analysis" does
     if not opens and text.form_at(first, -1) not in _BEFORE_A_GERUND:
         return None
     suggestions = _suggestions(text, first, noun + 1, action, "VBG")

@@ -1,5 +1,6 @@
 """An idiom or phrasal verb above the reader's level."""
 
+import re
 from collections.abc import Iterator
 
 from arduo_services.lexicon.phrases import PhraseMatch
@@ -9,6 +10,18 @@ from arduo_services.regression.advice.suggestions import fitted
 from arduo_services.regression.scoring.hardness import WORD_CEFR
 
 _MOST_WEIGHT = 2.5
+_OFTEN_LITERAL = frozenset(
+    "cough up, chew up, dust off, smooth out, toss out, swallow up, square one, under one's nose, "
+    "look upon, lay aside, act upon, lop off, weigh down, creep in, push on, pull together, "
+    "all but, by way of".split(", ")
+)
+_LITERAL_UNLESS_AFTER_BE = frozenset(
+    "on the fence, over the top, over the moon, on the horizon, on the table, on the ball, "
+    "in the bag, on the rocks, up in the air, under the table, in hot water, on the line, "
+    "in the red, in the dark, at sea, on the house, over the hill, on ice".split(", ")
+)
+_NO_DROP_IN = re.compile(r"_|one's|oneself|\|not |,")
+"""In "phrase|meaning": a slot, a negative that would need "do", or a choice of meanings."""
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
@@ -26,8 +39,19 @@ def find(text: ParsedText) -> Iterator[Finding]:
 
 def hard_phrases(text: ParsedText) -> Iterator[PhraseMatch]:
     for match in text.batch.phrases:
-        if match.phrase.level >= text.reader.hard_from and not text.is_known[match.words[0]]:
+        is_hard = match.phrase.level >= text.reader.hard_from and not text.is_known[match.words[0]]
+        if is_hard and not _may_be_literal(text, match):
             yield match
+
+
+def _may_be_literal(text: ParsedText, match: PhraseMatch) -> bool:
+    first, phrase = match.words[0], match.phrase
+    if phrase.text in _OFTEN_LITERAL:
+        return True
+    if phrase.kind in ("idiom", "fixed"):
+        return phrase.text in _LITERAL_UNLESS_AFTER_BE and text.lemmas[first - 1] != "be"
+    # A noun such as "opt-out", or a particle that opens a quotation.
+    return text.is_hyphenated(first) or "PUNCT" in text.upos[first : match.words[-1]]
 
 
 def _suggestions(text: ParsedText, match: PhraseMatch) -> list[str]:
@@ -35,7 +59,9 @@ def _suggestions(text: ParsedText, match: PhraseMatch) -> list[str]:
     first, last, phrase = match.words[0], match.words[-1], match.phrase
     is_verb = text.upos[first] == "VERB" and phrase.kind != "fixed"
     is_whole = last - first + 1 == len(match.words)
-    if not is_whole or not (is_verb or text.upos[first] == "ADP"):
+    if not is_whole or _NO_DROP_IN.search(f"{phrase.text}|{phrase.meaning}"):
+        return []
+    if not (is_verb or text.upos[first] == "ADP"):
         return []
     tag = text.tags[first] if is_verb else ""
     return [found.text for found in fitted(text, first, last, [phrase.meaning], tag, phrase.level)]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from arduo_services.regression.advice.parsed_text import LONGEST_SENTENCE, ParsedText, places
 from arduo_services.regression.advice.rule import Finding, Rule
+from arduo_services.regression.features.constructions import FINITE_TAGS, SUBJECTS
 
 _SHORTEST_PART = 5
 _LONG_LIST = 4
@@ -34,13 +35,16 @@ def _is_prose(text: ParsedText, words: range) -> bool:
 
 
 def _advice(text: ParsedText, words: range, length: int) -> str:
+    in_brackets = _in_brackets(text, words)
     cuts = []
     for word, awkwardness in _cuts(text, words):
         before = int(text.positions[word]) - 1
-        if _SHORTEST_PART <= before <= length - _SHORTEST_PART and not _in_brackets(text, word):
+        if _SHORTEST_PART <= before <= length - _SHORTEST_PART and word not in in_brackets:
             cuts.append((awkwardness + abs(before / length - 0.5), word))
     if cuts:
         return f"Start a new one at {_opening(text, min(cuts)[1])}."
+    if sum(text.is_counted[word] for word in in_brackets) >= length / 4:
+        return "Move what is in brackets to a sentence of its own."
     for word in words:
         if len(text.children(word, "conj")) >= _LONG_LIST - 1:
             return "Set out its items as a list."
@@ -49,7 +53,11 @@ def _advice(text: ParsedText, words: range, length: int) -> str:
 
 def _cuts(text: ParsedText, words: range) -> Iterator[tuple[int, float]]:
     """Words that could open a sentence, each with how much rewriting that would take."""
+    verbs = [word for word in words if text.tags[word] in FINITE_TAGS]
     for word in words:
+        is_between_verbs = len(verbs) > 1 and verbs[0] < word < verbs[-1]
+        if is_between_verbs and text.forms[word - 1] == ";" and _opens_clause(text, word):
+            yield word, -0.2
         relation, head = text.relations[word], text.heads[word]
         if relation not in ("conj", "parataxis", "advcl", "acl:relcl", "advcl:relcl"):
             continue
@@ -59,6 +67,7 @@ def _cuts(text: ParsedText, words: range) -> Iterator[tuple[int, float]]:
         follows_mark = text.form_at(first, -1) in (",", ";", ":", "—", "–", "--")
         if relation in ("conj", "parataxis"):
             is_main = text.heads[head] == head or text.relations[head] in ("parataxis", "conj")
+            is_main |= follows_mark and text.subject(word) is not None
             is_joined = text.forms[first] in ("and", "but", "so", "yet")
             if is_main and (is_joined or text.form_at(first, -1) in (";", ":", "—", "--")):
                 yield first, 0.25 if text.subject(word) is None else 0
@@ -66,13 +75,29 @@ def _cuts(text: ParsedText, words: range) -> Iterator[tuple[int, float]]:
             yield first, 0.2
 
 
+def _opens_clause(text: ParsedText, first: int) -> bool:
+    """After a semicolon: a subject and its verb follow, and not just an item of a list."""
+    following = range(first, min(first + 12, text.sentence_of(first).stop))
+    for word in following:
+        if text.tags[word].startswith("W") or text.forms[word] in ("that", ";", "("):
+            return False
+        if text.tags[word] in FINITE_TAGS:
+            return any(text.relations[own] in SUBJECTS for own in range(first, word))
+    return False
+
+
 def _ends_sentence(text: ParsedText, clause: int) -> bool:
     return text.extent(clause)[1] >= text.sentence_of(clause)[-1] - 2
 
 
-def _in_brackets(text: ParsedText, word: int) -> bool:
-    before = text.forms[text.sentence_of(word).start : word]
-    return before.count("(") > before.count(")")
+def _in_brackets(text: ParsedText, words: range) -> set[int]:
+    found, depth = set(), 0
+    if "(" in text.forms[words.start : words.stop]:
+        for word in words:
+            depth = max(0, depth + {"(": 1, ")": -1}.get(text.forms[word], 0))
+            if depth:
+                found.add(word)
+    return found
 
 
 def _opening(text: ParsedText, word: int) -> str:

@@ -14,15 +14,15 @@ _ADJECTIVES = frozenset(
     dishonest dissimilar illegal illogical impossible improbable improper inaccurate inadequate
     inappropriate incapable incompatible inconceivable inconsiderable inconsistent incorrect
     ineffective ineligible infrequent infrequently insignificant insufficient invalid irrelevant
-    unable unacceptable unattractive unavailable unaware unclear uncommon unfamiliar unfriendly
-    unhelpful unimportant unjustified unkind unknown unlawful unlike unlikely unmindful unnecessary
+    unable unacceptable unattractive unavailable unaware uncommon unfamiliar unfriendly
+    unhelpful unimportant unjustified unknown unlawful unlike unlikely unmindful unnecessary
     unpleasant unreasonable unreasonably unrelated untrue unusual unwelcome unwilling
     """.split()
 )
 _NOT_NEGATING = frozenset(
     "not only, not just, not merely, or not, no matter, no doubt, no one's, not to mention, "
     "no more, no less, no later, no ., nothing but, if not, not limited, without limitation, "
-    "without limiting, why not".split(", ")
+    "without limiting, why not, than no, for nothing, of no".split(", ")
 )
 _LINKS = (
     "ccomp",
@@ -64,8 +64,10 @@ def _negates(text: ParsedText, word: int) -> bool:
     pairs = {f"{text.form_at(word, -1)} {form}", f"{form} {text.form_at(word, 1)}"}
     if pairs & _NOT_NEGATING or text.is_hyphenated(word):
         return False
+    if text.lemmas[word] == "fail":
+        return text.form_at(word, 1) == "to"
     if form in _ADJECTIVES or text.lemmas[word] in _VERBS:
-        return text.relations[word] != "amod" or text.form_at(word, -1) == "not"
+        return text.relations[word] not in ("amod", "acl") or text.form_at(word, -1) == "not"
     return form != "no" or text.relations[word] in ("det", "advmod")
 
 
@@ -76,7 +78,9 @@ def _interact(text: ParsedText, one: int, other: int) -> bool:
         return False
     if text.forms[other] not in _PLAIN and len(between) <= 1 and "," not in between:
         return text.forms[other] not in _CONDITIONS or bool(text.is_demanding[one])
-    if not text.is_demanding[one]:
+    if not text.is_demanding[one] or text.forms[other] == "without":
+        return False
+    if text.forms[one] == text.forms[other] == "never":
         return False
     if "unless" in (text.forms[one], text.forms[other]):
         return True

@@ -1,6 +1,7 @@
 """Clauses within clauses."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.rule import Finding, Rule
@@ -8,6 +9,7 @@ from arduo_services.regression.features.constructions import CLAUSES, constructi
 
 _DEEPEST = (1, 1, 2, 2, 3, 3)
 """The most clauses, one within another, below the main one, for readers from A1 to C2."""
+_BREAKS = frozenset({";", ":", "—", "–", "--"})
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
@@ -25,13 +27,13 @@ def find(text: ParsedText) -> Iterator[Finding]:
         starts = {text.extent(clause)[0] for clause in clauses}
         if text.sentences[first] in done or len(starts) < len(clauses):
             continue
-        if {";", ":"} & set(text.forms[first:innermost]):
+        if not _is_sure(text, clauses):
             continue
         done.add(text.sentences[first])
         start, end = text.extent(innermost)
         message = (
             f"{len(clauses)} clauses lie one within another, down to "
-            f"{text.quoted(start, min(end, start + 5))}. Give one of them its own sentence."
+            f"{text.quoted(start, end)}. Give one of them its own sentence."
         )
         yield Finding(first, last, "nested clauses", message, 1 + 0.4 * (len(clauses) - limit))
     for word in places(text.batch.once(constructions)["nested_subjects"]):
@@ -40,6 +42,21 @@ def find(text: ParsedText) -> Iterator[Finding]:
             words = text.sentence_of(word)
             message = "Three subjects come before any verb. Give each its own sentence."
             yield Finding(words[0], words[-1], "nested clauses", message, 2)
+
+
+def _is_sure(text: ParsedText, clauses: list[int]) -> bool:
+    """A parser often hangs one clause from another that only stands beside it."""
+    innermost, outermost = clauses[0], clauses[-1]
+    if not _BREAKS.isdisjoint(text.forms[text.extent(outermost)[0] : innermost]):
+        return False
+    path = takewhile(lambda word: word != outermost, _ancestors(text, innermost))
+    if any(text.relations[word] in ("conj", "appos", "parataxis") for word in path):
+        return False
+    for clause in clauses[:-1]:
+        first = text.extent(clause)[0]
+        if text.form_at(first, -1) == "," and text.forms[first] not in ("which", "who", "whose"):
+            return False
+    return True
 
 
 def _ancestors(text: ParsedText, word: int) -> Iterator[int]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from arduo_services.lexicon.plainer import is_term
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.rule import Finding, Rule
 
 _MOST_NOUNS = (2, 2, 3, 3, 3, 4)
 """For readers from A1 to C2."""
+_NAMED = ("disease", "disorder", "syndrome")
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
@@ -23,6 +25,8 @@ def find(text: ParsedText) -> Iterator[Finding]:
         while first - 1 in text.sentence_of(last) and _modifies(text, first - 1, last):
             first -= 1
         count = last - first + 1
+        if text.lemmas[last] in _NAMED or is_term(text.lemmas[last]):
+            continue  # a fixed name, which the writer cannot take apart
         if count > limit and _is_plain_noun(text, last) and _has_verb(text, last):
             message = (
                 f"{text.quoted(first, last)} is {count} nouns in a row. Start from "

@@ -7,10 +7,10 @@ from arduo_services.regression.advice.rule import Finding, Rule
 
 _STATES = frozenset(
     """
-    accompanied accustomed acquainted advised allowed amazed amused annoyed ashamed associated
-    attached based bored born bound bounded called characterised characterized closed committed
+    accompanied accustomed acquainted affected allowed amazed amused annoyed ashamed associated
+    attached based bored born bound bounded called caused characterised characterized closed committed
     complicated composed comprised concerned confused connected convinced covered crowded dedicated
-    delighted determined devoted disappointed divorced done dressed embarrassed engaged entitled
+    delighted determined devoted diagnosed disappointed divorced done dressed embarrassed engaged entitled
     equipped excited exhausted fascinated filled finished followed frightened gone impressed
     inclined intended interested involved killed known limited linked located lost married meant
     named obliged pleased preceded prepared puzzled related satisfied scared seated shocked situated
@@ -19,31 +19,31 @@ _STATES = frozenset(
 )
 """Participles that mostly describe a state, or whose active is no plainer."""
 _DUTIES = {"must", "shall", "should"}
-_NOT_AGENTS = frozenset(
-    "accident chance day default end hand law mail means mistake month name night now percent "
-    "phone post then time way week year %".split()
-)
-_HIGHEST_READER_OF_ANY = 2
-"""Up to A2 any passive is hard."""
+_NOT_AGENTS = frozenset("day end means month percent time way week year %".split())
+_HIGHEST_READER_OF_ANY = 3
+"""Up to B1 any passive adds to a demanding sentence."""
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
     nodes = text.nodes
     is_passive = nodes.governs(nodes.deprels.isin("aux:pass")) & nodes.xpos.isin("VBN")
+    is_passive &= ~nodes.forms.where(_STATES.__contains__) & text.is_finite
+    has_several = nodes.in_sentence_with(nodes.running_count(is_passive) > 2)
     for verb in places(is_passive & text.is_demanding):
         auxiliary = text.children(verb, "aux:pass")[-1]
-        if text.forms[verb] in _STATES or not 0 < verb - auxiliary <= 3:
+        if not 0 < verb - auxiliary <= 3:
             continue
         first = min(child for child in text.children(verb, "aux", "aux:pass") if verb - child <= 5)
         if text.touches_next(first - 1) and text.levels[first - 1]:
             first -= 1  # "it's"
-        advice = _advice(text, verb)
+        last = verb + 1 if verb + 1 in text.children(verb, "compound:prt") else verb
+        advice = _advice(text, verb, has_several[verb])
         if advice:
-            quoted = text.quoted(first, verb)
-            yield Finding(first, verb, f"passive {quoted}", f"{quoted} is passive. {advice}", 0.6)
+            quoted = text.quoted(first, last)
+            yield Finding(first, last, f"passive {quoted}", f"{quoted} is passive. {advice}", 0.6)
 
 
-def _advice(text: ParsedText, verb: int) -> str:
+def _advice(text: ParsedText, verb: int, is_one_of_several: bool) -> str:
     """Empty for a passive that does no harm."""
     agent = _agent(text, verb)
     if agent is not None:
@@ -51,13 +51,13 @@ def _advice(text: ParsedText, verb: int) -> str:
         if last - first > 8 or text.relations[verb] in ("acl:relcl", "acl", "xcomp", "conj"):
             return ""  # a long agent reads best at the end, and these clauses need their subject
         return f"Start with who or what acts: {text.quoted(first + 1, last)}."
-    if text.form_at(verb, 1) == "by":
+    if "by" in (text.form_at(verb, 1), text.form_at(verb, 2)):
         return ""
     if text.child_forms(verb, "aux") & _DUTIES:
         return "Say who has to do it."
     if "it" in text.child_forms(verb, "expl", "nsubj:pass") and text.form_at(verb, 1) == "that":
         return "Say who says or thinks so."
-    if text.reader.level <= _HIGHEST_READER_OF_ANY and text.is_finite[verb]:
+    if text.reader.level <= _HIGHEST_READER_OF_ANY or is_one_of_several:
         return "Say who does it."
     return ""
 
@@ -67,6 +67,7 @@ def _agent(text: ParsedText, verb: int) -> int | None:
         first = text.extent(child)[0]
         if verb < first < child and text.forms[first] == "by" and text.upos[child] != "NUM":
             is_means = text.lemmas[child] in _NOT_AGENTS or text.forms[child].endswith("ing")
+            is_means |= text.tags[child] == "NN" and child == first + 1  # "by mouth"
             return None if is_means else child
     return None
 
