@@ -21,7 +21,7 @@ from arduo_api.v1 import regression_pb2 as pb
 from recipes.data import data
 
 SAMPLE = 50
-_CHARACTERS_A_SOURCE = 150_000
+_CHARACTERS_A_SOURCE = 500_000
 _LONGEST_DOCUMENT = 20_000
 _CONTEXT = 60
 
@@ -82,12 +82,25 @@ def suggestions(service: RegressionService, tuning: bool) -> None:
     inputs, answers = zip(*benchls(tuning), strict=True)
     request = pb.ScoreRequest(inputs=inputs, suggestions=True)
     rows = [row for response in service.score(request, Call()) for row in response.words]
-    firsts = [row.suggestions[0].lower() if row.suggestions else "" for row in rows]
-    right = sum(first in own for first, own in zip(firsts, answers, strict=True))
-    print(
-        f"{len(rows)} targets, of which {sum(map(bool, firsts)) / len(rows):.1%} get a suggestion"
-    )
-    print(f"The first suggestion is among people's answers for {right / len(rows):.1%} of all")
+    in_other_half = {_target(given) for given, _ in benchls(not tuning)}
+    everything = list(zip(rows, answers, strict=True))
+    parts = {
+        "All targets": everything,
+        "Not in the other half": [
+            pair for pair in everything if pair[0].word.lower() not in in_other_half
+        ],
+        "Level B2 or above": [pair for pair in everything if pair[0].word_cefr >= 3.5],
+    }
+    print("| | Targets | With a suggestion | The first is among people's answers |")
+    for name, part in parts.items():
+        firsts = [(row.suggestions[0].lower(), own) for row, own in part if row.suggestions]
+        right = sum(first in own for first, own in firsts)
+        print(f"| {name} | {len(part)} | {len(firsts) / len(part):.1%} | {right / len(part):.1%} |")
+
+
+def _target(given: pb.ScoreInput) -> str:
+    span = given.targets[0].span
+    return given.text[span.start : span.end].lower()
 
 
 def speed(service: RegressionService, tuning: bool) -> None:

@@ -6,13 +6,18 @@ from typing import NamedTuple
 
 from arduo_api.limits import CACHED_WORDS
 from arduo_services.lexicon.affixes import uninflected
+from arduo_services.lexicon.frequency import zipf
 from arduo_services.lexicon.inflection import UNCOUNTABLE, cased_like, indefinite_article, inflect
 from arduo_services.lexicon.levels import word_level
 from arduo_services.lexicon.phrases import phrase_level
 from arduo_services.lexicon.plainer import Sense, senses
 from arduo_services.regression.advice.parsed_text import ParsedText
 
+_ATTESTED_ZIPF = 2.0
 _PARTICLES = ("up", "down", "out", "off", "away", "back", "over", "aside", "together", "apart")
+_INTRANSITIVE = frozenset(
+    "appear arise arrive come die disappear exist fall go happen occur remain rise seem stay".split()
+)
 _PERSONAL_OBJECTS = ("it", "them", "him", "her", "me", "us", "you")
 _PLURAL_PRONOUNS = ("we", "you", "they", "these", "those")
 _PREPOSITIONS = frozenset("about against at by for from in into of on to upon with".split())
@@ -68,6 +73,8 @@ def fitted(
         if not _fits(text, first, last, lemma, tag):
             continue
         form = inflect(lemma, tag, plural_subject)
+        if not _is_attested(form, lemma):
+            continue
         if text.form_at(last, 1) in _PREPOSITIONS:  # "take part in", for "participate" before "in"
             form = form.removesuffix(" " + text.forms[last + 1])
         own_level = _level(form, lemma, "VERB" if tag.startswith("VB") else "")
@@ -139,19 +146,31 @@ def _likeliest(text: ParsedText, word: int, found: Sequence[Sense]) -> Sense:
 def _fits(text: ParsedText, first: int, last: int, alternative: str, tag: str) -> bool:
     words = alternative.split()
     if tag.startswith("VB"):
-        if words[0] == "be" and tag == "VBN" and "have" not in _auxiliaries(text, first):
+        is_passive = tag == "VBN" and "have" not in _auxiliaries(text, first)
+        if is_passive and (words[0] == "be" or alternative in _INTRANSITIVE):
+            return False
+        if alternative in _INTRANSITIVE and first == last and text.children(first, "obj"):
             return False
         before_pronoun = text.form_at(last, 1) in _PERSONAL_OBJECTS
         is_object = before_pronoun and text.relations[last + 1] == "obj"
         return not (is_object and words[-1] in _PARTICLES)  # "find out it"
+    if tag == "NNS" and len(words) > 1 and words[-1] in (*_PARTICLES, *_PREPOSITIONS):
+        return False  # "leaving outs"
     if words[-1] in UNCOUNTABLE and text.upos[last] == "NOUN":
         return not text.child_forms(last, "det") & {"a", "an", "each", "every", "these", "those"}
     return True
 
 
+def _is_attested(form: str, lemma: str) -> bool:
+    """Not so "watchings"."""
+    return all(zipf(word) >= _ATTESTED_ZIPF for word in set(form.split()) - set(lemma.split()))
+
+
 def _auxiliaries(text: ParsedText, verb: int) -> set[str]:
     if text.children(verb, "aux:pass"):
         return {"be"}
+    if text.relations[verb] == "conj" and not text.children(verb, "aux"):
+        verb = text.heads[verb]
     return {text.lemmas[child] for child in text.children(verb, "aux")}
 
 

@@ -13,7 +13,7 @@ _ROMAN_NUMERAL = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})")
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _FAMILIAR = frozenset(
     """
-    abc ac ad ai aids am atm bbc bc bce cbs cd ce ceo cia cnn covid ct diy dj dna dvd edt espn est et
+    abc ac ad ai aids am api atm bbc bc bce cbs cd ce ceo cia cnn covid cpu csv ct diy dj dna dvd edt espn est et
     eu faq fbi fifa gb gmt gps hbo hiv hp html http https ibm id ip iq kb la llc mb mri mtv nasa nato
     nba nbc nfl nyc ok pc pdf pdt pin pm ps pst readme rna rsvp sim sms suv tv ufo uk un unesco
     unicef url us usa usb usd ussr utc vip wwi wwii
@@ -45,7 +45,7 @@ def is_abbreviation(form: str) -> bool:
 
 def _is_word(term: str) -> bool:
     """Then it is in capitals for stress, or is a name."""
-    if len(term) > 4 and re.search(r"[aeiou].*[aeiouy]", term) and zipf(term) > 2:
+    if len(term) > 4 and re.search(r"[aeiou].*[aeiouy]", term) and zipf(term) > 3:
         return True
     if len(term) > 2 and is_ordinary_word(term) and re.search(r"[aeiouy]", term):
         return zipf(term) >= (_COMMON_ZIPF - 0.5 if len(term) == 3 else 2.5)

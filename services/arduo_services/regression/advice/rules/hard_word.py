@@ -23,14 +23,16 @@ def find(text: ParsedText) -> Iterator[Finding]:
         found.sort(key=lambda suggestion: suggestion.level >= reader.hard_from)
         first, suggestions = with_article(text, word, [suggestion.text for suggestion in found])
         kind, advice = "word", "Use a plainer one."
-        if not suggestions and is_term(text.lemmas[word]):
+        if not suggestions and is_term(text.lemma(word)):
             kind, advice = "technical term", "Explain it where it first appears."
         elif not suggestions:
             advice = "Explain it, or say it another way."
-        message = f"{text.quoted(word)} is a {letter} {kind}, above a reader at {reader.letter}."
-        message = message.replace(" a A2 ", " an A2 ")
+        article = "an" if letter.startswith("A") else "a"
+        message = (
+            f"{text.quoted(word)} is {article} {letter} {kind}, above a reader at {reader.letter}."
+        )
         weight = min(level - reader.level, _MOST_WEIGHT)
-        term = text.lemmas[word]
+        term = text.lemma(word)
         yield Finding(first, word, "hard word", f"{message} {advice}", weight, suggestions, term)
 
 
@@ -44,12 +46,15 @@ def is_vocabulary(text: ParsedText, word: int) -> bool:
     sentence = text.sentence_of(word)
     if not written[1:].islower():
         return written.isupper() and len(written) > 5
+    neighbours = [other for other in (word - 1, word + 1) if other in sentence]
+    is_heading = not text.is_finite[sentence.start : sentence.stop].any()
+    if text.positions[word] > 1 and text.upos[word - 1] != "PUNCT" and not is_heading:
+        return False
     if text.upos[word] != "PROPN":
         return True
-    neighbours = [other for other in (word - 1, word + 1) if other in sentence]
-    if any(text.upos[other] == "PROPN" for other in neighbours):
+    if text.positions[word] > 1 or any(text.upos[other] == "PROPN" for other in neighbours):
         return False
-    return is_term(text.lemmas[word]) or bool(suggest(text, word))
+    return is_term(text.lemma(word)) or bool(suggest(text, word))
 
 
 RULE = Rule(

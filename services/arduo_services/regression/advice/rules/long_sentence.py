@@ -8,7 +8,10 @@ from arduo_services.regression.features.constructions import FINITE_TAGS, SUBJEC
 
 _SHORTEST_PART = 5
 _LONG_LIST = 4
-_LINKS = frozenset("because although though whereas while so since which who where".split())
+_CLAUSES = ("conj", "parataxis", "advcl", "acl", "acl:relcl", "advcl:relcl")
+_STOPS = (";", ":", "—", "--")
+_REASONS = ("because", "although", "though", "whereas", "while", "so")
+_LINKS = (*_REASONS, "since", "as", "which", "who", "where", "when")
 _MOST_WEIGHT = 3.0
 
 
@@ -58,21 +61,33 @@ def _cuts(text: ParsedText, words: range) -> Iterator[tuple[int, float]]:
         is_between_verbs = len(verbs) > 1 and verbs[0] < word < verbs[-1]
         if is_between_verbs and text.forms[word - 1] == ";" and _opens_clause(text, word):
             yield word, -0.2
-        relation, head = text.relations[word], text.heads[word]
-        if relation not in ("conj", "parataxis", "advcl", "acl:relcl", "advcl:relcl"):
-            continue
-        if word < head or not text.is_finite[word]:
-            continue
-        first = text.extent(word)[0]
-        follows_mark = text.form_at(first, -1) in (",", ";", ":", "—", "–", "--")
-        if relation in ("conj", "parataxis"):
-            is_main = text.heads[head] == head or text.relations[head] in ("parataxis", "conj")
-            is_main |= follows_mark and text.subject(word) is not None
-            is_joined = text.forms[first] in ("and", "but", "so", "yet")
-            if is_main and (is_joined or text.form_at(first, -1) in (";", ":", "—", "--")):
-                yield first, 0.25 if text.subject(word) is None else 0
-        elif text.forms[first] in _LINKS and follows_mark and _ends_sentence(text, word):
-            yield first, 0.2
+        if text.heads[word] < word and text.relations[word] in _CLAUSES:
+            first = text.extent(word)[0]
+            awkwardness = _awkwardness(text, word, first)
+            if awkwardness is not None:
+                yield first, awkwardness
+
+
+def _awkwardness(text: ParsedText, clause: int, first: int) -> float | None:
+    """Of cutting before a clause that starts at `first`. None if it cannot stand apart."""
+    opener, before, head = text.forms[first], text.form_at(first, -1), text.heads[clause]
+    has_subject = text.subject(clause) is not None
+    if text.relations[clause] in ("conj", "parataxis"):
+        is_main = text.heads[head] == head or text.relations[head] in ("parataxis", "conj")
+        is_joined = opener in ("and", "but", "so", "yet") and text.forms[first + 1] != "that"
+        is_set_off = before in _STOPS and has_subject and not text.tags[first].startswith("W")
+        if not text.is_finite[clause] or not (is_joined or is_set_off):
+            return None
+        if has_subject and (is_main or before == ","):
+            return 0
+        return 0.25 if is_main else None
+    if text.extent(clause)[1] < text.sentence_of(clause)[-1] - 2:
+        return None  # the main clause goes on after it
+    if text.is_finite[clause] and opener in _LINKS and before == ",":
+        return 0.2
+    if text.is_finite[clause] and opener in _REASONS:
+        return 0.3
+    return 0.4 if before == "," and text.tags[first] == "VBG" else None
 
 
 def _opens_clause(text: ParsedText, first: int) -> bool:
@@ -84,10 +99,6 @@ def _opens_clause(text: ParsedText, first: int) -> bool:
         if text.tags[word] in FINITE_TAGS:
             return any(text.relations[own] in SUBJECTS for own in range(first, word))
     return False
-
-
-def _ends_sentence(text: ParsedText, clause: int) -> bool:
-    return text.extent(clause)[1] >= text.sentence_of(clause)[-1] - 2
 
 
 def _in_brackets(text: ParsedText, words: range) -> set[int]:

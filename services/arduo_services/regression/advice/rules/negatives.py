@@ -52,8 +52,9 @@ def find(text: ParsedText) -> Iterator[Finding]:
             by_sentence.setdefault(text.sentences[word], []).append(word)
     for words in by_sentence.values():
         linked: set[int] = set()
+        is_demanding = text.is_demanding[words[0]] or len(words) > 2
         for one, other in pairwise(words):
-            if (is_plain[one] or is_plain[other]) and _interact(text, one, other):
+            if (is_plain[one] or is_plain[other]) and _interact(text, one, other, is_demanding):
                 linked |= {one, other}
         if linked:
             yield _finding(text, sorted(linked))
@@ -71,14 +72,14 @@ def _negates(text: ParsedText, word: int) -> bool:
     return form != "no" or text.relations[word] in ("det", "advmod")
 
 
-def _interact(text: ParsedText, one: int, other: int) -> bool:
+def _interact(text: ParsedText, one: int, other: int, is_demanding: bool) -> bool:
     """Whether one lies in the other's scope, so that they do not just stand side by side."""
     between = text.forms[one + 1 : other]
     if len(between) > _FARTHEST or not _BREAKS.isdisjoint(between):
         return False
     if text.forms[other] not in _PLAIN and len(between) <= 1 and "," not in between:
-        return text.forms[other] not in _CONDITIONS or bool(text.is_demanding[one])
-    if not text.is_demanding[one] or text.forms[other] == "without":
+        return text.forms[other] not in _CONDITIONS or is_demanding
+    if not is_demanding or text.forms[other] == "without":
         return False
     if text.forms[one] == text.forms[other] == "never":
         return False

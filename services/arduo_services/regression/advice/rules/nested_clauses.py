@@ -36,8 +36,8 @@ def find(text: ParsedText) -> Iterator[Finding]:
             f"{text.quoted(start, end)}. Give one of them its own sentence."
         )
         yield Finding(first, last, "nested clauses", message, 1 + 0.4 * (len(clauses) - limit))
-    for word in places(text.batch.once(constructions)["nested_subjects"]):
-        if text.sentences[word] not in done and _verbs_pile_up(text, word):
+    for word in _third_subjects(text):
+        if text.sentences[word] not in done:
             done.add(text.sentences[word])
             words = text.sentence_of(word)
             message = "Three subjects come before any verb. Give each its own sentence."
@@ -66,9 +66,20 @@ def _ancestors(text: ParsedText, word: int) -> Iterator[int]:
         word = text.heads[word]
 
 
+def _third_subjects(text: ParsedText) -> list[int]:
+    """These go by the order of words, since a parser seldom gets such a tree right."""
+    nodes = text.nodes
+    is_relative = nodes.forms.isin("who", "whom", "that", "which")
+    is_relative &= nodes.follows(nodes.upos.isin("NOUN"))
+    is_relative &= nodes.running_count(nodes.upos.isin("VERB", "AUX", "PUNCT")) == 0
+    marked = places(is_relative & (nodes.running_count(is_relative) > 1))
+    unmarked = places(text.batch.once(constructions)["nested_subjects"])
+    return [word for word in marked + unmarked if _verbs_pile_up(text, word)]
+
+
 def _verbs_pile_up(text: ParsedText, subject: int) -> bool:
     """As in "the rat the cat the dog chased bit died"."""
-    following = range(subject + 1, min(subject + 4, text.sentence_of(subject).stop - 2))
+    following = range(subject + 1, min(subject + 6, text.sentence_of(subject).stop - 2))
     return any(text.upos[word] == text.upos[word + 2] == "VERB" for word in following)
 
 

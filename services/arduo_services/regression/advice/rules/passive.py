@@ -12,8 +12,8 @@ _STATES = frozenset(
     complicated composed comprised concerned confused connected convinced covered crowded dedicated
     delighted determined devoted diagnosed disappointed divorced done dressed embarrassed engaged entitled
     equipped excited exhausted fascinated filled finished followed frightened gone impressed
-    inclined intended interested involved killed known limited linked located lost married meant
-    named obliged pleased preceded prepared puzzled related satisfied scared seated shocked situated
+    inclined intended interested involved joined killed known limited linked located lost married meant
+    named obliged pleased preceded prepared puzzled related satisfied scared seated separated shocked situated
     startled stuck suited supposed surprised surrounded terrified tired troubled upset worried
     """.split()
 )
@@ -48,6 +48,8 @@ def _advice(text: ParsedText, verb: int, is_one_of_several: bool) -> str:
     agent = _agent(text, verb)
     if agent is not None:
         first, last = text.extent(agent)
+        if "," in text.forms[first:last]:
+            last = text.forms.index(",", first) - 1
         if last - first > 8 or text.relations[verb] in ("acl:relcl", "acl", "xcomp", "conj"):
             return ""  # a long agent reads best at the end, and these clauses need their subject
         return f"Start with who or what acts: {text.quoted(first + 1, last)}."
@@ -65,7 +67,12 @@ def _advice(text: ParsedText, verb: int, is_one_of_several: bool) -> str:
 def _agent(text: ParsedText, verb: int) -> int | None:
     for child in text.children(verb, "obl", "obl:agent"):
         first = text.extent(child)[0]
-        if verb < first < child and text.forms[first] == "by" and text.upos[child] != "NUM":
+        if (
+            verb < first < child
+            and text.forms[first] == "by"
+            and text.heads[first] == child
+            and text.upos[child] != "NUM"
+        ):
             is_means = text.lemmas[child] in _NOT_AGENTS or text.forms[child].endswith("ing")
             is_means |= text.tags[child] == "NN" and child == first + 1  # "by mouth"
             return None if is_means else child
