@@ -17,7 +17,7 @@ def explained_terms(text: ParsedText) -> Iterator[tuple[int, str]]:
     """Each with its sentence, and as in `Finding.term`."""
     for word in places(text.levels >= text.reader.hard_from):
         if _is_defined(text, word):
-            yield text.sentences[word], text.lemma(word)
+            yield text.sentences[word], text.lemmas[word]
     for word in places(text.batch.trees.forms.where(is_abbreviation)):
         term = text.written(word).removesuffix("s").lower()
         if _is_defined(text, word) or _is_glossed(text, word) or _is_spelt_out(text, word, term):

@@ -7,8 +7,6 @@ and methods here. A word is named by its place among the syntactic words of the 
 import numpy as np
 
 from arduo_api.arrays import Indices, Mask, Numbers, boundaries, lazy
-from arduo_services.lexicon.affixes import uninflected
-from arduo_services.lexicon.frequency import zipf
 from arduo_services.lexicon.spelling import LONGEST_WORD
 from arduo_services.regression.advice.reader import Reader
 from arduo_services.regression.features.constructions import FINITE_TAGS, SUBJECTS
@@ -20,7 +18,6 @@ LONGEST_SENTENCE = (12, 17, 24, 30, 40, 50)
 """In words, for readers from A1 to C2."""
 AUXILIARIES = ("aux", "aux:pass", "cop")
 
-_ATTESTED_ZIPF = 2.5
 _LONGEST_QUOTE = 2 * LONGEST_WORD
 
 
@@ -113,14 +110,6 @@ class ParsedText:
         for member in phrase:
             phrase += [child for child in self.children(member) if self.upos[child] != "PUNCT"]
         return min(phrase), max(phrase)
-
-    def lemma(self, word: int) -> str:
-        """The parser's, mended where it is no word, as "ameliorat" is."""
-        form, lemma = self.forms[word], self.lemmas[word]
-        stems = list(uninflected(form))
-        if lemma == form or zipf(lemma) >= _ATTESTED_ZIPF or not stems:
-            return lemma
-        return max([lemma, *stems], key=zipf)
 
     def sentence_of(self, word: int) -> range:
         sentence = self.sentences[word]

@@ -92,7 +92,7 @@ def _add(read: Sequence[tuple[SentenceUnit, _Document]], reader: Reader) -> None
     for word in places(text.levels >= reader.hard_from):
         if word in in_phrases or is_foreign[text.sentences[word]] or not is_vocabulary(text, word):
             continue
-        found = entry(word, word, text.lemma(word)[:LONGEST_WORD], text.levels[word])
+        found = entry(word, word, text.lemmas[word][:LONGEST_WORD], text.levels[word])
         if found.count == 1:
             found.upos = text.upos[word]
             found.suggestions.extend(suggestion.lemma for suggestion in suggest(text, word))

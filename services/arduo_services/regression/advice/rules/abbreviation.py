@@ -13,10 +13,10 @@ _ROMAN_NUMERAL = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})")
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _FAMILIAR = frozenset(
     """
-    abc ac ad ai aids am api atm bbc bc bce cbs cd ce ceo cia cnn covid cpu csv ct diy dj dna dvd edt espn est et
-    eu faq fbi fifa gb gmt gps hbo hiv hp html http https ibm id ip iq kb la llc mb mri mtv nasa nato
-    nba nbc nfl nyc ok pc pdf pdt pin pm ps pst readme rna rsvp sim sms suv tv ufo uk un unesco
-    unicef url us usa usb usd ussr utc vip wwi wwii
+    abc ac ad ai aids am api atm bbc bc bce cbs cd ce ceo cia cnn covid cpu csv ct diy dj dna
+    dvd edt espn est et eu faq fbi fifa gb gmt gps hbo hiv hp html http https ibm id ip iq kb la
+    llc mb mri mtv nasa nato nba nbc nfl nyc ok pc pdf pdt pin pm ps pst readme rna rsvp
+    sim sms suv tv ufo uk un unesco unicef url us usa usb usd ussr utc vip wwi wwii
     """.split()
 )
 """Better known than the words that they stand for."""

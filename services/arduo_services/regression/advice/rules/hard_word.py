@@ -23,7 +23,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
         found.sort(key=lambda suggestion: suggestion.level >= reader.hard_from)
         first, suggestions = with_article(text, word, [suggestion.text for suggestion in found])
         kind, advice = "word", "Use a plainer one."
-        if not suggestions and is_term(text.lemma(word)):
+        if not suggestions and is_term(text.lemmas[word]):
             kind, advice = "technical term", "Explain it where it first appears."
         elif not suggestions:
             advice = "Explain it, or say it another way."
@@ -32,7 +32,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
             f"{text.quoted(word)} is {article} {letter} {kind}, above a reader at {reader.letter}."
         )
         weight = min(level - reader.level, _MOST_WEIGHT)
-        term = text.lemma(word)
+        term = text.lemmas[word]
         yield Finding(first, word, "hard word", f"{message} {advice}", weight, suggestions, term)
 
 
@@ -54,7 +54,7 @@ def is_vocabulary(text: ParsedText, word: int) -> bool:
         return True
     if text.positions[word] > 1 or any(text.upos[other] == "PROPN" for other in neighbours):
         return False
-    return is_term(text.lemma(word)) or bool(suggest(text, word))
+    return is_term(text.lemmas[word]) or bool(suggest(text, word))
 
 
 RULE = Rule(

@@ -80,7 +80,7 @@ def _awkwardness(text: ParsedText, clause: int, first: int) -> float | None:
             return None
         if has_subject and (is_main or before == ","):
             return 0
-        return 0.25 if is_main else None
+        return 0.25 if is_main and text.upos[first - 1] not in ("ADJ", "VERB") else None
     if text.extent(clause)[1] < text.sentence_of(clause)[-1] - 2:
         return None  # the main clause goes on after it
     if text.is_finite[clause] and opener in _LINKS and before == ",":

@@ -1,7 +1,7 @@
 """Clauses within clauses."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.rule import Finding, Rule
@@ -9,6 +9,8 @@ from arduo_services.regression.features.constructions import CLAUSES, constructi
 
 _DEEPEST = (1, 1, 2, 2, 3, 3)
 """The most clauses, one within another, below the main one, for readers from A1 to C2."""
+_SHORT_CLAUSE = 4
+"""In words. A row of such clauses is still easy to follow."""
 _BREAKS = frozenset({";", ":", "—", "–", "--"})
 
 
@@ -17,6 +19,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
     # Only a clause with an opening word counts. "I think" and "she said" are no burden.
     is_opener = nodes.upos.isin("SCONJ") | nodes.xpos.isin("WDT", "WP", "WRB")
     is_marked = nodes.governs(is_opener) | nodes.deprels.isin("acl:relcl")
+    is_marked &= ~nodes.governs(nodes.forms.isin("than"))
     is_clause = nodes.deprels.isin(*CLAUSES) & text.is_finite & is_marked
     depths = text.batch.trees.count_upwards(is_clause)
     done = set()
@@ -27,7 +30,8 @@ def find(text: ParsedText) -> Iterator[Finding]:
         starts = {text.extent(clause)[0] for clause in clauses}
         if text.sentences[first] in done or len(starts) < len(clauses):
             continue
-        if not _is_sure(text, clauses):
+        is_brief = last - first < _SHORT_CLAUSE * len(clauses)
+        if is_brief or not _is_sure(text, clauses):
             continue
         done.add(text.sentences[first])
         start, end = text.extent(innermost)
@@ -52,8 +56,10 @@ def _is_sure(text: ParsedText, clauses: list[int]) -> bool:
     path = takewhile(lambda word: word != outermost, _ancestors(text, innermost))
     if any(text.relations[word] in ("conj", "appos", "parataxis") for word in path):
         return False
-    for clause in clauses[:-1]:
+    for clause, outer in pairwise(clauses):
         first = text.extent(clause)[0]
+        if text.lemmas[clause] == text.lemmas[outer] and "," in text.forms[outer:clause]:
+            return False
         if text.form_at(first, -1) == "," and text.forms[first] not in ("which", "who", "whose"):
             return False
     return True
