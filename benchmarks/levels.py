@@ -14,23 +14,28 @@ import numpy as np
 import pandas as pd
 
 import arduo
-from recipes.data import as_table, cefr_examples, data, graded, meco_sentences, model_written
+from recipes.data import (
+    CWI_MARKED_BY,
+    as_table,
+    cefr_examples,
+    cwi_table,
+    data,
+    graded,
+    meco_sentences,
+    model_written,
+)
 
 Figures = Iterator[tuple[str, str, float]]
 Pairs = list[tuple[str, str]]
 
 _PAIRS = 40
-_MARKED_BY = 0.25
-"""The share of readers who must have marked a word for it to count as hard."""
 
 
 def words() -> Figures:
-    path = data("cwi", "english_dev.tsv.gz")
-    cwi = pd.read_csv(path, sep="\t", header=None, quoting=csv.QUOTE_NONE, keep_default_na=False)
-    cwi = cwi[~cwi[4].str.contains(" ")].reset_index(drop=True)
-    rows = arduo.score(pd.DataFrame({"text": cwi[1], "start": cwi[2], "end": cwi[3]}))
-    hard, marked = rows["hard"].fillna(False).astype(bool), cwi[10] >= _MARKED_BY
-    yield "CWI, single words", "Pearson", rows["complexity"].corr(cwi[10])
+    cwi = cwi_table()
+    rows = arduo.score(cwi[["text", "start", "end"]])
+    hard, marked = rows["hard"].fillna(False).astype(bool), cwi["share"] >= CWI_MARKED_BY
+    yield "CWI, single words", "Pearson", rows["complexity"].corr(cwi["share"])
     yield "CWI, single words", "F1 of hard", 2 * (hard & marked).sum() / (hard.sum() + marked.sum())
     for name, split in (("single words", "single"), ("two words", "multi")):
         path = data("complex", f"lcp_{split}_test.tsv")

@@ -10,14 +10,16 @@ _NO_LICENCE = "none stated"
 _CARDS = {
     "complexity": (
         "How hard a word or phrase is in its sentence",
-        "complex lexicon glasgow cefrj tubelex wordnet ewt cefr-sp mpnet roberta subwords",
+        "complex word-levels prose lexicon glasgow cefrj tubelex wordnet minilm mpnet subwords",
         "Crowd workers in English-speaking countries, who rated words from the Bible, Europarl and "
-        "biomedical papers.",
-        "The ratings are nearly all of nouns. Other words' scores lean on published norms. Those of "
-        "the commonest words, of numbers, and of names in everyday text follow rules that no ratings "
-        "test. In a sentence like CompLex's own, a rare name scores high, as its raters had it, "
-        "though no name is marked hard. A misspelling counts as a rare word. Context moves a score "
-        "little, so a rare sense of a common word is missed.",
+        "biomedical papers. The word levels that it reads are model-labelled, and the labelling model "
+        "may have met CompLex and CWI in its own training. Of CompLex's 917 test sentences, 197 also "
+        "occur in its training files, with other targets.",
+        "The ratings are nearly all of nouns, so other words are scored by their level, length and "
+        "frequency. So is any word in a sentence unlike CompLex's. In one like CompLex's, a rare name "
+        "or acronym scores high, as the raters had it, though it is not marked hard. The interval was "
+        "measured on CompLex alone. A misspelling counts as a rare word, and a rare sense of a common "
+        "word is mostly missed.",
     ),
     "perceived": (
         "How complex readers find a sentence",

@@ -14,6 +14,8 @@ from arduo.readers.examples import Examples, LabelOptions, read_examples
 from arduo.readers.files import read_lines
 
 CEFR_LETTERS = ("A1", "A2", "B1", "B2", "C1", "C2")
+CWI_MARKED_BY = 0.25
+"""The share of CWI's readers who must have marked a word for it to count as hard."""
 
 CREDITS = {
     "minilm": {
@@ -26,11 +28,20 @@ CREDITS = {
         "credit": "Song et al. 2020 (MPNet); the sentence-transformers project",
         "terms": "Apache-2.0",
     },
-    "roberta": {"name": "FacebookAI/roberta-large", "credit": "Liu et al. 2019", "terms": "MIT"},
-    "subwords": {
-        "name": "The subword lists of BERT and ALBERT",
-        "credit": "Devlin et al. 2019; Lan et al. 2020",
+    "word-levels": {
+        "name": "Model-labelled levels of words and phrases",
+        "credit": "This project",
         "terms": "Apache-2.0",
+    },
+    "prose": {
+        "name": "Open prose, without labels",
+        "credit": "The texts' sources are listed in docs/models.md",
+        "terms": "CC BY, CC BY-SA, Apache-2.0, CC0 or public domain, by source",
+    },
+    "subwords": {
+        "name": "The subword lists of BERT and RoBERTa",
+        "credit": "Devlin et al. 2019; Liu et al. 2019",
+        "terms": "Apache-2.0; MIT",
     },
     "ewt": {
         "name": "UD English EWT",
@@ -101,6 +112,14 @@ def complex_examples(*splits: str) -> Examples:
     """Such as "single_train"."""
     paths = [data("complex", f"lcp_{split}.tsv") for split in splits]
     return read_examples(paths, ReadOptions(), LabelOptions(["complexity"]))
+
+
+def cwi_table() -> pd.DataFrame:
+    """The single words of CWI 2018's development split, which nothing is trained on."""
+    path = data("cwi", "english_dev.tsv.gz")
+    table = pd.read_csv(path, sep="\t", header=None, quoting=csv.QUOTE_NONE, keep_default_na=False)
+    table = table[~table[4].str.contains(" ")].reset_index(drop=True)
+    return table[[1, 2, 3, 10]].set_axis(["text", "start", "end", "share"], axis=1)
 
 
 def perceived_examples(agreement: int | None = 10) -> Examples:

@@ -18,13 +18,17 @@ _KIND_OF_CASE = {"upper": "abbreviation", "title": "name", "lower": "word"}
 
 _ALL_RATED_ABOVE = 2.3
 """WordNet's lemmas above this Zipf frequency were all rated, but for names and abbreviations."""
-_DRUG_ENDINGS = """
+_COMMON = 3.0
+MEDICAL_ENDINGS = tuple(
+    """
     mab nib olol pril sartan statin azole cillin mycin micin cycline oxacin avir ovir ivir dipine
     azepam azolam oxetine triptan gliptin flozin glutide xaban gatran parin profen caine semide
     thiazide isone olone asone terol lukast tidine dronate setron platin taxel rubicin apine idone
     formin grel codone adol pentin
-"""
-"""From the stems of International Nonproprietary Names. Most drugs are too rare for any list."""
+    gioma inoma stoma ytoma denoma ectomy opathy plasia aemia uria coccus
+""".split()
+)
+"""Of diseases, and of drugs by their International Nonproprietary Names. Few are in any list."""
 
 
 def known_kinds(counts: pd.DataFrame, rated: Collection[str], lexicon: Lexicon) -> pd.Series:
@@ -75,6 +79,23 @@ def kind_chances(
     return pd.DataFrame(chances, index=words, columns=KINDS)
 
 
+def likeliest_kinds(
+    counts: pd.DataFrame, known: pd.Series, chances: pd.DataFrame, rated: Collection[str]
+) -> pd.Series:
+    """The known kind, unless the word is common and all else speaks against that.
+
+    The prose has names in lower case, as in e-mail addresses, and words with capitals.
+    """
+    believed = [
+        word in rated or counts["zipf"][word] < _COMMON or chances[kind][word] > 0.05
+        for word, kind in known.items()
+    ]
+    kinds = known[believed].combine_first(chances.idxmax(axis=1))
+    is_medical = kinds.index.str.endswith(MEDICAL_ENDINGS) & (kinds.index.str.len() > 7)
+    kinds[is_medical & ~kinds.index.isin(known.index)] = "word"
+    return kinds
+
+
 def word_endings(words: Iterable[str], names: Iterable[str]) -> set[str]:
     """The shortest endings that many of `words` have, and hardly any of `names`."""
 
@@ -85,5 +106,5 @@ def word_endings(words: Iterable[str], names: Iterable[str]) -> set[str]:
     found = {
         ending for ending, count in endings(words).items() if count >= 12 * (1 + of_names[ending])
     }
-    found |= {ending[-7:] for ending in _DRUG_ENDINGS.split()}
+    found |= {ending[-7:] for ending in MEDICAL_ENDINGS}
     return {e for e in found if not any(e[-n:] in found for n in range(3, len(e)))}

@@ -1,139 +1,101 @@
-"""What the word teacher knows of a word out of context, and the shipped model cannot look up:
-large encoders' vectors, published norms, and more counts of its frequency.
+"""The teacher of `complexity`: how CompLex's raters would score a word, out of context.
+
+It reads what the shipped model cannot: an encoder's vectors, published norms and many frequencies.
 """
 
-from collections.abc import Collection, Sequence
-from functools import cache
-from itertools import groupby
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import torch
-import transformers
-import wordfreq
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 
-from arduo_api.limits import batched
-from arduo_services.lexicon.frequency import zipf
-from arduo_services.lexicon.senses import sense_counts
-from arduo_services.lexicon.syllables import syllables
-from recipes.data import data
+from arduo_services.lexicon.affixes import uninflected
+from arduo_services.lexicon.levels import is_name, word_level
+from recipes.word_sources import counts, norms, wordnet_cases
+from recipes.word_vectors import word_vectors
 
-ENCODERS = {
-    "sentence-transformers/all-mpnet-base-v2": (3, 6, 9, 12),
-    "FacebookAI/roberta-large": (0, 3, 6),
-}
-"""Each with the layers to add up."""
-TOKENISERS = ("google-bert/bert-base-uncased", "FacebookAI/roberta-large", "albert/albert-base-v2")
-"""Their subwords are numbered by frequency, each in another corpus."""
-
-_CACHE = Path("build", "word-vectors")
-_LISTED = 100_000
-_GENRES = ("education", "science", "gaming", "news", "nonprofits", "people", "entertainment")
+_FREQUENCIES = ["zipf", "spoken", "channels", "family_zipf", "subwords_0", "subwords_1", "length"]
+_KERNEL_SHARE = 0.7
+_STEP = 5000
 
 
-@cache
-def listed_words() -> list[str]:
-    words = wordfreq.iter_wordlist("en")
-    return [word for word in words if word.isalpha() and word.isascii()][:_LISTED]
-
-
-@cache
-def norms() -> pd.DataFrame:
-    """By word in lower case: complexity, age of acquisition, familiarity, concreteness and level."""
-
-    def column(file: str, key: str | int, value: str | int, **options: object) -> pd.Series:
-        table = pd.read_csv(data("norms", file), keep_default_na=False, **options)
-        levels = {f"{a}{b}": 2 * n + b for n, a in enumerate("ABC") for b in (1, 2)}
-        words = table[key].str.lower().str.split(r" \(|/").str[0]
-        return pd.to_numeric(table[value].replace(levels), errors="coerce").groupby(words).mean()
-
-    lists = ("cefrj-vocabulary-profile-1.5.csv", "octanove-vocabulary-profile-c1c2-1.0.csv")
-    basic, advanced = (column(file, "headword", "CEFR") for file in lists)
-    rated = column("word_complexity_lexicon.tsv", 0, 1, sep="\t", header=None, quoting=3)
-    glasgow = {
-        n: column("glasgow_norms.csv", "Word", n) for n in ("AOA", "Familiarity", "Concreteness")
-    }
-    return pd.DataFrame({"complexity": rated, **glasgow, "level": basic.combine_first(advanced)})
+def base_form(word: str) -> str:
+    """An inflection takes the vector and the norms of its lemma."""
+    lemmas = wordnet_cases()
+    if word in lemmas:
+        return word
+    return next((stem for stem in uninflected(word) if "lower" in lemmas.get(stem, ())), word)
 
 
 class Knowledge:
-    """Arrays with a row for each of `words`, which are in lower case."""
+    """What is known of each of `words`, which are distinct and in lower case."""
 
-    def __init__(self, words: Sequence[str], withheld: Collection[str]) -> None:
-        """The norms of `withheld` words are not read."""
-        self.rows = {word: row for row, word in enumerate(words)}
-        self.vectors = [standard(type_vectors(name, words)) for name in ENCODERS]
-        self.counts = _counts(words)
-        rated = norms().drop(list(withheld)).reindex(words).to_numpy(np.float32)
-        inputs = np.hstack([3 * standard(self.counts), *self.vectors])
-        guessed = [
-            Ridge(10).fit(inputs[known], values[known]).predict(inputs)
-            for values, known in zip(rated.T, np.isfinite(rated.T), strict=True)
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = pd.Index(words)
+        bases = [base_form(word) for word in words]
+        known, vectors = counts(words), _standard(word_vectors(bases))
+        named = np.array([is_name(word, "", "") for word in words])
+        levels = np.where(named, np.nan, [word_level(word, "", "") for word in words])
+        rated = _norms(words, bases, np.hstack([5 * _standard(known), vectors]))
+        self.table = np.column_stack([known, levels, named, rated])
+        """For the trees."""
+        blocks = [
+            (levels[:, None], 0.7),
+            (named[:, None], 0.3),
+            (known, 0.7),
+            (known[_FREQUENCIES], 1.0),
+            (rated, 0.6),
         ]
-        self.norms = np.column_stack([rated, *guessed])
-        """As rated, or NaN; then as guessed from the rest."""
+        self.scaled = np.hstack([*(weight * _standard(b) for b, weight in blocks), 0.7 * vectors])
+        """For the kernel machine, with each block weighted."""
 
 
-def standard(values: np.ndarray) -> np.ndarray:
-    """z-scores, scaled so that a row's length is about 1."""
-    values = values.astype(np.float32)
+class Teacher:
+    """A kernel machine and boosted trees, fitted to each word's mean rating."""
+
+    def __init__(self, knowledge: Knowledge, words: Sequence[str], ratings: np.ndarray) -> None:
+        by_word = pd.Series(ratings).groupby(np.array(words))
+        means, rows = by_word.mean().to_numpy(), knowledge.words.get_indexer(by_word.mean().index)
+        # Part of a rating's error is the word's own, and part shrinks with more of its rows.
+        weights = 1 / (0.35 + 0.65 / by_word.size().to_numpy())
+        self._knowledge, self._mean = knowledge, means.mean()
+        self._kernel = KernelRidge(alpha=0.7, kernel="rbf", gamma=0.14)
+        self._kernel.fit(knowledge.scaled[rows], (means - self._mean).astype(np.float32), weights)
+        self._trees = HistGradientBoostingRegressor(
+            learning_rate=0.04,
+            max_iter=200,
+            max_leaf_nodes=12,
+            max_features=0.3,
+            early_stopping=False,
+            random_state=0,
+        ).fit(knowledge.table[rows], means, weights)
+
+    def scores(self, words: Sequence[str]) -> np.ndarray:
+        found = []
+        for first in range(0, len(words), _STEP):
+            rows = self._knowledge.words.get_indexer(words[first : first + _STEP])
+            of_kernel = self._kernel.predict(self._knowledge.scaled[rows]) + self._mean
+            of_trees = self._trees.predict(self._knowledge.table[rows])
+            found.append(_KERNEL_SHARE * of_kernel + (1 - _KERNEL_SHARE) * of_trees)
+        return np.concatenate(found)
+
+
+def _norms(words: Sequence[str], bases: Sequence[str], inputs: np.ndarray) -> np.ndarray:
+    """A guess at each norm from `inputs`, averaged with the published value where there is one."""
+    own, of_base = norms().reindex(words).to_numpy(), norms().reindex(bases).to_numpy()
+    columns = []
+    for published, of_either in zip(own.T, np.where(np.isnan(own), of_base, own).T, strict=True):
+        known = np.isfinite(published)
+        line = Ridge(1).fit(inputs[known], published[known])
+        guessed = inputs @ line.coef_.astype(np.float32) + line.intercept_
+        columns.append(np.where(np.isnan(of_either), guessed, (of_either + guessed) / 2))
+    return np.column_stack(columns)
+
+
+def _standard(values: np.ndarray | pd.DataFrame) -> np.ndarray:
+    """z-scores, scaled so that a row's length is about 1. A missing value becomes the mean."""
+    values = np.asarray(values, np.float32)
     scores = (values - np.nanmean(values, axis=0)) / (np.nanstd(values, axis=0) + 1e-6)
     return np.nan_to_num(scores).clip(-5, 5) / np.float32(values.shape[1] ** 0.5)
-
-
-def type_vectors(name: str, words: Sequence[str]) -> np.ndarray:
-    """Each word read alone. Vectors are kept in `_CACHE`, so a second run makes only new ones."""
-    path = _CACHE / f"{name.rpartition('/')[2]}.npz"
-    known = dict(zip(*np.load(path).values(), strict=True)) if path.exists() else {}
-    if missing := [word for word in words if word not in known]:
-        transformers.logging.set_verbosity_error()  # about the layers that are left out
-        layers = ENCODERS[name]
-        options = {"num_hidden_layers": max(layers), "dtype": torch.bfloat16}
-        model = transformers.AutoModel.from_pretrained(name, **options).eval()
-        ids = transformers.AutoTokenizer.from_pretrained(name)([f" {w}" for w in missing])[
-            "input_ids"
-        ]
-        pairs = sorted(zip(missing, ids, strict=True), key=lambda pair: len(pair[1]))
-        for length, alike in groupby(pairs, lambda pair: len(pair[1])):
-            for batch in batched(alike, 1024 // length, lambda _: 1):
-                own, rows = zip(*batch, strict=True)
-                with torch.inference_mode():
-                    hidden = model(torch.tensor(rows), output_hidden_states=True).hidden_states
-                means = (hidden[layer][:, 1:-1].float().mean(dim=1) for layer in layers)
-                summed = sum(mean / mean.abs().mean(dim=1, keepdim=True) for mean in means)
-                known |= dict(zip(own, summed.half().numpy(), strict=True))
-        _CACHE.mkdir(parents=True, exist_ok=True)
-        np.savez(path, words=list(known), vectors=np.stack(list(known.values())))
-    return np.stack([known[word] for word in words])
-
-
-def _counts(words: Sequence[str]) -> np.ndarray:
-    path = data("norms", "tubelex-en-nfkc-lower.tsv.xz")
-    subtitles = pd.read_csv(path, sep="\t", quoting=3, keep_default_na=False, index_col="word")
-    logs = np.log1p(subtitles.reindex(words).fillna(0))
-    columns = [
-        logs["count"],
-        logs["channels"],
-        *(logs[f"count:{g}"] - logs["count"] for g in _GENRES),
-    ]
-    for name in TOKENISERS:
-        tokeniser = transformers.AutoTokenizer.from_pretrained(name)
-        for spelled in (words, [word.title() for word in words])[: 1 + ("roberta" in name)]:
-            ids = tokeniser([f" {word}" for word in spelled], add_special_tokens=False)["input_ids"]
-            columns += [list(map(len, ids)), [np.log(np.add(own, 500)).sum() for own in ids]]
-    plain = [
-        (zipf(w), _family_zipf(w), len(w), syllables(w), *np.log1p(list(sense_counts(w))))
-        for w in words
-    ]
-    return np.column_stack([*columns, plain]).astype(np.float32)
-
-
-def _family_zipf(word: str) -> float:
-    """Of the commonest word that is spelled like a relative."""
-    stems = (word[:length] for length in range(max(4, len(word) - 5), len(word) + 1))
-    endings = ("", "s", "e", "y", "ed", "ing", "al", "ion")
-    frequencies = wordfreq.get_frequency_dict("en")
-    family = (stem + ending for stem in (word, *stems) for ending in endings)
-    return zipf(max(family, key=lambda relative: frequencies.get(relative, 0)))

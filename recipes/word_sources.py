@@ -6,7 +6,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,9 +14,7 @@ import wordfreq
 
 from arduo_services.lexicon.senses import sense_counts
 from recipes.data import data
-
-WORDNET = Path("/usr/share/wordnet")
-"""Where Debian's wordnet-base puts it."""
+from recipes.wordnet import FOLDER as WORDNET
 
 _PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
 _LANGUAGES = ("de", "fr", "es", "it", "nl", "pl")
@@ -26,8 +23,8 @@ _TOKENISERS = ("FacebookAI/roberta-large", "google-bert/bert-base-cased")
 """Their subwords are numbered by frequency, each in another corpus, and keep their capitals."""
 
 
-def common_words(count: int) -> list[str]:
-    """The first of wordfreq's list."""
+def common_words(count: int | None) -> list[str]:
+    """The first of wordfreq's list, or all of it."""
     words = wordfreq.iter_wordlist("en")
     return [word for word in words if word.isalpha() and word.isascii()][:count]
 
@@ -40,7 +37,7 @@ def letter_case(written: str) -> str:
 
 @cache
 def wordnet_cases() -> dict[str, set[str]]:
-    """The `letter_case`s of each lemma, and "instance" if a person or place bears it."""
+    """Each lemma's `letter_case`s, and "instance" if a person or place bears it."""
     found = defaultdict(set)
     for part in _PARTS_OF_SPEECH:
         for line in (WORDNET / f"data.{part}").read_text().splitlines():
@@ -67,11 +64,16 @@ def irregular_forms() -> dict[str, str]:
     return found
 
 
+def open_prose() -> list[dict[str, str]]:
+    """Documents, each with its `source` and `text`."""
+    with lzma.open(data("prose", "open-prose.jsonl.xz"), "rt") as lines:
+        return [json.loads(line) for line in lines]
+
+
 @cache
 def prose_cases() -> dict[str, Counter[str]]:
     """How often each word has each `letter_case` in the open prose, after a word in lower case."""
-    with lzma.open(data("prose", "open-prose.jsonl.xz"), "rt") as lines:
-        text = "\n".join(json.loads(line)["text"] for line in lines)
+    text = "\n".join(document["text"] for document in open_prose())
     uses = Counter(re.findall(r"\b[a-z]+,? (?=\(?([A-Za-z]+)\b)", text))
     found = defaultdict(Counter)
     for written, count in uses.items():

@@ -81,8 +81,9 @@ class FinetuneOptions(TuningOptions):
 @dataclass(frozen=True)
 class MethodOptions(TuningOptions):
     features: Sequence[Sequence[str]] = _features_option(
-        "of length, profile, readability, surface, lexical, familiarity, and the vectors word, "
-        "sentence and cls; evaluate compares the sets of a repeated option"
+        "of length, profile, readability, surface, vocabulary, grammar, lexical, familiarity, "
+        "levels, and the vectors word, sentence and cls; evaluate compares the sets of a "
+        "repeated option"
     )
     regressor: Sequence[str] = list_option(
         "auto, ridge, linear-svm, svr, random-forest, gradient-boosting, adaboost, decision-tree, "

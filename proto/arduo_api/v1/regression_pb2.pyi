@@ -1777,9 +1777,9 @@ class FeatureSet(_message.Message):
     @_builtins.property
     def blocks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Of "length", "profile", "readability", "surface", "vocabulary", "grammar",
-        "lexical", "familiarity", and the vectors "word", "sentence" and "cls". A
-        vector may name its encoder, as in "word:my-encoder", and may be fine-tuned
-        alone, as in "tuned-word".
+        "lexical", "familiarity", "levels", and the vectors "word", "sentence" and
+        "cls". A vector may name its encoder, as in "word:my-encoder", and may be
+        fine-tuned alone, as in "tuned-word".
         """
 
     def __init__(

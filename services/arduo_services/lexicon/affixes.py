@@ -3,6 +3,7 @@
 These are only candidates: `bases("corner")` offers `corn`. Look a word up before taking it apart.
 """
 
+import re
 from collections.abc import Iterator
 
 PREFIXES = tuple(
@@ -62,7 +63,20 @@ _BRITISH = (
     ("ae", "e"),
     ("oe", "e"),
     ("ell", "el"),
+    ("oeuvre", "euver"),
     ("sulph", "sulf"),
+    ("mould", "mold"),
+    ("plough", "plow"),
+    ("sceptic", "skeptic"),
+    ("gramme", "gram"),
+    ("dgement", "dgment"),
+    ("aluminium", "aluminum"),
+    ("jewellery", "jewelry"),
+    ("moustache", "mustache"),
+    ("pyjama", "pajama"),
+    ("yoghurt", "yogurt"),
+    ("grey", "gray"),
+    ("cosy", "cozy"),
 )
 _SHORTEST_BASE = 4
 
@@ -81,12 +95,15 @@ def bases(word: str) -> Iterator[str]:
                 yield word[len(prefix) :]
 
 
-def american_spellings(word: str) -> Iterator[str]:
-    for british, american in _BRITISH:
-        if british in word:
-            yield word.replace(british, american)
+def american_spellings(word: str) -> list[str]:
+    """None for a word as short as "four" or "poet"."""
+    if not _ANY_BRITISH.search(word):
+        return []
+    found = [word.replace(british, american) for british, american in _BRITISH if british in word]
+    return [spelling for spelling in found if len(spelling) >= _SHORTEST_BASE]
 
 
+_ANY_BRITISH = re.compile("|".join(british for british, _ in _BRITISH))
 _INFLECTION_ENDINGS = tuple(_INFLECTIONS)
 _SUFFIX_ENDINGS = tuple(_SUFFIXES)
 

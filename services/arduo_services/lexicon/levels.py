@@ -8,6 +8,7 @@ import gzip
 import json
 import re
 import unicodedata
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -27,7 +28,10 @@ _EXCLAMATION = 2.0
 _LONGEST_ABBREVIATION = 5
 _SHORTEST_COMPOUND_PART = 4
 _ENDING_LENGTHS = range(3, 8)
-_VERB_TAGS = ("VERB", "AUX", "PART")
+_ENDINGS_IN_ES = ("xes", "sses", "ches", "shes", "oes")
+_TAGS_OF_NAMES = ("PROPN", "ADJ")
+_FOLLOW_THEIR_LEMMA = ("VERB", "AUX", "PART", "ADJ")
+"""A plural noun may be a word of its own, such as "goods" or "damages"."""
 
 _CLITICS = re.compile(r"(?:n't|'(?:s|d|m|ll|re|ve)?)+$", re.IGNORECASE)
 _BEFORE_NOT = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
@@ -51,20 +55,27 @@ def is_ordinary_word(word: str) -> bool:
     return _lexicon().is_ordinary_word(word)
 
 
+def american_spelling(word: str) -> str:
+    """For a word in lower case: "colors" for "colours". Most words come back as they are."""
+    return _lexicon().american_spelling(word)
+
+
 def unlisted_level(word: str) -> float:
     """For a word too rare for the table, and not made from one that is there."""
     return min(6.6 + 0.1 * len(word), 8.5)
 
 
+@dataclass(frozen=True)
 class Lexicon:
     """All its words are in lower case, without accents."""
 
-    def __init__(self, levels: dict[str, float], names: set[str], word_endings: set[str]) -> None:
-        self._levels = levels
-        # One that has a level too, such as "mason", is a name only where it is tagged as one.
-        self._names = names
-        # Endings, such as "itis", that words have and names do not.
-        self._word_endings = word_endings
+    levels: dict[str, float]
+    names: set[str] = field(default_factory=set)
+    """One that is a word too, such as "mason", is a name only where it is tagged as one."""
+    word_endings: set[str] = field(default_factory=set)
+    """Endings, such as "itis", that words have and names do not."""
+    verb_levels: dict[str, float] = field(default_factory=dict)
+    """For words that are harder as verbs, such as "table"."""
 
     def level(self, form: str, lemma: str, upos: str) -> float:
         parts = self._parts(form)
@@ -80,32 +91,43 @@ class Lexicon:
         return bool(parts) and all(self._part_is_name(part, upos) for part in parts)
 
     def is_ordinary_word(self, word: str) -> bool:
-        if word in self._levels:
+        if word in self.levels:
             return True
-        if word in self._names:
+        if word in self.names:
             return False
-        if any(word[-length:] in self._word_endings for length in _ENDING_LENGTHS):
+        if self.has_word_ending(word):
             return True
         return self.listed_level(word) is not None or self.derived_level(word) is not None
 
+    def has_word_ending(self, word: str) -> bool:
+        forms = (word, word.removesuffix("s"))
+        return any(form[-size:] in self.word_endings for form in forms for size in _ENDING_LENGTHS)
+
+    def american_spelling(self, word: str) -> str:
+        for spelling in american_spellings(word):
+            level = self.listed_level(spelling)
+            if level is not None and level == self.listed_level(word):
+                return spelling
+        return word
+
     def listed_level(self, word: str) -> float | None:
         """Of the word, or of the one that it is an inflection or the British spelling of."""
-        if word in self._levels:
-            return self._levels[word]
+        if word in self.levels:
+            return self.levels[word]
         stems = list(uninflected(word))
-        found = [self._levels[stem] for stem in stems if stem in self._levels]
+        found = [self.levels[stem] for stem in stems if stem in self.levels]
         if found:
             return min(found)
         for stem in (word, *stems):
             for spelling in american_spellings(stem):
-                if spelling in self._levels:
-                    return self._levels[spelling]
+                if spelling in self.levels:
+                    return self.levels[spelling]
         return None
 
     def derived_level(self, word: str, affixes: int = 2) -> float | None:
         """From a listed word with up to so many prefixes and suffixes."""
         candidates = [base for stem in (word, *uninflected(word)) for base in bases(stem)]
-        found = [self._levels[base] for base in candidates if base in self._levels]
+        found = [self.levels[base] for base in candidates if base in self.levels]
         if not found and affixes > 1:
             deeper = (self.derived_level(base, affixes - 1) for base in candidates)
             found = [level for level in deeper if level is not None]
@@ -114,10 +136,10 @@ class Lexicon:
     def compound_level(self, word: str) -> float | None:
         """From two listed words that are written as one."""
         for cut in range(_SHORTEST_COMPOUND_PART, len(word) - _SHORTEST_COMPOUND_PART + 1):
-            if word[:cut] in self._levels:
+            if word[:cut] in self.levels:
                 second = self.listed_level(word[cut:])
                 if second is not None:
-                    return max(self._levels[word[:cut]], second) + 2 * DERIVATION_STEP
+                    return max(self.levels[word[:cut]], second) + 2 * DERIVATION_STEP
         return None
 
     def _parts(self, form: str) -> list[str]:
@@ -136,10 +158,17 @@ class Lexicon:
         if self._part_is_name(written, upos):
             return EASIEST
         word = written.lower()
-        own, of_lemma = self._levels.get(word), self._levels.get(lemma)
-        if own is not None and of_lemma is not None and upos in _VERB_TAGS:
+        if upos == "VERB" and lemma == word and word != written and word.endswith(("ed", "ing")):
+            # A parser tends to leave a word with a capital as its own lemma.
+            lemma = next((stem for stem in uninflected(word) if stem in self.levels), lemma)
+        if upos == "VERB" and lemma in self.verb_levels:
+            return self.verb_levels[lemma]
+        own, of_lemma = self.levels.get(word), self.levels.get(lemma)
+        if own is not None and of_lemma is not None and upos in _FOLLOW_THEIR_LEMMA:
             return min(own, of_lemma)  # the verb "means" is easier than the noun
-        level = own or of_lemma or self.listed_level(word) or self._stretched_level(word)
+        if of_lemma is not None and word.endswith(_ENDINGS_IN_ES):
+            of_lemma = min(of_lemma, self.levels.get(word[:-2], of_lemma))  # "fix", not "fixe"
+        level = own or of_lemma or self.listed_level(word) or self.colloquial_level(word)
         if level is not None:
             return level
         if upos == "INTJ":
@@ -148,21 +177,27 @@ class Lexicon:
             return RAREST_ABBREVIATION
         return self.derived_level(word) or self.compound_level(word) or unlisted_level(word)
 
-    def _stretched_level(self, word: str) -> float | None:
-        """Of "sooo", or of a sound such as "grrr"."""
+    def colloquial_level(self, word: str) -> float | None:
+        """Of "talkin" or "sooo", or of a sound such as "grrr"."""
+        if word.endswith("in") and len(word) > 5:
+            level = self.listed_level(word + "g")
+            return None if level is None else level + DERIVATION_STEP
         if not _STRETCHED.search(word):
             return None
         once, twice = _STRETCHED.sub(r"\1", word), _STRETCHED.sub(r"\1\1", word)
-        return min(self._levels.get(once, _EXCLAMATION), self._levels.get(twice, _EXCLAMATION))
+        return min(self.levels.get(once, _EXCLAMATION), self.levels.get(twice, _EXCLAMATION))
 
     def _part_is_name(self, written: str, upos: str) -> bool:
         word = written.lower()
         capital = written != word
-        if word in self._levels:
-            return capital and upos == "PROPN" and word in self._names
-        if word in self._names:
+        marked = capital and upos in _TAGS_OF_NAMES
+        if word in self.names:
+            return marked or self.listed_level(word) is None  # "Mr Banks", but "two banks"
+        if word in self.levels or not capital or _is_abbreviation(written):
+            return False
+        if marked and word.removesuffix("s") in self.names:
             return True
-        return capital and not _is_abbreviation(written) and not self.is_ordinary_word(word)
+        return not self.is_ordinary_word(word)
 
 
 def _is_abbreviation(written: str) -> bool:
@@ -193,4 +228,5 @@ def _lexicon() -> Lexicon:
     levels: dict[str, float] = {}
     for level, words in table["levels"].items():
         levels.update(dict.fromkeys(words.split(), float(level)))
-    return Lexicon(levels, set(table["names"].split()), set(table["word_endings"].split()))
+    names, endings = set(table["names"].split()), set(table["word_endings"].split())
+    return Lexicon(levels, names, endings, table["verb_levels"])

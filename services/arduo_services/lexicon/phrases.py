@@ -145,7 +145,7 @@ def _in_a_row(
     sentence: _Sentence, at: int, items: tuple[str, ...], varies: bool
 ) -> tuple[int, ...]:
     """The words that spell `items` from `at` on, or none. `at` is known to be the first."""
-    words = (at,)
+    words: tuple[int, ...] = (at,)
     for number, item in enumerate(items[1:], 1):
         if item == _OBJECT:
             continue

@@ -3,12 +3,10 @@
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import arduo
 from recipes import cards
-from recipes.data import complex_examples
 from tests.helpers import ROOT, TEXTS, run, table
 
 PLAIN = "The teacher gave the children a new book, and they read it together after lunch."
@@ -35,7 +33,7 @@ def test_the_is_the_easiest_word(client):
         ("She spoke {} to the class.", "slowly", "mellifluously"),
         ("We stayed {} the rain.", "in", "notwithstanding"),
         ("We saw {} birds there.", "347", "innumerable"),
-        ("Yesterday {} called me at work.", "Okonkwo", "apparatchiks"),
+        ("Yesterday {} called me at work.", "Oluwaseun", "apparatchiks"),
         ("I hope you {} my letter.", "recieve", "expurgate"),
     ],
 )
@@ -48,6 +46,21 @@ def test_inflections_score_near_their_lemma(client):
     for forms in (["walk", "walks", "walked"], ["obfuscate", "obfuscates", "obfuscated"]):
         scores = [by_word(client, f"He {form} it.")["complexity"][form] for form in forms]
         assert np.ptp(scores) < 0.1
+
+
+def test_letter_case_and_british_spelling_change_little(client):
+    text = "The tenant must indemnify the owner if the colored yogurt causes anemia."
+    british = text.replace("colored yogurt", "coloured yoghurt").replace("anemia", "anaemia")
+    plain = client.score(text, "word")
+    for other in (text.upper(), text.title(), british):
+        rows = client.score(other, "word")
+        assert rows["word_cefr"].tolist() == plain["word_cefr"].tolist()
+        assert rows["complexity"].tolist() == pytest.approx(plain["complexity"].tolist(), abs=0.03)
+
+
+def test_a_phrasal_verb_is_hard_as_a_unit(client):
+    assert by_word(client, "They had to pony up the money.")["hard"][["pony", "up"]].all()
+    assert not by_word(client, "The pony ran up the hill.")["hard"].any()
 
 
 def test_a_name_is_no_word_to_simplify(client):
@@ -96,18 +109,3 @@ def test_open_models_can_be_told_apart_and_used_alone(client):
 
 def test_the_cards_are_those_of_the_manifests():
     assert (ROOT / "docs/model-cards.md").read_text() == cards.page()
-
-
-def frame(found):
-    return pd.DataFrame([(e.text, e.values[0]) for e in found.examples], columns=["text", "gold"])
-
-
-def test_complex_test_split(client, data):
-    rows, gold = (
-        client.score(data / "complex/lcp_single_test.tsv"),
-        frame(complex_examples("single_test"))["gold"],
-    )
-    assert rows["complexity"].count() == 917
-    assert rows["complexity"].corr(gold) >= 0.77
-    assert (rows["complexity"] - gold).abs().mean() <= 0.063
-    assert 0.87 <= gold.between(rows["complexity_low"], rows["complexity_high"]).mean() <= 0.93

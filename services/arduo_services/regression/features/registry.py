@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arduo_api.v1 import profile_pb2
-from arduo_services.regression.features import familiarity, grammar, lexical, surface, vocabulary
+from arduo_services.regression.features import (
+    familiarity,
+    grammar,
+    levels,
+    lexical,
+    surface,
+    vocabulary,
+)
 from arduo_services.regression.features.feature import Feature
 
 
@@ -23,6 +30,7 @@ BLOCKS = {
     "grammar": FeatureBlock("An English text's constructions and shape", False, grammar.FEATURES),
     "lexical": FeatureBlock("The word study's 23 features of a target", True, lexical.FEATURES),
     "familiarity": FeatureBlock("How familiar a target is", True, familiarity.FEATURES),
+    "levels": FeatureBlock("A target's level, and whether it is a name", True, levels.FEATURES),
 }
 PROFILE_BLOCKS = {
     "profile": profile_pb2.FEATURE_GROUP_PROFILING_UD,

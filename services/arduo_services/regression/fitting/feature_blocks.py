@@ -25,7 +25,7 @@ TABLES = ("length", *PROFILE_BLOCKS, *BLOCKS)
 VECTORS = {"word": "target", "sentence": "sentence", "cls": "cls"}
 _OF_WORDS_ONLY = ("word", *(name for name, block in BLOCKS.items() if block.of_words))
 _OF_TEXTS_ONLY = tuple(name for name, block in BLOCKS.items() if not block.of_words)
-_OF_WORDS = ("length", "familiarity", "lexical", "word", "sentence")
+_OF_WORDS = ("length", "familiarity", "levels", "lexical", "word", "sentence")
 _OF_TEXTS = ("length", "profile", "readability", "surface", "sentence")
 _BIN_WIDTHS = {"word": 2, "sentence": 5, "document": 50}
 

@@ -11,16 +11,15 @@ from arduo_api.v1.embedding_pb2 import TuneEncoderRequest
 from arduo_services.regression.features.graph_inputs import GraphInputs
 from arduo_services.regression.features.source import Vector
 from arduo_services.regression.features.upstream import EncoderRef, Upstream
-from arduo_services.regression.fitting.conformal import margin
 from arduo_services.regression.fitting.fitter import head_of
 from arduo_services.regression.fitting.train import (
     check_label_names,
+    measured_label,
     predictor_graph,
     store_predictor,
 )
 from arduo_services.regression.inputs.dataset import read_dataset
 from arduo_services.regression.progress import finished
-from arduo_services.regression.scoring.predictor import Label
 from arduo_services.runtime.store import Store
 
 
@@ -50,15 +49,7 @@ def fine_tune(
     encoder = EncoderRef(tuned.encoder.name, tuned.encoder.fingerprint, "fp32")
     vector, dev = Vector("target" if targeted else "cls", encoder), np.array(tuned.dev_rows, int)
     vectors = data.source.part(dev.tolist()).vectors(data.level, vector).values
-    labels = [
-        Label(
-            name,
-            "",
-            higher_is_harder=name not in data.higher_is_easier,
-            margin=margin(data.values[dev, column], head[column].predict(vectors)),
-        )
-        for column, name in enumerate(data.labels)
-    ]
+    labels = [measured_label(data, n, dev, own.predict(vectors)) for n, own in enumerate(head)]
     about = {
         "description": f"{request.options.encoder}, fine-tuned on {len(data.examples):,} examples",
         "metrics": {

@@ -1,6 +1,7 @@
 """`Train`: fits a predictor, measures it on rows that it has not seen, and stores it."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from arduo_services.regression.fitting.feature_blocks import Design
 from arduo_services.regression.fitting.fitter import Trainer, Tuned, check_method
 from arduo_services.regression.fitting.layout import Fitted, Indices, Values
 from arduo_services.regression.fitting.measures import fold_numbers, measures
+from arduo_services.regression.fitting.threshold import hard_from
 from arduo_services.regression.inputs.dataset import Dataset, read_dataset
 from arduo_services.regression.progress import relayed
 from arduo_services.regression.scoring.predictor import (
@@ -86,16 +88,13 @@ def _trained(
 
     held = np.flatnonzero(np.isfinite(predicted[:, 0]))
     labels = [
-        Label(
-            name,
-            "",
+        replace(
+            measured_label(data, n, held, predicted[held, n]),
             minimum=float(model.lows[n]) if np.isfinite(model.lows[n]) else None,
             maximum=float(model.highs[n]) if np.isfinite(model.highs[n]) else None,
-            higher_is_harder=name not in data.higher_is_easier,
             document="sum" if data.additive else "mean",
-            margin=margin(data.values[held, n], predicted[held, n]),
         )
-        for n, name in enumerate(data.labels)
+        for n in range(len(data.labels))
     ]
     about: dict[str, Any] = {
         "description": f"{candidate}, fitted to {len(rows):,} examples",
@@ -119,6 +118,19 @@ def _trained(
     _check_graph(graph, inputs, design, model.fitted, data)
     call.check()
     return store_predictor(store, request, data, labels, inputs, graph, about, base), data.notes
+
+
+def measured_label(data: Dataset, column: int, held: Indices, predicted: Values) -> Label:
+    """With the interval and the threshold that its scores on the `held` out examples give."""
+    name, gold = data.labels[column], data.values[held, column]
+    higher_is_harder = name not in data.higher_is_easier
+    return Label(
+        name,
+        "",
+        higher_is_harder=higher_is_harder,
+        hard_from=hard_from(gold, predicted, higher_is_harder) if data.level == "word" else None,
+        margin=margin(gold, predicted),
+    )
 
 
 def predictor_graph(
