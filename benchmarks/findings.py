@@ -1,7 +1,7 @@
 """The figures of docs/findings.md. It needs `ARDUO_DATA`.
 
 `sample` prints findings to judge, `suggestions` scores them on BenchLS, and `speed` compares the
-CPU time of checking with that of scoring. Each uses the half of its data that was not tuned on.
+CPU time of checking with that of scoring. Each uses the part of its data that was not tuned on.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import lzma
 import random
 import time
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from arduo.options import Setup
 from arduo.wiring import Services
@@ -21,21 +21,31 @@ from arduo_api.v1 import regression_pb2 as pb
 from recipes.data import data
 
 SAMPLE = 50
-_CHARACTERS_A_SOURCE = 500_000
+_CHARACTERS_A_SOURCE = 1_000_000
+_TUNING_CHARACTERS = 110_000
 _LONGEST_DOCUMENT = 20_000
 _CONTEXT = 60
 
 
 def prose(tuning: bool, characters: int = _CHARACTERS_A_SOURCE) -> list[str]:
-    """Whole documents, about as much from each source."""
+    """Whole documents, up to so many characters from each source.
+
+    The rules were tuned on those whose id has an odd checksum, and on the first of the others.
+    """
     with lzma.open(data("prose", "open-prose.jsonl.xz"), "rt", encoding="utf-8") as lines:
         documents = list(map(json.loads, lines))
     random.Random(0).shuffle(documents)
-    texts, taken = [], defaultdict[str, int](int)
+    texts = []
+    taken, passed = Counter[str](), Counter[str]()
     for document in documents:
-        is_tuning = zlib.crc32(document["id"].encode()) % 2 == 0
         text, source = document["text"], document["source"]
-        if is_tuning == tuning and taken[source] < characters and len(text) <= _LONGEST_DOCUMENT:
+        if len(text) > _LONGEST_DOCUMENT:
+            continue
+        is_tuning = zlib.crc32(document["id"].encode()) % 2 == 1
+        if not is_tuning and passed[source] < _TUNING_CHARACTERS:
+            passed[source] += len(text)
+            is_tuning = True
+        if is_tuning == tuning and taken[source] < characters:
             taken[source] += len(text)
             texts.append(text)
     return texts
@@ -126,7 +136,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (sample, suggestions, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--tuning", action="store_true", help="use the other half")
+    parser.add_argument("--tuning", action="store_true", help="use the other part")
     arguments = parser.parse_args()
     parts[arguments.part](Services(Setup()).regression, arguments.tuning)
 

@@ -10,13 +10,15 @@ from arduo_services.regression.advice.rule import Finding, Rule
 
 _ABBREVIATION = re.compile(r"[A-Z]{2,6}s?")
 _ROMAN_NUMERAL = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})")
+_NAMED = ("gene", "genes", "protein", "label", "records", "brand", "channel")
+"""An abbreviation before one of these is its name."""
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _FAMILIAR = frozenset(
     """
-    abc ac ad ai aids am api atm bbc bc bce cbs cd ce ceo cia cnn covid cpu csv ct diy dj dna
-    dvd edt espn est et eu faq fbi fifa gb gmt gps hbo hiv hp html http https ibm id ip iq kb la
-    llc mb mri mtv nasa nato nba nbc nfl nyc ok pc pdf pdt pin pm ps pst readme rna rsvp
-    sim sms suv tv ufo uk un unesco unicef url us usa usb usd ussr utc vip wwi wwii
+    abc ac ad ai aids am api atm bbc bc bce cbs cd ce ceo cia cnn covid cpu csv ct diy dj dna dvd
+    edt espn est et eu faq fbi fifa gb gmt gps hbo hiv hp html http https ibm id ip iq kb la llc mb
+    mri mtv nasa nato nba nbc nfl nyc ok pc pdf pdt pin pm ps pst readme rna rsvp sim sms suv tnt tv
+    ufo uk un unesco unicef url us usa usb usd ussr utc vip wwi wwii
     """.split()
 )
 """Better known than the words that they stand for."""
@@ -63,6 +65,11 @@ def _is_label(text: ParsedText, word: int) -> bool:
         or _CALL_SIGN.fullmatch(text.written(word))
     ):
         return True
+    after = text.form_at(word, 1)
+    if after in _NAMED or (after[:1].isdigit() and text.touches_next(word)):
+        return True
+    if "-" in (text.form_at(word, -1), after) and text.form_at(word, 2) != "based":
+        return True
     for other in (word - 1, word + 1):
         if other in sentence:
             written = text.written(other)
@@ -70,7 +77,7 @@ def _is_label(text: ParsedText, word: int) -> bool:
                 return True
             if text.upos[other] == "PROPN" and text.upos[word] == "PROPN":
                 return True
-    return text.is_hyphenated(word) and not text.written(min(word + 2, sentence[-1])).islower()
+    return False
 
 
 RULE = Rule(

@@ -25,11 +25,12 @@ def find(text: ParsedText) -> Iterator[Finding]:
         gap = int(text.positions[verb] - text.positions[name]) - 1
         if gap <= limit or not _is_sure(text, subject, verb):
             continue
+        last = verb + 1 if text.form_at(verb, 1) in ("not", "n't") else verb
         message = (
             f"{gap} words part the subject {text.quoted(subject, name)} from its verb "
-            f"{text.quoted(verb)}. Bring them together, and move what lies between."
+            f"{text.quoted(verb, last)}. Bring them together, and move what lies between."
         )
-        yield Finding(subject, verb, "subject far from its verb", message, min(gap / limit, 2))
+        yield Finding(subject, last, "subject far from its verb", message, min(gap / limit, 2))
 
 
 def _finite_verb(text: ParsedText, subject: int) -> int | None:

@@ -61,6 +61,8 @@ def _after_empty_verb(text: ParsedText, noun: int, action: _Action) -> Finding |
         return None
     if text.children(noun, "compound", "nmod:poss") or abs(verb - noun) > 8:
         return None
+    if "," in text.forms[verb:noun] or text.form_at(verb, 1) == "possible":
+        return None
     if text.children(verb, "xcomp") or (relation == "obj" and _is_thing(text, noun, action)):
         return None
     if relation != "obj":

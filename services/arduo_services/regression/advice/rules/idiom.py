@@ -13,13 +13,18 @@ _MOST_WEIGHT = 2.5
 _OFTEN_LITERAL = frozenset(
     "cough up, chew up, dust off, smooth out, toss out, swallow up, square one, under one's nose, "
     "look upon, lay aside, act upon, lop off, weigh down, creep in, push on, pull together, "
-    "all but, by way of".split(", ")
+    "all but, by way of, strike out".split(", ")
 )
 _LITERAL_UNLESS_AFTER_BE = frozenset(
     "on the fence, over the top, over the moon, on the horizon, on the table, on the ball, "
     "in the bag, on the rocks, up in the air, under the table, in hot water, on the line, "
     "in the red, in the dark, at sea, on the house, over the hill, on ice".split(", ")
 )
+_MOVEMENTS = frozenset(
+    "break burst come dip dive drop fall fly get go jump land launch lean look plunge run sail sink "
+    "sit slip stand step walk".split()
+)
+_DIRECTIONS = ("across", "around", "at", "in", "into", "on", "over", "through", "under")
 _NO_DROP_IN = re.compile(r"_|one's|oneself|\|not |,")
 """In "phrase|meaning": a slot, a negative that would need "do", or a choice of meanings."""
 
@@ -47,6 +52,11 @@ def hard_phrases(text: ParsedText) -> Iterator[PhraseMatch]:
 def _may_be_literal(text: ParsedText, match: PhraseMatch) -> bool:
     first, phrase = match.words[0], match.phrase
     if phrase.text in _OFTEN_LITERAL:
+        return True
+    if text.form_at(match.words[-1], 1) == "of" and text.upos[first] == "VERB":
+        return True  # "take hold of"
+    is_movement = text.lemmas[first] in _MOVEMENTS and text.forms[match.words[-1]] in _DIRECTIONS
+    if is_movement and phrase.kind in ("preposition", "verb"):
         return True
     if phrase.kind in ("idiom", "fixed"):
         return phrase.text in _LITERAL_UNLESS_AFTER_BE and text.lemmas[first - 1] != "be"

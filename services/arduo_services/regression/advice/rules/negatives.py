@@ -15,7 +15,7 @@ _ADJECTIVES = frozenset(
     inappropriate incapable incompatible inconceivable inconsiderable inconsistent incorrect
     ineffective ineligible infrequent infrequently insignificant insufficient invalid irrelevant
     unable unacceptable unattractive unavailable unaware uncommon unfamiliar unfriendly
-    unhelpful unimportant unjustified unknown unlawful unlike unlikely unmindful unnecessary
+    unhelpful unimportant unjustified unknown unlawful unlikely unmindful unnecessary
     unpleasant unreasonable unreasonably unrelated untrue unusual unwelcome unwilling
     """.split()
 )
@@ -23,18 +23,6 @@ _NOT_NEGATING = frozenset(
     "not only, not just, not merely, or not, no matter, no doubt, no one's, not to mention, "
     "no more, no less, no later, no ., nothing but, if not, not limited, without limitation, "
     "without limiting, why not, than no, for nothing, of no".split(", ")
-)
-_LINKS = (
-    "ccomp",
-    "xcomp",
-    "acl:relcl",
-    "acl",
-    "csubj",
-    "obl",
-    "obj",
-    "nsubj",
-    "nsubj:pass",
-    "nmod",
 )
 _BREAKS = frozenset({";", ":", '"', "—", "--", "(", "but", "and", "because", "so"})
 _FARTHEST = 16
@@ -83,19 +71,31 @@ def _interact(text: ParsedText, one: int, other: int, is_demanding: bool) -> boo
         return False
     if text.forms[one] == text.forms[other] == "never":
         return False
-    if "unless" in (text.forms[one], text.forms[other]):
+    if text.forms[one] == "unless" or text.forms[other] in ("unless", "except"):
         return True
     if "," in between or "or" in between or "nor" in between:
         return False
+    if text.forms[one] == "except" or text.forms[other] in ("no", "none"):
+        return False  # "no better than no treatment"
     outer, inner = _negated(text, one), _negated(text, other)
     for _ in range(3):
         if inner == outer:
             return True
-        is_condition = text.relations[inner] == "advcl" and "if" in text.child_forms(inner, "mark")
-        if text.relations[inner] not in _LINKS and not is_condition:
+        if not _is_in_scope_of_head(text, inner):
             return False
         inner = text.heads[inner]
     return False
+
+
+def _is_in_scope_of_head(text: ParsedText, word: int) -> bool:
+    """A clause counts only if it has an opening word. In speech, others just follow one another."""
+    relation = text.relations[word]
+    if relation == "advcl":
+        return "if" in text.child_forms(word, "mark")
+    if relation in ("ccomp", "acl:relcl", "csubj"):
+        first = text.extent(word)[0]
+        return text.upos[first] in ("SCONJ", "ADP") or text.tags[first] in ("WDT", "WP", "WRB")
+    return relation in ("xcomp", "obj", "nsubj", "nsubj:pass")
 
 
 def _negated(text: ParsedText, word: int) -> int:

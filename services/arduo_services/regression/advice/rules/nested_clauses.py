@@ -11,7 +11,7 @@ _DEEPEST = (1, 1, 2, 2, 3, 3)
 """The most clauses, one within another, below the main one, for readers from A1 to C2."""
 _SHORT_CLAUSE = 4
 """In words. A row of such clauses is still easy to follow."""
-_BREAKS = frozenset({";", ":", "—", "–", "--"})
+_BREAKS = frozenset({";", ":", "—", "–", "--", "("})
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
@@ -53,11 +53,17 @@ def _is_sure(text: ParsedText, clauses: list[int]) -> bool:
     innermost, outermost = clauses[0], clauses[-1]
     if not _BREAKS.isdisjoint(text.forms[text.extent(outermost)[0] : innermost]):
         return False
+    first = text.extent(outermost)[0]
+    has_opener = text.upos[first] in ("SCONJ", "ADP") or text.tags[first].startswith("W")
+    if not has_opener and text.relations[outermost] != "acl:relcl":
+        return False
     path = takewhile(lambda word: word != outermost, _ancestors(text, innermost))
     if any(text.relations[word] in ("conj", "appos", "parataxis") for word in path):
         return False
     for clause, outer in pairwise(clauses):
         first = text.extent(clause)[0]
+        if "CCONJ" in text.upos[outer:first] or text.forms[first] == "as":
+            return False
         if text.lemmas[clause] == text.lemmas[outer] and "," in text.forms[outer:clause]:
             return False
         if text.form_at(first, -1) == "," and text.forms[first] not in ("which", "who", "whose"):

@@ -8,7 +8,7 @@ from arduo_services.regression.advice.rule import Finding, Rule
 
 _MOST_NOUNS = (2, 2, 3, 3, 3, 4)
 """For readers from A1 to C2."""
-_NAMED = ("disease", "disorder", "syndrome")
+_NAMED = ("disease", "disorder", "syndrome", "type")
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
@@ -27,12 +27,25 @@ def find(text: ParsedText) -> Iterator[Finding]:
         count = last - first + 1
         if text.lemmas[last] in _NAMED or is_term(text.lemmas[last]):
             continue  # a fixed name, which the writer cannot take apart
-        if count > limit and _is_plain_noun(text, last) and _has_verb(text, last):
-            message = (
-                f"{text.quoted(first, last)} is {count} nouns in a row. Start from "
-                f'{text.quoted(last)}, and link the others with words such as "of" and "for".'
-            )
-            yield Finding(first, last, f"{count} nouns in a row", message, 0.25 * count)
+        if count <= limit or not _is_sure(text, first, last):
+            continue
+        if first - 1 in text.children(first, "amod"):
+            first -= 1  # "open source software license agreements"
+        message = (
+            f"{text.quoted(first, last)} has {count} nouns in a row. Start from "
+            f'{text.quoted(last)}, and link the others with words such as "of" and "for".'
+        )
+        yield Finding(first, last, f"{count} nouns in a row", message, 0.25 * count)
+
+
+def _is_sure(text: ParsedText, first: int, last: int) -> bool:
+    """Not so after a number, as in "4 time champion", or where "-ing" may be a verb."""
+    before = text.form_at(first, -1)
+    if before == "-" or (text.upos[first - 1] == "NUM" and text.heads[first - 1] != last):
+        return False
+    if text.forms[first] in ("dollar", "time") or text.forms[last - 1].endswith("ing"):
+        return False
+    return _is_plain_noun(text, last) and _has_verb(text, last)
 
 
 def _modifies(text: ParsedText, word: int, last: int) -> bool:

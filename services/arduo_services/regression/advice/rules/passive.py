@@ -8,13 +8,14 @@ from arduo_services.regression.advice.rule import Finding, Rule
 _STATES = frozenset(
     """
     accompanied accustomed acquainted affected allowed amazed amused annoyed ashamed associated
-    attached based bored born bound bounded called caused characterised characterized closed committed
-    complicated composed comprised concerned confused connected convinced covered crowded dedicated
-    delighted determined devoted diagnosed disappointed divorced done dressed embarrassed engaged entitled
-    equipped excited exhausted fascinated filled finished followed frightened gone impressed
-    inclined intended interested involved joined killed known limited linked located lost married meant
-    named obliged pleased preceded prepared puzzled related satisfied scared seated separated shocked situated
-    startled stuck suited supposed surprised surrounded terrified tired troubled upset worried
+    attached based bored born bound bounded called caused characterised characterized closed
+    committed complicated composed comprised concerned confused connected convinced covered crowded
+    dedicated deemed delighted determined devoted diagnosed disappointed divorced done dressed
+    embarrassed engaged entitled equipped excited exhausted fascinated filled finished followed
+    frightened gone impressed inclined intended interested involved joined killed known limited
+    linked located lost married meant named needed obliged pleased preceded prepared puzzled
+    referred related satisfied scared scattered seated separated shocked situated startled stuck
+    suited supposed surprised surrounded terrified tired troubled upset worried
     """.split()
 )
 """Participles that mostly describe a state, or whose active is no plainer."""
@@ -28,7 +29,6 @@ def find(text: ParsedText) -> Iterator[Finding]:
     nodes = text.nodes
     is_passive = nodes.governs(nodes.deprels.isin("aux:pass")) & nodes.xpos.isin("VBN")
     is_passive &= ~nodes.forms.where(_STATES.__contains__) & text.is_finite
-    has_several = nodes.in_sentence_with(nodes.running_count(is_passive) > 2)
     for verb in places(is_passive & text.is_demanding):
         auxiliary = text.children(verb, "aux:pass")[-1]
         if not 0 < verb - auxiliary <= 3:
@@ -36,14 +36,16 @@ def find(text: ParsedText) -> Iterator[Finding]:
         first = min(child for child in text.children(verb, "aux", "aux:pass") if verb - child <= 5)
         if text.touches_next(first - 1) and text.levels[first - 1]:
             first -= 1  # "it's"
+        if "PUNCT" in text.upos[first:verb]:
+            continue
         last = verb + 1 if verb + 1 in text.children(verb, "compound:prt") else verb
-        advice = _advice(text, verb, has_several[verb])
+        advice = _advice(text, verb)
         if advice:
             quoted = text.quoted(first, last)
             yield Finding(first, last, f"passive {quoted}", f"{quoted} is passive. {advice}", 0.6)
 
 
-def _advice(text: ParsedText, verb: int, is_one_of_several: bool) -> str:
+def _advice(text: ParsedText, verb: int) -> str:
     """Empty for a passive that does no harm."""
     agent = _agent(text, verb)
     if agent is not None:
@@ -59,7 +61,7 @@ def _advice(text: ParsedText, verb: int, is_one_of_several: bool) -> str:
         return "Say who has to do it."
     if "it" in text.child_forms(verb, "expl", "nsubj:pass") and text.form_at(verb, 1) == "that":
         return "Say who says or thinks so."
-    if text.reader.level <= _HIGHEST_READER_OF_ANY or is_one_of_several:
+    if text.reader.level <= _HIGHEST_READER_OF_ANY:
         return "Say who does it."
     return ""
 

@@ -62,7 +62,8 @@ def _stands_at(text: ParsedText, first: int, phrase: _Phrase) -> bool:
     last = first + len(phrase.words) - 1
     if last not in text.sentence_of(first) or text.forms[first + 1 : last + 1] != phrase.words[1:]:
         return False
-    if text.is_hyphenated(first) or text.is_hyphenated(last):
+    is_contracted = text.forms[first].startswith("'")
+    if is_contracted or text.is_hyphenated(first) or text.is_hyphenated(last):
         return False
     if text.is_known[first : last + 1].all() or text.written(last).istitle():
         return False
