@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from arduo.options import Setup
@@ -123,6 +125,26 @@ def test_an_explanation_counts_in_its_own_document_however_far_away(service):
     use, explanation = "Write to the DWP today. ", "It is the Department for Work and Pensions."
     reply = checked(service, use + filler + explanation, use)
     assert [(found.input, found.text) for found in reply.findings] == [(1, "DWP")]
+
+
+def test_findings_on_jumbled_text_are_in_place_and_do_not_depend_on_the_batch(service):
+    generator = random.Random(0)
+    examples = [text for rule in RULES for text in [*rule.reports, *rule.passes]]
+    words = [*" ".join([LEGAL, *examples]).split(), *"( ) ; - — isn't it's 🦉 é \n".split(" ")]
+    texts = []
+    for _ in range(80):
+        starts = generator.choices(range(len(words)), k=generator.randint(1, 9))
+        texts.append(" ".join(w for at in starts for w in words[at : at + generator.randint(1, 9)]))
+    together = checked(service, *texts, reader="A1").findings
+    assert len({found.rule for found in together}) > 8
+    for found in together:
+        assert texts[found.input][found.span.start : found.span.end] == found.text
+        assert "\n" not in found.message
+        assert found.weight > 0
+    for found in together:
+        found.input = len(texts) - 1 - found.input
+    backwards = checked(service, *reversed(texts), reader="A1").findings
+    assert sorted(together, key=lambda found: found.input) == list(backwards)
 
 
 def test_code_gets_no_finding(service):

@@ -60,7 +60,7 @@ def _is_glossed(text: ParsedText, word: int) -> bool:
 def _is_spelt_out(text: ParsedText, word: int, term: str) -> bool:
     others = [
         text.forms[other]
-        for other in text.sentence_of(word)
+        for other in text.around(word)
         if other != word and text.forms[other] not in _LINKING_WORDS
     ]
     return term in "".join(form[:1] for form in others)
@@ -70,7 +70,7 @@ def _initials_of_names(text: ParsedText) -> Iterator[tuple[int, str]]:
     """ "Food and Drug Administration" explains "FDA", wherever it stands."""
     initials, previous = "", -1
     for word in places(text.batch.trees.forms.where(str.istitle)):
-        is_near = previous >= 0 and word - previous <= 3
+        is_near = previous in text.sentence_of(word) and word - previous <= 3
         is_linked = is_near and _LINKING_WORDS.issuperset(text.forms[previous + 1 : word])
         initials = (initials if is_linked else "") + text.forms[word][0]
         initials, previous = initials[-_LONGEST_ABBREVIATION:], word

@@ -7,6 +7,7 @@ and methods here. A word is named by its place among the syntactic words of the 
 import numpy as np
 
 from arduo_api.arrays import Indices, Mask, Numbers, boundaries, lazy
+from arduo_api.limits import MAX_SENTENCE_WORDS
 from arduo_services.lexicon.spelling import LONGEST_WORD
 from arduo_services.regression.advice.reader import Reader
 from arduo_services.regression.features.constructions import FINITE_TAGS, SUBJECTS
@@ -18,6 +19,7 @@ LONGEST_SENTENCE = (12, 17, 24, 30, 40, 50)
 """In words, for readers from A1 to C2."""
 AUXILIARIES = ("aux", "aux:pass", "cop")
 
+_REACH = 40
 _LONGEST_QUOTE = 2 * LONGEST_WORD
 
 
@@ -27,8 +29,9 @@ class ParsedText:
         self.nodes: Nodes = batch.once(Nodes)
         self.word_nodes: Indices = batch.tokens.first_words[batch.word_tokens]
         """The syntactic word that each of the batch's words starts with."""
-        self.forms, self.lemmas = self.nodes.forms.tolist(), self.nodes.lemmas.tolist()
-        """In lower case."""
+        self.forms: list[str] = self.nodes.forms.tolist()
+        """In lower case, as are the lemmas."""
+        self.lemmas: list[str] = self.nodes.lemmas.tolist()
         self.upos, self.tags = self.nodes.upos.tolist(), self.nodes.xpos.tolist()
         self.relations: list[str] = self.nodes.deprels.tolist()
         self.heads: list[int] = self.nodes.heads.tolist()
@@ -82,8 +85,10 @@ class ParsedText:
 
     @lazy
     def is_finite(self) -> Mask:
-        """It heads a clause that has a tense."""
-        finite = self.nodes.xpos.isin(*FINITE_TAGS)
+        """It heads a clause that has a tense. Trees longer than any parser's are not looked into."""
+        trees = self.batch.trees
+        is_usual = (trees.sizes <= 2 * MAX_SENTENCE_WORDS)[trees.by_sentence.owners]
+        finite: Mask = self.nodes.xpos.isin(*FINITE_TAGS) & is_usual
         return finite | self.nodes.governs(finite & self.nodes.deprels.isin(*AUXILIARIES))
 
     @lazy
@@ -114,6 +119,11 @@ class ParsedText:
     def sentence_of(self, word: int) -> range:
         sentence = self.sentences[word]
         return range(self._firsts[sentence], self._firsts[sentence + 1])
+
+    def around(self, word: int) -> range:
+        """Its sentence, or the nearer part of a very long one."""
+        sentence = self.sentence_of(word)
+        return range(max(sentence.start, word - _REACH), min(sentence.stop, word + _REACH))
 
     def form_at(self, word: int, offset: int) -> str:
         """Of a neighbour. Empty beyond the sentence."""

@@ -131,7 +131,7 @@ def _likeliest(text: ParsedText, word: int, found: Sequence[Sense]) -> Sense:
         return found[0]
     weights = {
         text.lemmas[other]: 1.0 if abs(other - word) <= 6 else 0.5
-        for other in text.sentence_of(word)
+        for other in text.around(word)
         if text.upos[other] not in _GRAMMAR_TAGS and other != word
     }
     for other in (text.heads[word], *text.children(word)):
@@ -189,4 +189,4 @@ def _level(form: str, lemma: str, upos: str) -> float:
     forms, lemmas = form.split(), lemma.split()
     lemmas = [""] * (len(forms) - len(lemmas)) + lemmas  # "more" has none
     levels = [word_level(*pair, upos) for pair in zip(forms, lemmas, strict=False)]
-    return max(*levels, phrase_level(lemma))
+    return max([*levels, phrase_level(lemma)])

@@ -110,9 +110,8 @@ class Scorer:
         return FeatureSource(self._upstream, batch, self._call)
 
     def _is_read(self, unit: SentenceUnit) -> bool:
-        needed = self._sentence_rows or self._document_rows or self._advisor.writer
-        needed = needed or not unit.targeted
-        return bool(needed) and not unit.sentence.HasField("error")
+        has_rows = self._sentence_rows or self._document_rows or self._advisor.writer is not None
+        return (has_rows or not unit.targeted) and not unit.sentence.HasField("error")
 
     def _step(self, units: Sequence[Unit]) -> Step:
         self._call.check()

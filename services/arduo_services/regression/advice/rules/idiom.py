@@ -59,7 +59,8 @@ def _may_be_literal(text: ParsedText, match: PhraseMatch) -> bool:
     if is_movement and phrase.kind in ("preposition", "verb"):
         return True
     if phrase.kind in ("idiom", "fixed"):
-        return phrase.text in _LITERAL_UNLESS_AFTER_BE and text.lemmas[first - 1] != "be"
+        follows_be = text.form_at(first, -1) and text.lemmas[first - 1] == "be"
+        return phrase.text in _LITERAL_UNLESS_AFTER_BE and not follows_be
     # A noun such as "opt-out", or a particle that opens a quotation.
     return text.is_hyphenated(first) or "PUNCT" in text.upos[first : match.words[-1]]
 

@@ -57,6 +57,8 @@ def _advice(text: ParsedText, words: range, length: int) -> str:
 def _cuts(text: ParsedText, words: range) -> Iterator[tuple[int, float]]:
     """Words that could open a sentence, each with how much rewriting that would take."""
     verbs = [word for word in words if text.tags[word] in FINITE_TAGS]
+    if not text.is_finite[words.start : words.stop].any():
+        return
     for word in words:
         is_between_verbs = len(verbs) > 1 and verbs[0] < word < verbs[-1]
         if is_between_verbs and text.forms[word - 1] == ";" and _opens_clause(text, word):
@@ -74,7 +76,7 @@ def _awkwardness(text: ParsedText, clause: int, first: int) -> float | None:
     has_subject = text.subject(clause) is not None
     if text.relations[clause] in ("conj", "parataxis"):
         is_main = text.heads[head] == head or text.relations[head] in ("parataxis", "conj")
-        is_joined = opener in ("and", "but", "so", "yet") and text.forms[first + 1] != "that"
+        is_joined = opener in ("and", "but", "so", "yet") and text.form_at(first, 1) != "that"
         is_set_off = before in _STOPS and has_subject and not text.tags[first].startswith("W")
         if not text.is_finite[clause] or not (is_joined or is_set_off):
             return None

@@ -41,7 +41,9 @@ def find(text: ParsedText) -> Iterator[Finding]:
 def _is_sure(text: ParsedText, first: int, last: int) -> bool:
     """Not so after a number, as in "4 time champion", or where "-ing" may be a verb."""
     before = text.form_at(first, -1)
-    if before == "-" or (text.upos[first - 1] == "NUM" and text.heads[first - 1] != last):
+    if before == "-" or (
+        before and text.upos[first - 1] == "NUM" and text.heads[first - 1] != last
+    ):
         return False
     if text.forms[first] in ("dollar", "time") or text.forms[last - 1].endswith("ing"):
         return False
