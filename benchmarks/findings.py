@@ -22,29 +22,27 @@ from recipes.data import data
 
 SAMPLE = 50
 _CHARACTERS_A_SOURCE = 1_000_000
-_TUNING_CHARACTERS = 110_000
-_LONGEST_DOCUMENT = 20_000
+_TUNED_CHARACTERS = (1_150_000, 500_000)
+_SHORT_DOCUMENT = 20_000
 _CONTEXT = 60
 
 
 def prose(tuning: bool, characters: int = _CHARACTERS_A_SOURCE) -> list[str]:
     """Whole documents, up to so many characters from each source.
 
-    The rules were tuned on those whose id has an odd checksum, and on the first of the others.
+    The rules were tuned on the first short documents of each source, in two halves by checksum.
     """
     with lzma.open(data("prose", "open-prose.jsonl.xz"), "rt", encoding="utf-8") as lines:
         documents = list(map(json.loads, lines))
     random.Random(0).shuffle(documents)
     texts = []
-    taken, passed = Counter[str](), Counter[str]()
+    taken, passed = Counter[str](), Counter[tuple[str, int]]()
     for document in documents:
         text, source = document["text"], document["source"]
-        if len(text) > _LONGEST_DOCUMENT:
-            continue
-        is_tuning = zlib.crc32(document["id"].encode()) % 2 == 1
-        if not is_tuning and passed[source] < _TUNING_CHARACTERS:
-            passed[source] += len(text)
-            is_tuning = True
+        half = zlib.crc32(document["id"].encode()) % 2
+        is_tuning = len(text) <= _SHORT_DOCUMENT and passed[source, half] < _TUNED_CHARACTERS[half]
+        if is_tuning:
+            passed[source, half] += len(text)
         if is_tuning == tuning and taken[source] < characters:
             taken[source] += len(text)
             texts.append(text)

@@ -54,6 +54,8 @@ def _is_glossed(text: ParsedText, word: int) -> bool:
     before, after = text.form_at(word, -1), text.form_at(word, 1)
     if before in ("(", "[") and after in (")", "]", ",", ";"):
         return True
+    if before in (";", ",", "or") and after == ")":
+        return True
     return after in ("(", "=") and text.form_at(word, 2).isalpha()
 
 

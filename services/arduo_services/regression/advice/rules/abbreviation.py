@@ -15,10 +15,11 @@ _NAMED = ("gene", "genes", "protein", "label", "records", "brand", "channel")
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _FAMILIAR = frozenset(
     """
-    abc ac ad ai aids am api atm bbc bc bce cbs cd ce ceo cia cnn covid cpu csv ct diy dj dna dvd
-    edt espn est et eu faq fbi fifa gb gmt gps hbo hiv hp html http https ibm id ip iq kb la llc mb
-    mri mtv nasa nato nba nbc nfl nyc ok pc pdf pdt pin pm ps pst readme rna rsvp sim sms suv tnt tv
-    ufo uk un unesco unicef url us usa usb usd ussr utc vip wwi wwii
+    abc ac ad ai aids am amc aol api atm bbc bc bce bmw cbs cd ce ceo cia cnn covid cpu csv ct diy
+    dj dna dvd edt eg espn est et eu faq fbi fifa fm gb gmt gps hbo hiv hp hsbc html http https ibm
+    id ie ip iq kb la llc mb mri mtv nasa nato nb nba nbc nfl npr nyc ok pbs pc pdf pdt pin pm po ps
+    pst readme rna rsvp sim sms suv tnt tv ufo uk un unesco unicef url us usa usb usd ussr utc vip
+    wwi wwii
     """.split()
 )
 """Better known than the words that they stand for."""
@@ -47,10 +48,10 @@ def is_abbreviation(form: str) -> bool:
 
 def _is_word(term: str) -> bool:
     """Then it is in capitals for stress, or is a name."""
-    if len(term) > 4 and re.search(r"[aeiou].*[aeiouy]", term) and zipf(term) > 3:
+    if len(term) > 4 and re.search(r"[aeiouy]", term) and zipf(term) > 3:
         return True
     if len(term) > 2 and is_ordinary_word(term) and re.search(r"[aeiouy]", term):
-        return zipf(term) >= (_COMMON_ZIPF - 0.5 if len(term) == 3 else 2.5)
+        return zipf(term) >= (_COMMON_ZIPF - 0.5 if len(term) == 3 else 2)
     return zipf(term) >= _COMMON_ZIPF + 0.5
 
 

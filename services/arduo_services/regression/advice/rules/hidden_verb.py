@@ -96,7 +96,7 @@ def _before_of(text: ParsedText, noun: int, action: _Action) -> Finding | None:
         return None
     first = noun - 1 if text.form_at(noun, -1) == "the" else noun
     opens = text.form_at(first, -1) == "" and text.relations[noun].startswith("nsubj")
-    if action.empty_verbs and (opens or first == noun):
+    if action.empty_verbs and (opens or first == noun or text.form_at(first, -1) == "without"):
         return None  # such a noun often names the result, as "analysis" does
     if not opens and text.form_at(first, -1) not in _BEFORE_A_GERUND:
         return None

@@ -13,18 +13,24 @@ _MOST_WEIGHT = 2.5
 _OFTEN_LITERAL = frozenset(
     "cough up, chew up, dust off, smooth out, toss out, swallow up, square one, under one's nose, "
     "look upon, lay aside, act upon, lop off, weigh down, creep in, push on, pull together, "
-    "all but, by way of, strike out".split(", ")
+    "all but, by way of, take the helm".split(", ")
 )
 _LITERAL_UNLESS_AFTER_BE = frozenset(
     "on the fence, over the top, over the moon, on the horizon, on the table, on the ball, "
     "in the bag, on the rocks, up in the air, under the table, in hot water, on the line, "
     "in the red, in the dark, at sea, on the house, over the hill, on ice".split(", ")
 )
-_MOVEMENTS = frozenset(
-    "break burst come dip dive drop fall fly get go jump land launch lean look plunge run sail sink "
-    "sit slip stand step walk".split()
+_RARE_SENSE = 4.5
+_PHYSICAL_VERBS = frozenset(
+    """
+    bear beat blow break bring burn burst carry cast catch come creep cut dig dip dive drag draw drive
+    drop fall fly get go hang hold jump knock land launch lay lean lie look mark move pass pick
+    plunge press pull push put reach ride rise roll run sail seize set shake shoot sink sit slip
+    spring stand step stick strike sweep take tear throw tie turn walk wash
+    """.split()
 )
-_DIRECTIONS = ("across", "around", "at", "in", "into", "on", "over", "through", "under")
+"""A rare phrasal verb with one of these is more often just its words: "the cat sprang up"."""
+_PLACES = ("at", "in", "into", "on", "over", "upon")
 _NO_DROP_IN = re.compile(r"_|one's|oneself|\|not |,")
 """In "phrase|meaning": a slot, a negative that would need "do", or a choice of meanings."""
 
@@ -55,12 +61,14 @@ def _may_be_literal(text: ParsedText, match: PhraseMatch) -> bool:
         return True
     if text.form_at(match.words[-1], 1) == "of" and text.upos[first] == "VERB":
         return True  # "take hold of"
-    is_movement = text.lemmas[first] in _MOVEMENTS and text.forms[match.words[-1]] in _DIRECTIONS
-    if is_movement and phrase.kind in ("preposition", "verb"):
-        return True
+    if text.written(match.words[-1]).istitle():
+        return True  # "Black Sheep"
     if phrase.kind in ("idiom", "fixed"):
         follows_be = text.form_at(first, -1) and text.lemmas[first - 1] == "be"
         return phrase.text in _LITERAL_UNLESS_AFTER_BE and not follows_be
+    is_rare_sense = phrase.level >= _RARE_SENSE and text.lemmas[first] in _PHYSICAL_VERBS
+    if is_rare_sense and (len(match.words) == 2 or text.forms[match.words[-1]] in _PLACES):
+        return True
     # A noun such as "opt-out", or a particle that opens a quotation.
     return text.is_hyphenated(first) or "PUNCT" in text.upos[first : match.words[-1]]
 

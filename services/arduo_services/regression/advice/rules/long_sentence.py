@@ -9,6 +9,7 @@ from arduo_services.regression.features.constructions import FINITE_TAGS, SUBJEC
 _SHORTEST_PART = 5
 _LONG_LIST = 4
 _CLAUSES = ("conj", "parataxis", "advcl", "acl", "acl:relcl", "advcl:relcl")
+_DEPENDENT = ("that", "which", "who", "how", "what", "whether", "why")
 _STOPS = (";", ":", "—", "--")
 _REASONS = ("because", "although", "though", "whereas", "while", "so")
 _LINKS = (*_REASONS, "since", "as", "which", "who", "where", "when")
@@ -48,10 +49,18 @@ def _advice(text: ParsedText, words: range, length: int) -> str:
         return f"Start a new one at {_opening(text, min(cuts)[1])}."
     if sum(text.is_counted[word] for word in in_brackets) >= length / 4:
         return "Move what is in brackets to a sentence of its own."
-    for word in words:
-        if len(text.children(word, "conj")) >= _LONG_LIST - 1:
-            return "Set out its items as a list."
+    if any(_opens_long_list(text, word, len(words)) for word in words):
+        return "Set out its items as a list."
     return "Give each of its ideas a sentence."
+
+
+def _opens_long_list(text: ParsedText, word: int, sentence_size: int) -> bool:
+    others = text.children(word, "conj")
+    if len(others) < _LONG_LIST - 1:
+        return False
+    listed = text.forms[word : others[-1]]
+    is_parted = listed.count(",") + listed.count(";") >= len(others) - 1
+    return is_parted and len(listed) >= sentence_size / 3
 
 
 def _cuts(text: ParsedText, words: range) -> Iterator[tuple[int, float]]:
@@ -76,8 +85,12 @@ def _awkwardness(text: ParsedText, clause: int, first: int) -> float | None:
     has_subject = text.subject(clause) is not None
     if text.relations[clause] in ("conj", "parataxis"):
         is_main = text.heads[head] == head or text.relations[head] in ("parataxis", "conj")
-        is_joined = opener in ("and", "but", "so", "yet") and text.form_at(first, 1) != "that"
-        is_set_off = before in _STOPS and has_subject and not text.tags[first].startswith("W")
+        is_joined = (
+            opener in ("and", "but", "so", "yet") and text.form_at(first, 1) not in _DEPENDENT
+        )
+        is_set_off = (
+            before in _STOPS and has_subject and text.tags[first] not in ("CC", "WDT", "WP", "WRB")
+        )
         if not text.is_finite[clause] or not (is_joined or is_set_off):
             return None
         if has_subject and (is_main or before == ","):

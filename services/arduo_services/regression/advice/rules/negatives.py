@@ -7,7 +7,7 @@ from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.rule import Finding, Rule
 
 _PLAIN = ("not", "n't", "no", "never", "nobody", "nothing", "none", "neither", "cannot", "hardly")
-_CONDITIONS = ("unless", "except", "without")
+_CONDITIONS = ("unless", "without")
 _VERBS = ("fail", "deny", "prohibit", "disagree", "disallow", "disprove", "preclude")
 _ADJECTIVES = frozenset(
     """
@@ -65,17 +65,20 @@ def _interact(text: ParsedText, one: int, other: int, is_demanding: bool) -> boo
     between = text.forms[one + 1 : other]
     if len(between) > _FARTHEST or not _BREAKS.isdisjoint(between):
         return False
-    if text.forms[other] not in _PLAIN and len(between) <= 1 and "," not in between:
+    if text.forms[one] == text.forms[other] and len(between) <= 2:
+        return False  # a speaker's repetition
+    is_adjacent = len(between) <= 1 and text.upos[other - 1] not in ("PUNCT", "CCONJ", "NOUN")
+    if text.forms[other] not in _PLAIN and is_adjacent:
         return text.forms[other] not in _CONDITIONS or is_demanding
     if not is_demanding or text.forms[other] == "without":
         return False
     if text.forms[one] == text.forms[other] == "never":
         return False
-    if text.forms[one] == "unless" or text.forms[other] in ("unless", "except"):
+    if "unless" in (text.forms[one], text.forms[other]):
         return True
     if "," in between or "or" in between or "nor" in between:
         return False
-    if text.forms[one] == "except" or text.forms[other] in ("no", "none"):
+    if text.forms[other] in ("no", "none") or text.form_at(one, -1) in ("to", "with", "versus"):
         return False  # "no better than no treatment"
     outer, inner = _negated(text, one), _negated(text, other)
     for _ in range(3):

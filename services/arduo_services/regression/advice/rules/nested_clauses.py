@@ -18,7 +18,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
     nodes, limit = text.nodes, text.reader.limit(_DEEPEST)
     # Only a clause with an opening word counts. "I think" and "she said" are no burden.
     is_opener = nodes.upos.isin("SCONJ") | nodes.xpos.isin("WDT", "WP", "WRB")
-    is_marked = nodes.governs(is_opener) | nodes.deprels.isin("acl:relcl")
+    is_marked = nodes.governs(is_opener)
     is_marked &= ~nodes.governs(nodes.forms.isin("than"))
     is_clause = nodes.deprels.isin(*CLAUSES) & text.is_finite & is_marked
     depths = text.batch.trees.count_upwards(is_clause)
@@ -57,6 +57,8 @@ def _is_sure(text: ParsedText, clauses: list[int]) -> bool:
     has_opener = text.upos[first] in ("SCONJ", "ADP") or text.tags[first].startswith("W")
     if not has_opener and text.relations[outermost] != "acl:relcl":
         return False
+    if "PUNCT" not in text.upos[innermost : text.sentence_of(innermost).stop]:
+        return False  # speech with no full stops
     path = takewhile(lambda word: word != outermost, _ancestors(text, innermost))
     if any(text.relations[word] in ("conj", "appos", "parataxis") for word in path):
         return False
@@ -64,7 +66,8 @@ def _is_sure(text: ParsedText, clauses: list[int]) -> bool:
         first = text.extent(clause)[0]
         if "CCONJ" in text.upos[outer:first] or text.forms[first] == "as":
             return False
-        if text.lemmas[clause] == text.lemmas[outer] and "," in text.forms[outer:clause]:
+        is_repeated = text.forms[first] == text.forms[text.extent(outer)[0]]
+        if is_repeated and (text.forms[first] != "that" or "," in text.forms[outer:first]):
             return False
         if text.form_at(first, -1) == "," and text.forms[first] not in ("which", "who", "whose"):
             return False

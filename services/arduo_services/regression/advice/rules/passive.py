@@ -7,18 +7,20 @@ from arduo_services.regression.advice.rule import Finding, Rule
 
 _STATES = frozenset(
     """
-    accompanied accustomed acquainted affected allowed amazed amused annoyed ashamed associated
-    attached based bored born bound bounded called caused characterised characterized closed
-    committed complicated composed comprised concerned confused connected convinced covered crowded
-    dedicated deemed delighted determined devoted diagnosed disappointed divorced done dressed
-    embarrassed engaged entitled equipped excited exhausted fascinated filled finished followed
-    frightened gone impressed inclined intended interested involved joined killed known limited
-    linked located lost married meant named needed obliged pleased preceded prepared puzzled
-    referred related satisfied scared scattered seated separated shocked situated startled stuck
-    suited supposed surprised surrounded terrified tired troubled upset worried
+    accompanied accustomed acquainted administered affected allowed amazed amused annoyed ashamed
+    associated attached based bored born bound bounded called caused characterised characterized
+    closed committed complicated composed comprised concerned confused connected convinced covered
+    crowded dedicated deemed delighted determined devoted diagnosed disappointed divorced done
+    dressed embarrassed engaged entitled equipped excited exhausted fascinated filled finished
+    followed frightened gone impressed inclined intended interested involved joined killed known
+    limited linked located lost married meant moved named needed obliged pleased preceded prepared
+    puzzled referred regarded related revealed satisfied scared scattered seated separated shocked
+    situated startled stuck suited supposed surprised surrounded terrified tired troubled upset
+    worried
     """.split()
 )
 """Participles that mostly describe a state, or whose active is no plainer."""
+_WITHIN_A_VERB = frozenset({"AUX", "ADV", "PART", "CCONJ"})
 _DUTIES = {"must", "shall", "should"}
 _NOT_AGENTS = frozenset("day end means month percent time way week year %".split())
 _HIGHEST_READER_OF_ANY = 3
@@ -36,7 +38,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
         first = min(child for child in text.children(verb, "aux", "aux:pass") if verb - child <= 5)
         if text.touches_next(first - 1) and text.levels[first - 1]:
             first -= 1  # "it's"
-        if "PUNCT" in text.upos[first:verb]:
+        if not _WITHIN_A_VERB.issuperset(text.upos[first + 1 : verb]):
             continue
         last = verb + 1 if verb + 1 in text.children(verb, "compound:prt") else verb
         advice = _advice(text, verb)
@@ -50,14 +52,17 @@ def _advice(text: ParsedText, verb: int) -> str:
     agent = _agent(text, verb)
     if agent is not None:
         first, last = text.extent(agent)
-        if "," in text.forms[first:last]:
-            last = text.forms.index(",", first) - 1
         if last - first > 8 or text.relations[verb] in ("acl:relcl", "acl", "xcomp", "conj"):
             return ""  # a long agent reads best at the end, and these clauses need their subject
+        if "PUNCT" in text.upos[first:last]:
+            return "Start with who or what acts."
         return f"Start with who or what acts: {text.quoted(first + 1, last)}."
     if "by" in (text.form_at(verb, 1), text.form_at(verb, 2)):
         return ""
-    if text.child_forms(verb, "aux") & _DUTIES:
+    is_condition = bool(
+        text.child_forms(verb, "mark", "advmod") & {"when", "until", "if", "before"}
+    )
+    if text.child_forms(verb, "aux") & _DUTIES and not is_condition:
         return "Say who has to do it."
     if "it" in text.child_forms(verb, "expl", "nsubj:pass") and text.form_at(verb, 1) == "that":
         return "Say who says or thinks so."
