@@ -10,8 +10,9 @@ from arduo_services.regression.advice.rule import Finding, Rule
 
 _ABBREVIATION = re.compile(r"[A-Z]{2,6}s?")
 _ROMAN_NUMERAL = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})")
-_NAMED = ("gene", "genes", "protein", "label", "records", "brand", "channel")
+_NAMED = ("protein", "syndrome", "label", "records", "press", "brand", "channel")
 """An abbreviation before one of these is its name."""
+_OF_GENES = frozenset({"gene", "genes", "allele", "alleles", "mutation", "mutations"})
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _FAMILIAR = frozenset(
     """
@@ -66,10 +67,14 @@ def _is_label(text: ParsedText, word: int) -> bool:
         or _CALL_SIGN.fullmatch(text.written(word))
     ):
         return True
-    after = text.form_at(word, 1)
-    if after in _NAMED or (after[:1].isdigit() and text.touches_next(word)):
+    before, after = text.form_at(word, -1), text.form_at(word, 1)
+    if after in _NAMED or before in ("type", "types", "stage", "grade", "class"):
         return True
-    if "-" in (text.form_at(word, -1), after) and text.form_at(word, 2) != "based":
+    if not _OF_GENES.isdisjoint(text.form_at(word, offset) for offset in range(-3, 5)):
+        return True
+    if after.isdigit() or (after == "." and text.form_at(word, 2)):
+        return True
+    if {"-", "/"} & {before, after} and text.form_at(word, 2) != "based":
         return True
     for other in (word - 1, word + 1):
         if other in sentence:
