@@ -166,6 +166,12 @@ def test_scores_and_findings_come_from_one_pass_and_reasons_use_their_words(serv
     assert not any("+" in row.reasons for row in [*reply.words, *reply.sentences])
 
 
+def test_the_easy_words_of_an_idiom_are_not_listed_as_hard(client):
+    text = "He kicked the bucket at the ubiquitous fair."
+    assert client.score(text, "document")["reasons"][0] == "hard words: ubiquitous"
+    assert 'hard phrase "kicked the bucket"' in client.score(text)["reasons"][0]
+
+
 def test_vocabulary(service):
     text = "They scrutinized the plan. We scrutinize it too. He shelled out ten dollars."
     request = pb.VocabularyRequest(inputs=[{"text": text}, {"text": " "}])

@@ -120,8 +120,8 @@ class Totals:
                     ranked.remove(max(ranked))
         if self._explained and step.words.hardness:
             degrees = step.words.hardness.degree
-            for text, words in step.hard_words.items():
-                document = documents[text]
+            for text, hard in step.hard_words.items():
+                document, words = documents[text], step.words.outside_phrases(hard)
                 for word, written in zip(words, step.written(text, words), strict=True):
                     document.hard_words[written.lower()] = degrees[word]
                 if len(document.hard_words) > _REMEMBERED_HARD_WORDS:
