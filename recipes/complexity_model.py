@@ -283,7 +283,11 @@ class Gate:
             op("Sub", rated, general),
         )
         logit = self._network.graph(graph, op("Concat", own, genre, rated, difference, axis=1))
-        return op("Mul", op("Sigmoid", op("Add", logit, GATE_BIAS)), difference)
+        # Running text has no phrases for the gate to learn from, so a phrase follows the raters.
+        is_phrase = op("Sign", _column(graph, features, "log_words"))
+        return op(
+            "Mul", op("Max", op("Sigmoid", op("Add", logit, GATE_BIAS)), is_phrase), difference
+        )
 
 
 class Model(NamedTuple):
