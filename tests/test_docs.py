@@ -60,5 +60,5 @@ def test_the_examples_run(page, desk, encoders, capsys):
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
         content = (page.parent / (path or page.name)).read_text(errors="replace")
-        headings = re.findall(r"^#+ (.*)", content.lower().replace(",", ""), re.MULTILINE)
+        headings = re.findall(r"^#+ (.*)", re.sub("[,`]", "", content.lower()), re.MULTILINE)
         assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]

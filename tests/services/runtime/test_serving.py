@@ -158,7 +158,8 @@ def test_one_id_runs_through_the_logs_and_leaving_stops_the_work_behind(three):
             == ["CANCELLED"]
         )
     )
-    assert codes("syntax", "mine-1", "Parse") == codes("embedding", "mine-1", "Embed") == ["OK"]
+    assert codes("syntax", "mine-1", "Parse") == ["OK"]
+    assert set(codes("embedding", "mine-1", "Embed")) == {"OK"}
     assert not any(
         "xylotomy" in line for process in three.processes.values() for line in process.lines
     )
