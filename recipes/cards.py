@@ -60,8 +60,10 @@ _CARDS = {
     "english-parser": (
         "",
         "",
-        "Web text: blogs, newsgroups, e-mail, reviews and answers.",
-        "It is less accurate on other genres; docs/parsing.md has its figures.",
+        "People's trees for web text: blogs, newsgroups, e-mail, reviews and answers. A teacher's "
+        "model-labelled trees for stories, news, textbooks, medicine and other prose.",
+        "A rare capitalised word that opens a sentence may be taken for a name, or a rare name for a "
+        "common noun. docs/parsing.md has its figures.",
     ),
     "minilm-3": (
         "",

@@ -243,7 +243,7 @@ def main() -> None:
         "method": "CompLex's test splits; five folds of its training and trial splits, by target "
         "(`cv`); and the single words of CWI 2018's development split, against the share of readers "
         "who marked each, on which two constants were chosen. The test figures of earlier builds "
-        "were seen before the table was widened, the genres were added and phrases were let past the gate",
+        "were seen before the table was widened, the genres were added and a fault in phrases was mended",
         "single_words": complex_test_figures("single"),
         "two_words": complex_test_figures("multi"),
         **development,

@@ -53,11 +53,15 @@ LEVELS_PER_LETTER = 0.35
 GATE_BIAS = 1.9
 """Added to the gate's logit. Chosen on CWI and by cross-validation on CompLex."""
 
+_GATE_FITS = 4
+
 _LENGTHS = (3.0, 14.0)
 _KNOTS = np.array([0.0, 2.5, 3.5, 4.5, 5.5, 7.0, 8.5])
 _LEAST_SLOPE = 0.004
 _GENRE_COLUMNS = 4
 _UNLISTED = -1.0
+_COMMONEST = 0.2
+"""What the teacher says of the words that are too common for its table, as "many" in a phrase."""
 
 
 class Rows(NamedTuple):
@@ -200,18 +204,31 @@ class RatersScore:
 
 
 class _Network:
-    """A classifier with one hidden layer. It gives a logit for each class, or one for two classes."""
+    """A classifier with one hidden layer. It gives a logit for each class, or one for two classes.
+
+    It is the mean of several fits, side by side, since one alone varies much with its seed.
+    """
 
     def __init__(
-        self, inputs: np.ndarray, classes: np.ndarray, weights: np.ndarray | None, **settings: Any
+        self,
+        inputs: np.ndarray,
+        classes: np.ndarray,
+        weights: np.ndarray | None,
+        fits: int = 1,
+        **settings: Any,
     ) -> None:
         mean, deviation = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
-        network = MLPClassifier(random_state=0, **settings)
+        networks = [MLPClassifier(random_state=seed, **settings) for seed in range(fits)]
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit((inputs - mean) / deviation, classes, weights)
-        hidden = network.coefs_[0] / deviation[:, None]
-        self._hidden = hidden, network.intercepts_[0] - mean @ hidden
-        self._output = network.coefs_[1], network.intercepts_[1]
+            for network in networks:
+                network.fit((inputs - mean) / deviation, classes, weights)
+        hidden = np.hstack([network.coefs_[0] for network in networks]) / deviation[:, None]
+        biases = np.hstack([network.intercepts_[0] for network in networks])
+        self._hidden = hidden, biases - mean @ hidden
+        self._output = (
+            np.vstack([network.coefs_[1] for network in networks]) / fits,
+            np.mean([network.intercepts_[1] for network in networks], axis=0),
+        )
 
     def logits(self, inputs: np.ndarray) -> np.ndarray:
         hidden = (inputs @ self._hidden[0] + self._hidden[1]).clip(0)
@@ -268,6 +285,7 @@ class Gate:
             np.vstack([own.inputs() for own in both]),
             np.arange(len(weights)) < len(rated.rated),
             weights / weights.mean(),
+            fits=_GATE_FITS,
             hidden_layer_sizes=(32,),
             alpha=0.01,
             max_iter=14,
@@ -283,11 +301,7 @@ class Gate:
             op("Sub", rated, general),
         )
         logit = self._network.graph(graph, op("Concat", own, genre, rated, difference, axis=1))
-        # Running text has no phrases for the gate to learn from, so a phrase follows the raters.
-        is_phrase = op("Sign", _column(graph, features, "log_words"))
-        return op(
-            "Mul", op("Max", op("Sigmoid", op("Add", logit, GATE_BIAS)), is_phrase), difference
-        )
+        return op("Mul", op("Sigmoid", op("Add", logit, GATE_BIAS)), difference)
 
 
 class Model(NamedTuple):
@@ -310,7 +324,7 @@ class Model(NamedTuple):
         entries = {"keys_int64s": list(by_key), "values_floats": list(by_key.values())}
         taught = op("LabelEncoder", words, domain=ML, default_float=_UNLISTED, **entries)
         listed = op("Greater", taught, _UNLISTED)
-        known = op("Concat", op("Where", listed, taught, general), genre, axis=1)
+        known = op("Concat", op("Where", listed, taught, _COMMONEST), genre, axis=1)
         rated = self.raters.graph(graph, known, features)
         shift = self.gate.shift(graph, features, genre, general, rated)
         # The raters say nothing of a word that is not in the table.

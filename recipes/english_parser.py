@@ -40,12 +40,7 @@ _SEGMENTED_PARAGRAPHS = 10_000
 _RARE_OPENINGS = 3000
 _CREDITS = [
     {"name": TEACHER_PLAN.encoder, "credit": "Liu et al. 2019", "terms": "MIT", "use": "teacher"},
-    {
-        "name": "Open prose of many genres, as NOTICE lists it",
-        "credit": "its authors and publishers",
-        "terms": "CC BY, CC BY-SA, Apache-2.0, CC0 or public domain",
-        "use": "text only, with model-labelled trees",
-    },
+    CREDITS["prose"] | {"use": "text only, with model-labelled trees"},
 ]
 
 
@@ -91,14 +86,26 @@ def _mend_opening_nouns(paragraphs: Sequence[Paragraph]) -> None:
             sentence.lemmas[first] = sentence.lemmas[first].lower()
 
 
-def _rare_openings(paragraphs: Sequence[Paragraph], classes: dict[str, int]) -> list[Paragraph]:
-    """Trees such as "Anaemia is common", each with another rare noun. Only a tagger reads these."""
-    chance = random.Random(0)
-    nouns = [
+def _rare_nouns(classes: dict[str, int]) -> list[str]:
+    return [
         word
         for word, bits in classes.items()
         if bits == ONLY_A_NOUN and len(word) > 5 and not word.endswith("s")
     ]
+
+
+def _rare_names(paragraphs: Sequence[Paragraph], classes: dict[str, int]) -> list[str]:
+    """Those that the dictionary lacks, and that the prose never has in lower case."""
+    sentences = [sentence for paragraph in paragraphs for sentence in paragraph]
+    uses = {pair for s in sentences for pair in zip(s.forms[1:], s.upos[1:], strict=True)}
+    known = classes.keys() | {form for form, _ in uses}
+    names = (form for form, upos in uses if upos == "PROPN" and form.istitle() and form.isalpha())
+    return sorted(name for name in names if len(name) > 4 and name.lower() not in known)
+
+
+def _openings(paragraphs: Sequence[Paragraph], words: Sequence[str], upos: str) -> list[Paragraph]:
+    """Trees such as "Anaemia is common", each opened by one of the words. Only a tagger reads these."""
+    chance = random.Random(0)
     models = [
         sentence
         for paragraph in paragraphs
@@ -109,10 +116,11 @@ def _rare_openings(paragraphs: Sequence[Paragraph], classes: dict[str, int]) -> 
         and len(sentence.forms) < 20
     ]
     found = []
-    for noun in chance.sample(nouns, _RARE_OPENINGS):
+    for word in chance.sample(words, _RARE_OPENINGS):
         tree = Sentence()
         tree.CopyFrom(chance.choice(models))
-        tree.forms[0], tree.lemmas[0], tree.upos[0], tree.xpos[0] = noun.title(), noun, "NOUN", "NN"
+        tree.forms[0], tree.lemmas[0] = word.title(), word
+        tree.upos[0], tree.xpos[0] = upos, "NN" if upos == "NOUN" else "NNP"
         found.append([tree])
     return found
 
@@ -135,8 +143,14 @@ def student_corpus(wordnet: Path) -> Corpus:
         *Punctuator([*corpus.train, *some]).paragraphs(15_000),
     ]
     _mend_opening_nouns(taught)
-    taught += _rare_openings(taught, classes)
-    return corpus._replace(taught=taught, segmented=segmented, word_classes=classes)
+    nouns = _openings(taught, _rare_nouns(classes), "NOUN")
+    names = _openings(taught, _rare_names(taught, classes), "PROPN")
+    return corpus._replace(
+        taught=[*taught, *nouns],
+        last=[*nouns[::2], *names],
+        segmented=segmented,
+        word_classes=classes,
+    )
 
 
 def main() -> None:

@@ -69,6 +69,8 @@ class Corpus(NamedTuple):
     dev: Sequence[Paragraph]
     taught: Sequence[Paragraph] = ()
     """A teacher's trees. The tagger learns from these too, and then briefly from `train` alone."""
+    last: Sequence[Paragraph] = ()
+    """More trees for that last stage."""
     segmented: Sequence[Segmented] = ()
     """More for the segmenter to learn from."""
     lemmas: Mapping[str, str] = {}
@@ -129,7 +131,8 @@ def _train_tagger(tagger: Tagger, labels: Labels, corpus: Corpus, plan: Plan, wo
     train = gold * _GOLD_COPIES + examples_of(corpus.taught, labels) if corpus.taught else gold
     train_tagger(tagger, train, dev, Schedule(plan.epochs), plan.rate, work / "tagger.pt")
     if corpus.taught:
-        train_tagger(tagger, gold, dev, Schedule(_FINAL_EPOCHS), plan.rate / 10, work / "final.pt")
+        train = gold + examples_of(corpus.last, labels)
+        train_tagger(tagger, train, dev, Schedule(_FINAL_EPOCHS), plan.rate / 10, work / "final.pt")
 
 
 def _segmenter(vocabulary: Vocabulary, corpus: Corpus, plan: Plan, work: Path) -> Segmenter:
