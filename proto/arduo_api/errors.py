@@ -44,6 +44,7 @@ class Reason(Enum):
     UNAVAILABLE = "UNAVAILABLE", "A service cannot be reached."
     NOT_SERVED = "FAILED_PRECONDITION", "The server at an address lacks the service."
     UNAUTHENTICATED = "UNAUTHENTICATED", "The token is missing or wrong."
+    FORBIDDEN = "PERMISSION_DENIED", "An HTTP request's Host or Origin is not one that is served."
     DEADLINE_EXCEEDED = "DEADLINE_EXCEEDED", "The caller's deadline passed."
     CANCELLED = "CANCELLED", "The caller left."
     OVERLOADED = "RESOURCE_EXHAUSTED", "A server has too many calls in progress."

@@ -17,6 +17,7 @@ def run_serve(args: Namespace, say: Callable[[str], None]) -> None:
     with start_server(pick(ServeOptions, vars(args)), pick(Setup, vars(args))) as server:
         say(f"serving {args.process} on {server.address}")
         for name, address in (
+            ("HTTP", server.http_url),
             ("health", server.health_address),
             ("metrics", server.metrics_address),
         ):

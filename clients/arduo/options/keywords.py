@@ -403,6 +403,9 @@ class BatchKeywords(ClientKeywords, total=False):
 
 
 class ServeKeywords(TypedDict, total=False):
+    http_port: int | None
+    allow_host: Names
+    allow_origin: Names
     tls_client_ca: PathName | None
     allow_training: bool
     max_calls: int | None

@@ -54,6 +54,9 @@ class ServeOptions:
     port: int | None = option(
         None, "0 takes a free one", usual="50051; syntax 50052; embedding 50053"
     )
+    http_port: int | None = option(None, "serve score, check, compare and rank there, as JSON")
+    allow_host: Sequence[str] = list_option("names that HTTP callers may use for it", "NAME")
+    allow_origin: Sequence[str] = list_option("web sites whose pages may call it", "ORIGIN")
     encoder: Sequence[str] = list_option("hub names or folders that callers may name", "NAME")
     tls_client_ca: str | None = path_option("callers need a certificate from this authority")
     allow_training: bool = option(False, "train and delete even beyond loopback")

@@ -10,22 +10,27 @@ from arduo.wiring.readiness import Readiness, warm_encoder, warm_parser
 from arduo.wiring.services import Services
 from arduo_api import interfaces
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.security import secret
+from arduo_api.security import Security, secret
 
 if TYPE_CHECKING:
     import logging
+    from collections.abc import Iterable
 
+    from aiohttp.web import AbstractRouteDef
     from google.protobuf.descriptor import ServiceDescriptor
 
+    from arduo_services.runtime.http_server import HttpServer
     from arduo_services.runtime.server import Server as Server
 
 
 def start_server(options: ServeOptions, setup: Setup) -> Server:
     """Listens, and returns once the process's own models are warm."""
     from arduo_services.runtime.capacity import MAX_CALLS
-    from arduo_services.runtime.server import Listening, Server
+    from arduo_services.runtime.listening import Listening
+    from arduo_services.runtime.server import Server
 
     _check(options, setup)
+    tls_files = (setup.tls_cert, setup.tls_key) if setup.tls_cert and setup.tls_key else None
     listening = Listening(
         host=options.host,
         port=PORTS[options.process] if options.port is None else options.port,
@@ -35,6 +40,10 @@ def start_server(options: ServeOptions, setup: Setup) -> Server:
         max_calls=MAX_CALLS if options.max_calls is None else options.max_calls,
         health_port=options.health_port,
         metrics_port=options.metrics_port,
+        http_port=options.http_port,
+        allowed_hosts=options.allow_host,
+        allowed_origins=options.allow_origin,
+        tls_files=tls_files,
     )
     services = Services(setup, encoders=options.encoder)
     handlers = _handlers(options.process, services)
@@ -50,6 +59,25 @@ def start_server(options: ServeOptions, setup: Setup) -> Server:
         server.stop(0)
         raise
     return server
+
+
+def start_http_server(
+    services: Services,
+    routes: Iterable[AbstractRouteDef] = (),
+    *,
+    port: int = 0,
+    token: str | None = None,
+) -> HttpServer:
+    """Serves HTTP alone, on loopback, with a program's own `routes` beside the usual ones."""
+    from arduo_services.runtime.guard import Guard
+    from arduo_services.runtime.http_server import HttpServer
+    from arduo_services.runtime.listening import Listening
+    from arduo_services.runtime.methods import methods_of
+
+    listening = Listening(http_port=port, security=Security(token=token))
+    guard = Guard(token, allow_training=False, max_calls=listening.max_calls)
+    methods = methods_of({interfaces.REGRESSION: services.regression})
+    return HttpServer(methods, guard, listening, routes=routes)
 
 
 def json_log() -> logging.Handler:
@@ -77,6 +105,9 @@ def _check(options: ServeOptions, setup: Setup) -> None:
         raise ArduoError(Reason.BAD_REQUEST, cause)
     if options.process in ("syntax", "embedding") and (setup.syntax or setup.embedding):
         cause = f"the {options.process} service calls no other; drop the address"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+    if options.process in ("syntax", "embedding") and options.http_port is not None:
+        cause = "--http-port is for the process that runs the regression service"
         raise ArduoError(Reason.BAD_REQUEST, cause)
     if options.encoder and (options.process == "syntax" or setup.embedding):
         cause = "--encoder is for the process that runs the embedding service"

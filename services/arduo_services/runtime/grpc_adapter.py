@@ -16,7 +16,7 @@ from google.protobuf.message import DecodeError, Message
 from arduo_api.call import REQUEST_ID
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.status import to_status
-from arduo_services.runtime.guard import Guard, new_call
+from arduo_services.runtime.guard import Guard, caller_left, new_call
 from arduo_services.runtime.methods import Method
 
 Send = Callable[[bytes | None], None]
@@ -85,7 +85,7 @@ class GrpcExchange:
         try:
             return next(self._requests, None)
         except grpc.RpcError:
-            raise _caller_left() from None
+            raise caller_left() from None
 
     def decode(self, content: bytes) -> Message:
         try:
@@ -97,8 +97,11 @@ class GrpcExchange:
 
     def send(self, response: Message) -> None:
         if not self._context.is_active():
-            raise _caller_left()
+            raise caller_left()
         self._send(response.SerializeToString())
+
+    def flush(self) -> None:
+        """Nothing is held back."""
 
     def finish(self, error: ArduoError | None) -> None:
         if not self._finished.acquire(blocking=False):
@@ -146,7 +149,3 @@ def _header(metadata: Iterable[Any], key: str) -> str:
         if name == key:
             return str(value)
     return ""
-
-
-def _caller_left() -> ArduoError:
-    return ArduoError(Reason.CANCELLED, "the caller left")

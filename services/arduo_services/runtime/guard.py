@@ -28,6 +28,8 @@ _REQUEST_IDS = re.compile(r"[\w.:,-]{1,4096}", re.ASCII)
 _LARGE_REQUEST_BYTES = 8 << 20
 _SPARE_WAITING = 128
 """So many more calls than a server runs at once may be waiting for their requests."""
+_SPARE_THREADS = 128
+"""For `Info`, health and reflection as they answer, and calls that are ending."""
 
 
 class Exchange(Protocol):
@@ -41,6 +43,9 @@ class Exchange(Protocol):
     def send(self, response: Message) -> None:
         """Raises CANCELLED if the caller has left."""
 
+    def flush(self) -> None:
+        """Sends what `send` held back. It follows the last response."""
+
     def finish(self, error: ArduoError | None) -> None:
         """Ends the call, and a `read` with it. Any thread may call this; only the first counts."""
 
@@ -50,12 +55,24 @@ def new_call(timeout: float | None, request_id: str) -> Call:
     return Call(timeout, request_id if _REQUEST_IDS.fullmatch(request_id) else "")
 
 
+def caller_left() -> ArduoError:
+    return ArduoError(Reason.CANCELLED, "the caller left")
+
+
+def fault_fields(error: Exception) -> dict[str, str]:
+    """For the log. The exception's own text may quote a user's, so it has only its type and place."""
+    where = "".join(traceback.format_tb(error.__traceback__))
+    return {"fault": type(error).__name__, "where": where}
+
+
 class Guard:
     def __init__(self, token: str | None, allow_training: bool, max_calls: int) -> None:
         self._authorization = f"Bearer {token}".encode() if token else None
         self._allow_training = allow_training
         self.capacity = Capacity(max_calls)
         self.arrivals = Arrivals(max_calls + _SPARE_WAITING, self.capacity.bytes)
+        self.max_threads = max_calls + self.arrivals.max_waiting + _SPARE_THREADS
+        """A transport needs one for each call that it has passed to `answer`."""
         self.metrics = Metrics()
         self._last_logged: dict[Reason, float] = {}
 
@@ -86,10 +103,9 @@ class Guard:
             reason = error.reason
             raise
         except Exception as error:
-            # The exception's own text may quote a user's, so only its type and place are told.
-            reason, kind = Reason.INTERNAL, type(error).__name__
-            fault = {"fault": kind, "where": "".join(traceback.format_tb(error.__traceback__))}
-            raise ArduoError(reason, f"{kind} in {method.service}.{method.name}") from None
+            reason, fault = Reason.INTERNAL, fault_fields(error)
+            cause = f"{type(error).__name__} in {method.service}.{method.name}"
+            raise ArduoError(reason, cause) from None
         finally:
             self.metrics.running.dec()
             self._record_call(method, call, time.perf_counter() - started, reason, fault)
@@ -98,9 +114,12 @@ class Guard:
         if self._authorization is None:
             return
         if not authorization:
-            cause = "the server needs a token; give it in ARDUO_TOKEN or with --token-file"
+            cause = (
+                "the server needs a token; give it in ARDUO_TOKEN or with --token-file, "
+                "or send 'authorization: Bearer TOKEN'"
+            )
             raise ArduoError(Reason.UNAUTHENTICATED, cause)
-        if not hmac.compare_digest(authorization.encode(), self._authorization):
+        if not hmac.compare_digest(authorization.encode(errors="replace"), self._authorization):
             raise ArduoError(Reason.UNAUTHENTICATED, "the token is wrong")
 
     def _answer(self, method: Method, exchange: Exchange, call: Call) -> None:
@@ -149,11 +168,12 @@ class Guard:
             return
         jobs = 1 if method.is_long_job else 0
         with self.capacity.calls.taken(1), self.capacity.jobs.taken(jobs):
-            if not method.streams_responses:
+            if method.streams_responses:
+                for response in method.run(request, call):
+                    exchange.send(response)
+            else:
                 exchange.send(method.run(request, call))
-                return
-            for response in method.run(request, call):
-                exchange.send(response)
+            exchange.flush()
 
     def _record_refusal(self, method: Method, reason: Reason) -> None:
         """Counted each time, but logged once a second: a line for each would slow the rest."""

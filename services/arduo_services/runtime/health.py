@@ -44,6 +44,9 @@ class Health:
         if checks:
             threading.Thread(target=keep_checking, name="arduo-health", daemon=True).start()
 
+    def is_serving(self) -> bool:
+        return self._serving and not self._stopping.is_set()
+
     def stop(self) -> None:
         self._stopping.set()
         self.servicer.enter_graceful_shutdown()

@@ -9,12 +9,16 @@ from google.protobuf.message_factory import GetMessageClass
 from arduo_api.call import Call
 from arduo_api.interfaces import CHANGES_MODELS, LONG_JOBS, method_name
 
+_OVER_HTTP = frozenset({"Score", "Check", "Compare", "Rank"})
+
 
 class Method:
     def __init__(self, descriptor: MethodDescriptor, handler: object) -> None:
+        self.descriptor = descriptor
         self.name: str = descriptor.name
         self.service: str = descriptor.containing_service.name
         self.path = f"/{descriptor.containing_service.full_name}/{self.name}"
+        self.http_path = f"/v1/{self.name.lower()}" if self.name in _OVER_HTTP else None
         self.request_type = GetMessageClass(descriptor.input_type)
         self.streams_requests: bool = descriptor.client_streaming
         self.streams_responses: bool = descriptor.server_streaming

@@ -13,7 +13,8 @@ from arduo_api import interfaces
 from arduo_api.security import Security
 from arduo_api.v1 import parser_pb2, parser_pb2_grpc
 from arduo_services.runtime import arrivals, capacity
-from arduo_services.runtime.server import Listening, Server
+from arduo_services.runtime.listening import Listening
+from arduo_services.runtime.server import Server
 from benchmarks.processes import server
 from tests.contract.common import failure
 from tests.helpers import soon
