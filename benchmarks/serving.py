@@ -1,4 +1,4 @@
-"""A server under load: latency, concurrency, overload, restarts, training and a long run.
+"""A server under load: latency, concurrency, HTTP, overload, restarts, training and a long run.
 
 The callers share the server's cores. Name parts to run just those.
 """
@@ -11,17 +11,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count
 
+import aiohttp
 import grpc
 import numpy as np
+import orjson
 import psutil
 
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_WORD
 from arduo_api.v1.regression_pb2_grpc import RegressionServiceStub
 from benchmarks.corpus import spliced
 from benchmarks.processes import free_port, server
 
 TEXTS = spliced(125_000)
+HTTP_PORT = free_port()
 _NEW: Iterator[int] = count()
 
 
@@ -32,14 +35,15 @@ def new(size: int = 1) -> list[str]:
 class Caller:
     """With no retries, so that it sees each refusal."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, level: int = LEVEL_DOCUMENT) -> None:
+        self.levels = sorted({level, LEVEL_DOCUMENT})
         backoff = [("grpc.max_reconnect_backoff_ms", 1000)]
         self.stub = RegressionServiceStub(grpc.aio.insecure_channel(address, backoff))
         self.answers: list[tuple[float, float, Sequence[str], list[float]]] = []
         self.failures: list[tuple[float, str]] = []
 
     async def score(self, texts: Sequence[str]) -> list[float]:
-        request = pb.ScoreRequest(inputs=[{"text": t} for t in texts], levels=[LEVEL_DOCUMENT])
+        request = pb.ScoreRequest(inputs=[{"text": t} for t in texts], levels=self.levels)
         replies = self.stub.Score(request, timeout=60)
         return [s.value async for reply in replies for row in reply.documents for s in row.scores]
 
@@ -77,6 +81,22 @@ class Caller:
         return int((~np.isclose(given, again, rtol=1e-5, atol=1e-5)).sum())
 
 
+class HttpCaller(Caller):
+    def __init__(self, process, session: aiohttp.ClientSession, level: int) -> None:
+        super().__init__(process.address, level)
+        self.session = session
+
+    async def score(self, texts: Sequence[str]) -> list[float]:
+        body = orjson.dumps({"inputs": [{"text": t} for t in texts], "levels": self.levels})
+        async with self.session.post("/v1/score", data=body, raise_for_status=True) as reply:
+            rows = orjson.loads(await reply.read())["documents"]
+        return [score.get("value", 0) for row in rows for score in row.get("scores", ())]
+
+
+def cpu_seconds(process) -> float:
+    return sum(psutil.Process(process.pid).cpu_times()[:2])
+
+
 def megabytes(process) -> int:
     return psutil.Process(process.pid).memory_info().rss >> 20
 
@@ -91,6 +111,32 @@ async def concurrency(process) -> None:
         print(
             f"{callers} caller(s): {rate:.0f} a second ({rate / bulk:.0%} of bulk); {caller.delays()}"
         )
+
+
+async def http(process) -> None:
+    """gRPC and HTTP take turns, so that a drift in the machine's speed falls on both."""
+    loads = [
+        ("bulk", LEVEL_DOCUMENT, 1, 1000),
+        ("bulk, with word rows", LEVEL_WORD, 1, 1000),
+        ("32 callers", LEVEL_DOCUMENT, 32, 1),
+    ]
+    async with aiohttp.ClientSession(f"http://127.0.0.1:{HTTP_PORT}") as session:
+        await Caller(process.address).score(new(1000))
+        for name, level, callers, size in loads:
+            pair = Caller(process.address, level), HttpCaller(process, session, level)
+            rates, cpu, sentences = np.zeros((3, 2))
+            for side in (0, 1, 1, 0):
+                before = cpu_seconds(process)
+                rates[side] += size * await pair[side].looping(callers, 4, size) / 2
+                cpu[side] += cpu_seconds(process) - before
+                sentences[side] += size * len(pair[side].answers)
+            cost = 1000 * cpu / sentences
+            pair[0].answers = pair[1].answers[:200]
+            print(
+                f"{name}: gRPC {rates[0]:.0f}, HTTP {rates[1]:.0f} sentences a second "
+                f"({rates[1] / rates[0]:.0%}); the server's CPU {cost[0]:.2f}, {cost[1]:.2f} ms each "
+                f"({cost[0] / cost[1]:.0%}); {await pair[0].wrong()} numbers differ"
+            )
 
 
 async def overload(process) -> None:
@@ -165,9 +211,9 @@ async def restarts(_) -> None:
 
 
 def main() -> None:
-    for part in (concurrency, overload, training, restarts, soak):
+    for part in (concurrency, http, overload, training, restarts, soak):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
-            with server() as process:
+            with server("--http-port", HTTP_PORT) as process:
                 asyncio.run(part(process))
 
 

@@ -15,7 +15,7 @@ FROM installed AS for-regression
 RUN /opt/arduo/bin/pip uninstall -y pandas pyarrow openpyxl lxml pypdfium2 trafilatura turbohtml
 
 FROM for-regression AS for-syntax
-RUN /opt/arduo/bin/pip uninstall -y scikit-learn scipy skl2onnx onnx
+RUN /opt/arduo/bin/pip uninstall -y scikit-learn scipy skl2onnx onnx aiohttp orjson
 
 FROM for-syntax AS for-embedding
 RUN /opt/arduo/bin/pip uninstall -y wordfreq
@@ -49,8 +49,8 @@ ENTRYPOINT ["arduo", "serve", "embedding", "--host", "0.0.0.0", "--device", "cud
 
 FROM runtime AS regression
 COPY --from=for-regression /opt/arduo /opt/arduo
-EXPOSE 50051
-ENTRYPOINT ["arduo", "serve", "regression", "--host", "0.0.0.0"]
+EXPOSE 50051 8080
+ENTRYPOINT ["arduo", "serve", "regression", "--host", "0.0.0.0", "--http-port", "8080"]
 
 # KubeRay's probes call wget.
 FROM runtime AS batch

@@ -1,5 +1,5 @@
 # docker compose -f deploy/compose.yaml up --build
-# Plain text stays on this machine: the one published port is on its loopback. For others to call,
+# Plain text stays on this machine: the published ports are on its loopback. For others to call,
 # replace --insecure by TLS and a token, as in kubernetes/.
 name: arduo
 
@@ -26,10 +26,13 @@ services:
   regression:
     <<: *service
     build: {context: .., dockerfile: deploy/Dockerfile, target: regression}
-    command: [--insecure, --syntax, "syntax:50052", --embedding, "embedding:50053"]
+    command: [--insecure, --syntax, "syntax:50052", --embedding, "embedding:50053", --allow-host, regression]
     depends_on: [syntax, embedding]
     networks: [default, behind]
-    ports: ["127.0.0.1:50051:50051"]
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8080:8080"]
+    # Long HTTP replies wait in /tmp, so it is on disk.
+    tmpfs: []
+    volumes: ["models:/models", /tmp]
 
 networks:
   behind: {internal: true}

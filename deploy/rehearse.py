@@ -11,11 +11,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import arduo
-from benchmarks.processes import Served
+from benchmarks.processes import Served, free_port
 
 ROOT = Path(__file__).parents[1]
 SERVICES = ("syntax", "embedding", "regression")
@@ -58,17 +59,23 @@ def main() -> None:
         os.environ.pop("PYTHONPATH", None)
         os.chdir(scratch)
         behind: list[str] = []
+        http_port = free_port()
         for name in SERVICES:
             said = dict(stages()[name][1])
             folder = built(said["COPY"].split()[0].removeprefix("--from="), Path(scratch))
             start = [folder / "bin/python", "-m", *json.loads(said["ENTRYPOINT"])]
-            start += ["--host", "127.0.0.1", "--port", 0, *behind * (name == "regression")]
+            start += ["--host", "127.0.0.1", "--port", 0]
+            if name == "regression":
+                start += [*behind, "--http-port", http_port]
             address = stack.enter_context(Served(start, {"ARDUO_HOME": scratch})).address
             behind += [f"--{name}", address]
             size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
             print(f"{name}: serving, from {size / 2**20:.0f} MB")
         scores = arduo.score("The kiln vitrified the clay.", "document", server=address)
         assert scores["error"].isna().all()
+        with closing(HTTPConnection("127.0.0.1", http_port)) as connection:
+            connection.request("POST", "/v1/score", '{"inputs": [{"text": "Owls hunt."}]}')
+            assert json.load(connection.getresponse())["sentences"]
         for name in sys.argv[1:]:
             check = [
                 built(name, Path(scratch)) / "bin/python",

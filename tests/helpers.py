@@ -1,12 +1,16 @@
 """What several test modules need: running the command, and made-up data."""
 
 import io
+import json
 import os
 import random
 import subprocess
 import sys
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 
@@ -43,6 +47,18 @@ def soon(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def fetch(address, path, body=None, headers=None, method=None):
+    """One HTTP call. Its reply has `status`, `headers`, `json` and an error's `reason`."""
+    if not isinstance(body, bytes | None):
+        body = json.dumps(body).encode()
+    with closing(HTTPConnection(address, timeout=60)) as connection:
+        connection.request(method or ("GET" if body is None else "POST"), path, body, headers or {})
+        reply = connection.getresponse()
+        content = json.loads(reply.read() or "{}")
+    reason = content.get("error", {}).get("reason")
+    return SimpleNamespace(status=reply.status, headers=reply.headers, json=content, reason=reason)
 
 
 def table(finished):

@@ -1,3 +1,4 @@
+import json
 import shlex
 import sys
 
@@ -35,6 +36,16 @@ def test_manifests_fit_their_schemas_and_the_command(path):
             options = build_parser().parse_args(["serve", container["name"], *container["args"]])
             assert options.health_port == container["readinessProbe"]["grpc"]["port"]
             assert options.token_file and not options.insecure
+
+
+def test_the_port_that_the_image_serves_http_on_is_exposed_everywhere():
+    image = dict(stages()["regression"][1])
+    port = build_parser().parse_args(json.loads(image["ENTRYPOINT"])[1:]).http_port
+    assert str(port) in image["EXPOSE"].split()
+    compose = yaml.safe_load((DEPLOY / "compose.yaml").read_text())
+    assert f"127.0.0.1:{port}:{port}" in compose["services"]["regression"]["ports"]
+    service, _ = yaml.safe_load_all((DEPLOY / "kubernetes/regression.yaml").read_text())
+    assert {"name": "https", "port": port} in service["spec"]["ports"]
 
 
 def test_the_ray_jobs_pods_and_command():

@@ -8,6 +8,7 @@ spec:
   selector: {app: arduo, service: regression}
   ports:
     - {name: grpc, port: 50051}
+    - {name: https, port: 8080}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -37,13 +38,20 @@ spec:
             - --tls-cert=/secrets/tls.crt
             - --tls-key=/secrets/tls.key
             - --token-file=/secrets/token
+            - --allow-host=arduo-regression
+            - --allow-host=arduo-regression.$(NAMESPACE)
+            - --allow-host=arduo-regression.$(NAMESPACE).svc
+            - --allow-host=arduo-regression.$(NAMESPACE).svc.cluster.local
             - --health-port=8081
             - --metrics-port=9090
           env:
             - name: ARDUO_THREADS
               valueFrom: {resourceFieldRef: {resource: requests.cpu}}
+            - name: NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
           ports:
             - {name: grpc, containerPort: 50051}
+            - {name: https, containerPort: 8080}
             - {name: metrics, containerPort: 9090}
           readinessProbe: {grpc: {port: 8081}, periodSeconds: 2}
           livenessProbe: {grpc: {port: 8081, service: liveness}, initialDelaySeconds: 10, timeoutSeconds: 10}
@@ -57,6 +65,8 @@ spec:
           volumeMounts:
             - {name: secrets, mountPath: /secrets, readOnly: true}
             - {name: models, mountPath: /models}
+            - {name: tmp, mountPath: /tmp} # long HTTP replies wait there
       volumes:
         - {name: secrets, secret: {secretName: arduo}}
         - {name: models, persistentVolumeClaim: {claimName: arduo-models}}
+        - {name: tmp, emptyDir: {}}

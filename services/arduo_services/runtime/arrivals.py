@@ -74,6 +74,9 @@ class Arrivals:
             if arrival.turn:
                 arrival.turn.wait()
             content = None if arrival.refusal else read()
+        except ArduoError:
+            if not arrival.refusal:  # a refusal breaks the read, and is the true cause
+                raise
         finally:
             with self._lock:
                 self._remove(arrival)

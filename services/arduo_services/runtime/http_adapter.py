@@ -129,7 +129,8 @@ class HttpExchange:
         with self._lock:
             if self._finished:
                 raise caller_left()
-            waiting = self._waiting = asyncio.run_coroutine_threadsafe(work(), self._loop)
+            waiting = asyncio.run_coroutine_threadsafe(work(), self._loop)
+            self._waiting = waiting
         try:
             return waiting.result()
         except (CancelledError, OSError):

@@ -35,7 +35,7 @@ class Sites:
         self._origins = set(map(_as_browsers_write, origins))
 
     def check(self, request: web.Request) -> None:
-        host = request.headers.get("Host", "")
+        host = request.headers.get("Host", "localhost")  # an old health checker sends none
         if _host_name(host) not in self._hosts and not _names_loopback(host):
             cause = f"the host {quoted(host)} is not served; list it with --allow-host"
             raise ArduoError(Reason.FORBIDDEN, cause)

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from google.protobuf import json_format
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_services.runtime.requests import check_items
 
 MAX_JSON_VALUES = 5_000_000
 """Each becomes a Python object, which may be thirty times the size of its JSON."""
@@ -17,14 +18,16 @@ MAX_JSON_VALUES = 5_000_000
 
 def parse_request(content: bytes, request_type: type[Message]) -> Message:
     value = _loaded(content)
-    request = request_type()
-    try:
-        if not isinstance(value, dict):
-            raise TypeError
-        return json_format.ParseDict(value, request)
-    except (json_format.ParseError, TypeError, ValueError, OverflowError) as error:
-        mistakes = _mistakes(request_type.DESCRIPTOR, value, request_type.__name__)
-        raise ArduoError(Reason.BAD_REQUEST, next(mistakes, str(error))) from None
+    cause = ""
+    if isinstance(value, dict):
+        if isinstance(value.get("inputs"), list):
+            check_items(value["inputs"])  # the handler would too, but after seconds of parsing
+        try:
+            return json_format.ParseDict(value, request_type())
+        except Exception as error:  # not only ParseError: protobuf lets many kinds through
+            cause = str(error)
+    mistakes = _mistakes(request_type.DESCRIPTOR, value, request_type.__name__)
+    raise ArduoError(Reason.BAD_REQUEST, next(mistakes, cause))
 
 
 def _loaded(content: bytes) -> Any:
@@ -52,7 +55,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _mistakes(message: Descriptor, value: Any, path: str) -> Iterator[str]:
+def _mistakes(message: Any, value: Any, path: str) -> Iterator[str]:
     """The usual ones, for which protobuf's own words are obscure."""
     names = ", ".join(field.json_name for field in message.fields)
     if not isinstance(value, dict):
@@ -84,5 +87,5 @@ def _value_mistakes(field: Any, value: Any, path: str) -> Iterator[str]:
         yield f"{path} must be a string"
 
 
-def _field_named(message: Descriptor, key: str) -> Any:
-    return message.fields_by_camelcase_name.get(key) or message.fields_by_name.get(key)
+def _field_named(message: Any, key: str) -> Any:
+    return next((field for field in message.fields if key in (field.json_name, field.name)), None)

@@ -19,13 +19,17 @@ def service_info(device: str = "cpu", **own_limits: int) -> ServiceInfo:
     return ServiceInfo(version=__version__, device=device, limits=common | own_limits)
 
 
-def check_request(request: Message, items: Sized = ()) -> None:
-    """Refuses too many items, and an enum value from a later contract, which would be misread."""
+def check_items(items: Sized) -> None:
     if len(items) > limits.MAX_REQUEST_ITEMS:
         raise ArduoError(
             Reason.TOO_LARGE,
             f"the request has {len(items):,} items; the limit is {limits.MAX_REQUEST_ITEMS:,}",
         )
+
+
+def check_request(request: Message, items: Sized = ()) -> None:
+    """Refuses too many items, and an enum value from a later contract, which would be misread."""
+    check_items(items)
     for field, value in request.ListFields():
         if field.enum_type:
             for number in value if field.is_repeated else [value]:

@@ -1,5 +1,9 @@
 """A server on 0.0.0.0, called through loopback."""
 
+import ssl
+from contextlib import closing
+from http.client import HTTPSConnection
+
 import grpc
 import pytest
 import trustme
@@ -68,6 +72,23 @@ def test_a_token_over_tls_between_services_too(keys, monkeypatch):
         with grpc.insecure_channel(started.health_address.replace("0.0.0.0", "127.0.0.1")) as plain:
             reply = health_pb2_grpc.HealthStub(plain).Check(health_pb2.HealthCheckRequest())
         assert reply.status == reply.SERVING
+
+
+def test_http_has_the_same_tls_client_certificates_and_token(keys):
+    mine, authority = keys("tls_cert", "tls_key"), keys("tls_ca")["tls_ca"]
+    options = {**mine, **keys("token_file"), "tls_client_ca": authority}
+    context = ssl.create_default_context(cafile=authority)
+    with arduo.serve(port=0, http_port=0, **options) as started:
+
+        def status(token):
+            with closing(HTTPSConnection(started.http_address, context=context)) as connection:
+                connection.request("POST", "/v1/score", "{}", {"Authorization": f"Bearer {token}"})
+                return connection.getresponse().status
+
+        with pytest.raises((ssl.SSLError, ConnectionError)):
+            status("open-sesame")
+        context.load_cert_chain(*mine.values())
+        assert (status("open-sesame"), status("guess")) == (200, 401)
 
 
 @pytest.mark.parametrize("allowed", [False, True])
