@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Where `make stubs` writes.
 STUBS ?= proto
 
-.PHONY: demo up test contract node rehearse lint stubs check-stubs check-wheel features cards reproduce bench gpu-check
+.PHONY: demo up test contract node editor rehearse lint stubs check-stubs check-wheel features cards reproduce bench gpu-check
 
 demo: .venv/.base
 	$(BIN)/arduo score docs/sample.txt
@@ -23,6 +23,10 @@ contract: .venv/.dev
 node:
 	cd clients/node && npm ci --no-audit --no-fund
 	cd tests/axe && npm ci --no-audit --no-fund
+
+# Rebuilds the editor's script, which is committed so that the package needs no Node.
+editor:
+	cd clients/editor && npm ci --no-audit --no-fund --ignore-scripts && npm run build
 
 rehearse: .venv/.dev
 	$(BIN)/python -m deploy.rehearse $(STAGES)

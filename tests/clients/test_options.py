@@ -17,7 +17,7 @@ def test_the_typed_keywords_are_up_to_date():
     assert generate.PATH.read_text() == generate.source(), "run python -m arduo.options.generate"
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", [name for name, own in COMMANDS.items() if own.in_python])
 def test_a_function_takes_each_option_of_its_command(name):
     function = getattr(arduo.Client, name, None) or getattr(arduo, name)
     typed = getattr(keywords, f"{name.title()}Keywords").__annotations__

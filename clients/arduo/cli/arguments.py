@@ -85,6 +85,16 @@ def _check(parser: ArgumentParser) -> None:
     )
 
 
+def _edit(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        nargs="?",
+        type=Path,
+        metavar="FILE",
+        help="a .txt or .md file to edit, or an .html, .docx or .pdf file to take the prose from",
+    )
+
+
 def _vocabulary(parser: ArgumentParser) -> None:
     _texts(parser)
     parser.add_argument(
@@ -169,6 +179,7 @@ def _models(parser: ArgumentParser) -> None:
 _IMPLEMENTATIONS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "score": ("commands", _score),
     "check": ("checking", _check),
+    "edit": ("editing", _edit),
     "vocabulary": ("checking", _vocabulary),
     "compare": ("commands", _compare),
     "rank": ("commands", _rank),

@@ -7,6 +7,7 @@ of the Python API to `keywords.py`. Nothing heavy is imported here, so that `--h
 
 from arduo.options.checking import CheckOptions
 from arduo.options.declaration import pick
+from arduo.options.editing import EditOptions
 from arduo.options.jobs import (
     EmbedOptions,
     GateOptions,
@@ -35,6 +36,7 @@ __all__ = [
     "CheckOptions",
     "CorrelateOptions",
     "DataOptions",
+    "EditOptions",
     "EmbedOptions",
     "EvaluateOptions",
     "FinetuneOptions",

@@ -9,6 +9,7 @@ from arduo.options import (
     CheckOptions,
     CorrelateOptions,
     DataOptions,
+    EditOptions,
     EmbedOptions,
     EvaluateOptions,
     FinetuneOptions,
@@ -39,6 +40,8 @@ class Command:
     """Their options that the Python function has as parameters of its own."""
     overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By option, arguments of `add_argument` that differ for this command."""
+    in_python: bool = True
+    """The Python API has a function of its name."""
 
     def options(self) -> dict[str, tuple[type, Field[Any]]]:
         """By name, each option's class and field."""
@@ -69,6 +72,16 @@ COMMANDS = {
         "say what is hard for a reader, and exit with status 3 if a document is above their level",
         (CheckOptions, *_TEXTS),
         without=("target_column",),
+    ),
+    "edit": Command(
+        "write in a browser, and see what is hard for a reader as you type",
+        (CheckOptions, EditOptions, ReadOptions, Setup),
+        without=(
+            *(own.name for own in fields(ReadOptions) if own.name != "encoding"),
+            "exclude",
+            "download",
+        ),
+        in_python=False,
     ),
     "vocabulary": Command(
         "list the words and phrases that are above a reader's level",

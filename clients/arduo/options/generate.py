@@ -20,7 +20,7 @@ from arduo.options.declaration import Names, PathName
 
 
 def source() -> str:
-    commands = PYTHON_ONLY | COMMANDS
+    commands = PYTHON_ONLY | {name: own for name, own in COMMANDS.items() if own.in_python}
     return "\n\n".join([_HEAD, *(_typed_dict(name, own) for name, own in commands.items())])
 
 

@@ -1,0 +1,1 @@
+"""`arduo edit`. The sources of `static/editor.js` are in `clients/editor/`."""
