@@ -74,6 +74,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.long_document
 	$(BIN)/python -m benchmarks.profile
 	$(BIN)/python -m benchmarks.readers
+	$(BIN)/python -m benchmarks.editor
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.embed
 	$(BIN)/python -m benchmarks.seven_bits

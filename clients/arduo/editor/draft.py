@@ -20,6 +20,7 @@ MAX_CHARACTERS = 2_000_000
 
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 _UNREADABLE = re.compile("[\0\ufeff\ud800-\udfff]")
+_TRIMMED = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 _STOP_AT_LINE_END = re.compile(r"[.!?][\"'”’)]* *\n")
 
 
@@ -80,11 +81,11 @@ class Draft:
         for start, end in pairwise([*self._run_starts, len(self.prose.text)]):
             if words := self.prose.text[start:end].rstrip():
                 copied.append(self._source_span(start, start + len(words)))
-        gaps = [(before[1], after[0]) for before, after in pairwise(merged_spans(copied))]
-        spans = [
-            self._on_page(start, end) for start, end in gaps if self._source[start:end].strip()
-        ]
-        return merged_spans(spans + [self.page_span(*span) for span in self.prose.literals])
+        spans = [self.page_span(*span) for span in self.prose.literals]
+        for (_, start), (end, _) in pairwise(merged_spans(copied)):
+            if gap := _TRIMMED.search(self._source, start, end):
+                spans.append(self._on_page(*gap.span()))
+        return merged_spans(spans)
 
     def _paragraphs(self) -> Iterator[Span]:
         """Pasted text often has one paragraph on each line, with no blank line between two."""

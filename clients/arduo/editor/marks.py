@@ -57,6 +57,7 @@ class Marker:
                 "figures": [
                     {"name": term.name, "meaning": term.meaning, "value": value}
                     for term, value in summary.figures.items()
+                    if summary.letter  # in another language they mean little
                 ],
             }
         return reply
@@ -81,7 +82,7 @@ class Marker:
         request = pb.ScoreRequest(
             inputs=[_input_of(self._prose, *stretch) for stretch in stretches],
             levels=[common.LEVEL_WORD, common.LEVEL_SENTENCE, common.LEVEL_DOCUMENT],
-            models=["cefr"],
+            models=["complexity", "cefr"],  # words have rows only with a word model
             findings=True,
             reader=project.reader,
             known_words=project.known_words,
@@ -104,9 +105,18 @@ class Marker:
     def _marks(self, document: Document, base: int, reader: str) -> Iterator[Json]:
         """`base` is where the document starts in the prose."""
         reader_level = LETTERS.index(reader) + 1
+        idioms = (finding.span for finding in document.findings if finding.rule == "idiom")
+        in_idioms = {offset for span in idioms for offset in range(span.start, span.end)}
+        foreign = {
+            sentence.sentence_index
+            for sentence in document.sentences
+            if sentence.domain == pb.DOMAIN_NOT_ENGLISH
+        }
         for word in document.words:
             start, end = base + word.span.start, base + word.span.end
-            if not self._hides("hard-word", start):
+            if word.sentence_index in foreign:
+                continue
+            if word.span.start not in in_idioms and not self._hides("hard-word", start):
                 shade = min(3, max(1, round(word.word_cefr) - reader_level))
                 yield self._mark("word", start, end) | {
                     "shade": shade,
@@ -115,7 +125,7 @@ class Marker:
                 }
         for sentence in document.sentences:
             letter = next((score.letter for score in sentence.scores if score.label == "cefr"), "")
-            if letter in LETTERS[reader_level:] and sentence.domain != pb.DOMAIN_NOT_ENGLISH:
+            if letter in LETTERS[reader_level:] and sentence.sentence_index not in foreign:
                 start, end = base + sentence.span.start, base + sentence.span.end
                 yield self._mark("sentence", start, end) | {"letter": letter}
         for finding in document.findings:
@@ -136,6 +146,8 @@ class Marker:
         return {"kind": kind, "from": first, "to": last}
 
     def _hides(self, rule: str, start: int) -> bool:
+        if rule in self._project.ignored_rules:
+            return True
         return self._suppression is not None and self._suppression.hides(rule, start)
 
 

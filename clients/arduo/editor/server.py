@@ -44,7 +44,7 @@ def serving_editor(
             except ArduoError as error:
                 if error.reason is not Reason.CANNOT_LISTEN or tried == ports[-1]:
                     raise
-        page = f"http://{server.address}/"
+        page = f"{server.url}/"
         yield Addresses(f"{page}#secret={editor.secret}", f"{page}#ticket={editor.ticket}")
 
 

@@ -11,8 +11,6 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
-import webencodings
-
 from arduo.editor.draft import TEXT_FORMATS, check_size
 from arduo.readers import files
 from arduo.readers.files import File
@@ -106,8 +104,7 @@ class EditedFile:
 
     def _encoded_like(self, before: bytes, text: str) -> bytes:
         mark = next(filter(before.startswith, _BYTE_ORDER_MARKS), b"")
-        known = webencodings.lookup(self._encoding)  # the readers' meaning of the name
-        encoding = _BYTE_ORDER_MARKS.get(mark, known.codec_info.name if known else self._encoding)
+        encoding = _BYTE_ORDER_MARKS.get(mark) or files.codec_named(self._encoding).codec_info.name
         old_text = files.read_text(File(self.path.name, lambda: BytesIO(before)), self._encoding)
         try:
             return mark + with_line_ends_of(old_text, text).encode(encoding.removesuffix("-sig"))

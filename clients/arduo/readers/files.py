@@ -132,7 +132,7 @@ def seekable(file: File) -> IO[bytes]:
 
 def decoded(file: File, encoding: str) -> Iterator[str]:
     """A byte-order mark wins over `encoding`. Line ends stay as they are, for the offsets' sake."""
-    codec, line = _codec(encoding), 1
+    codec, line = codec_named(encoding), 1
     try:
         for text in webencodings.iter_decode(blocks(file), codec, errors="strict")[0]:
             if text.count("\0") > 1 + len(text) // 100:  # a stray one is only that row's trouble
@@ -148,7 +148,7 @@ def decoded(file: File, encoding: str) -> Iterator[str]:
         raise unreadable(file.name, cause) from None
 
 
-def _codec(name: str) -> webencodings.Encoding:
+def codec_named(name: str) -> webencodings.Encoding:
     """By a browser's name for it, or else Python's. As in a browser, Latin-1 is Windows-1252."""
     try:
         if not webencodings.lookup(name):

@@ -14,12 +14,12 @@ export function actionsFor(view, mark) {
   const suggestions = mark.suggestions ?? [];
   if (mark.replaceable) {
     for (const suggestion of suggestions) {
-      const take = button("suggestion", suggestion || "Leave it out", () => replace(view, mark, suggestion));
-      if (suggestion) take.ariaLabel = `Replace with ${suggestion}`;
+      const take = button("suggestion", suggestion, () => replace(view, mark, suggestion));
+      take.ariaLabel = `Replace with ${suggestion}`;
       row.append(take);
     }
-  } else if (suggestions.some(Boolean)) {
-    row.append(element("span", "try", `Try: ${suggestions.filter(Boolean).join(", ")}`));
+  } else if (suggestions.length) {
+    row.append(element("span", "try", `Try: ${suggestions.join(", ")}`));
   }
   const term = termOf(view.state, mark);
   if (term) {
@@ -39,8 +39,7 @@ function termOf(state, mark) {
 
 function replace(view, mark, suggestion) {
   if (!view.state.field(marks).includes(mark)) return; // the text has changed under this button
-  let { from, to } = mark;
-  if (!suggestion && view.state.sliceDoc(to, to + 1) === " ") to += 1;
+  const { from, to } = mark;
   view.dispatch({
     changes: { from, to, insert: suggestion },
     selection: { anchor: from + suggestion.length },

@@ -22,10 +22,10 @@ const tooltip = showTooltip.compute([position], (state) => {
   return pos === null ? null : { pos, create: (view) => cardAt(view, pos) };
 });
 
-/** The narrowest first. A finding speaks for the hard words in it, unless it is a long one. */
+/** The narrowest first. A hard word is left out if it has a finding, which says more. */
 function marksAt(state, at) {
   const here = state.field(marks).filter((mark) => mark.kind !== "sentence" && mark.from <= at && at <= mark.to);
-  const isSpokenFor = (word) => here.some((mark) => ["hard-word", "idiom"].includes(mark.rule) && overlap(mark, word));
+  const isSpokenFor = (word) => here.some((mark) => mark.rule === "hard-word" && overlap(mark, word));
   return here
     .filter((mark) => mark.kind === "finding" || !isSpokenFor(mark))
     .sort((one, other) => one.to - one.from - (other.to - other.from));

@@ -117,6 +117,9 @@ function listenForFiles(file) {
   addEventListener("drop", onDrop, { capture: true });
 }
 
+const header = byId("top");
+new ResizeObserver(() => document.body.style.setProperty("--header", `${header.offsetHeight}px`)).observe(header);
+
 // A new server's address differs from the last one's only after the "#", which loads no page.
 addEventListener("hashchange", () => location.reload());
 try {

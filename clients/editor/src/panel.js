@@ -5,7 +5,7 @@ import { button, byId, element } from "./dom.js";
 import { marks } from "./marks.js";
 
 const FINDINGS_SHOWN = 25;
-const LONGEST_QUOTE = 80;
+const LONGEST_QUOTE = 70;
 
 /** `summary` is null for a text with no words. */
 export function showSummary(summary, reader) {
@@ -55,7 +55,7 @@ export function showFindings(view, shown = FINDINGS_SHOWN) {
 function entry(view, same) {
   const [first] = same;
   const letters = [...first.quote];
-  const quote = letters.length > LONGEST_QUOTE ? `${letters.slice(0, LONGEST_QUOTE).join("").replace(/\s\S*$/, "")} …` : first.quote;
+  const quote = letters.length > LONGEST_QUOTE ? `${letters.slice(0, LONGEST_QUOTE).join("").replace(/\s\S*$/, "")}…` : first.quote;
   const goToNext = () => goTo(view, same.find((mark) => mark.from > view.state.selection.main.head) ?? first);
   const item = element("li", "", button("quote", quote, goToNext));
   if (same.length > 1) item.append(element("span", "times", `${same.length} times`));
