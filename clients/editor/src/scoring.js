@@ -4,8 +4,10 @@ import { receive } from "./marks.js";
 import { call } from "./server.js";
 
 const PARAGRAPH_DELAY_MS = 90;
-const WHOLE_TEXT_DELAY_MS = 450;
 const RETRY_DELAY_MS = 3000;
+
+/** A long text waits for a longer pause, since scoring it slows the marks of the next edit. */
+const wholeTextDelay = (characters) => Math.min(2000, 400 + characters / 50);
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -40,7 +42,7 @@ export class Scoring {
       await pause(delay);
       if (paragraphsFirst) {
         await this.#ask(this.#changed, signal);
-        await pause(WHOLE_TEXT_DELAY_MS);
+        await pause(wholeTextDelay(this.view.state.doc.length));
       }
       this.page.onWholeText(await this.#ask(null, signal));
     } catch (error) {
