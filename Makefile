@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Where `make stubs` writes.
 STUBS ?= proto
 
-.PHONY: demo up test contract node rehearse lint stubs check-stubs check-wheel features cards reproduce bench gpu-check
+.PHONY: demo up test contract node editor rehearse lint stubs check-stubs check-wheel features cards reproduce bench gpu-check
 
 demo: .venv/.base
 	$(BIN)/arduo score docs/sample.txt
@@ -23,6 +23,10 @@ contract: .venv/.dev
 node:
 	cd clients/node && npm ci --no-audit --no-fund
 	cd tests/axe && npm ci --no-audit --no-fund
+
+# Rebuilds the editor's script, which is committed so that the package needs no Node.
+editor:
+	cd clients/editor && npm ci --no-audit --no-fund --ignore-scripts && npm run build
 
 rehearse: .venv/.dev
 	$(BIN)/python -m deploy.rehearse $(STAGES)
@@ -70,6 +74,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.long_document
 	$(BIN)/python -m benchmarks.profile
 	$(BIN)/python -m benchmarks.readers
+	$(BIN)/python -m benchmarks.editor
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.embed
 	$(BIN)/python -m benchmarks.seven_bits
