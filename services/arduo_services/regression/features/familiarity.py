@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arduo_api.arrays import Numbers
+from arduo_api.arrays import Numbers, ratio
 from arduo_services.lexicon.english import NEIGHBOURS
 from arduo_services.lexicon.frequency import common_zipf, zipf
 from arduo_services.lexicon.senses import COUNTS
@@ -46,7 +46,7 @@ def _last_zipf(batch: Batch) -> Numbers:
 
 def _position(batch: Batch) -> Numbers:
     rows, firsts = batch.rows, batch.first_tokens
-    return (rows.tokens[rows.firsts] - firsts[rows.texts]) / np.diff(firsts)[rows.texts]
+    return ratio(rows.tokens[rows.firsts] - firsts[rows.texts], np.diff(firsts)[rows.texts])
 
 
 FEATURES = [
