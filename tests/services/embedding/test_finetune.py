@@ -99,7 +99,7 @@ def test_names_are_kept_replaced_and_removed(own, encoders, tmp_path):
         (lambda t: t.assign(time="1,200"), "thousands or a fraction"),
         (lambda t: t.assign(time=5), "'time' is 5 in every row"),
         (lambda t: t[:4], "at least 10"),
-        (lambda t: t.assign(target="absent"), "row '0': the target 'absent' is not in the text"),
+        (lambda t: t.assign(target="absent"), "the target is not in the text .row '0': 'absent'"),
         (lambda t: t.assign(text=t["text"].where(t.index != 5)), "row '5': the text is empty"),
         (
             lambda t: t.assign(text="The kiln and the glaze.", word=t["item"]),

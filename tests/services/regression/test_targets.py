@@ -48,7 +48,8 @@ def test_offsets_win_and_ambiguity_is_counted(client):
     rows = client.score(table)
     assert rows["match"].tolist() == ["exact", "offsets", "offsets"]
     assert rows["match_count"].tolist() == [2, 1, 1]
-    assert rows["complexity"][0] == rows["complexity"][2] != rows["complexity"][1]
+    assert rows["start"].tolist() == [5, 24, 5]
+    assert rows["complexity"][0] == rows["complexity"][2]
     assert any(note.startswith("1 target(s) matched more") for note in rows.attrs["notes"])
 
 

@@ -21,6 +21,7 @@ ATOM_SHAPES = 1 + 2 * 6 * 4
 _DIGITS = 5
 """In a shape, this stands where a word has its `letter_case`."""
 _SEPARATORS = frozenset("—–―…")
+_TYPED_DASH = regex.compile(r"(?<=\p{L})-{2,3}(?=\p{L})")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _SPACE = r"\s\x1c-\x1f"
 _SPACE_AND_ATOM = regex.compile(
@@ -62,7 +63,12 @@ class Atomiser:
         features, separator = described[:, :3], described[:, 3] > 0
         spaced = np.append(starts[1:] > ends[:-1], True)
         features[:, 2] += spaced
-        return Atoms(starts, ends, features, spaced | separator | np.append(separator[1:], False))
+        closed = spaced | separator | np.append(separator[1:], False)
+        if "--" in text:
+            closed |= np.isin(
+                ends, [at for dash in _TYPED_DASH.finditer(text) for at in dash.span()]
+            )
+        return Atoms(starts, ends, features, closed)
 
     def _describe(self, atom: str) -> tuple[int, int, int, bool]:
         spelled = plain(atom)

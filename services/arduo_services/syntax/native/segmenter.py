@@ -1,5 +1,6 @@
 """Finds the tokens of blocks, and how likely a sentence is to end after each."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -42,6 +43,11 @@ class Expansions:
 
     def __init__(self, whole: Mapping[str, list[str]], endings: Mapping[str, list[str]]) -> None:
         self._whole, self._endings = whole, endings
+        after = "|".join(
+            re.escape(end[1:]) for end in endings if end[0] == "'" and end[1:].isalpha()
+        )
+        self.clitic = re.compile(rf"['’](?<=[^\W\d_].)(?i:{after})\b") if after else None
+        """Finds the endings that start with an apostrophe, such as 's."""
 
     def __call__(self, token: str) -> Sequence[str]:
         key = plain(token).lower()
@@ -77,7 +83,12 @@ class Segmenter:
         last_atoms = np.flatnonzero(atoms.closed | (closes > 0))
         starts, ends = atoms.starts[np.append(0, last_atoms[:-1] + 1)], atoms.ends[last_atoms]
         words = [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-        flagged = np.flatnonzero(multiword[last_atoms] > 0).tolist()
+        is_multiword = multiword[last_atoms] > 0
+        if self._expand.clitic:  # the network can miss one after a rare word
+            is_multiword |= np.isin(
+                ends, [found.end() for found in self._expand.clitic.finditer(text)]
+            )
+        flagged = np.flatnonzero(is_multiword).tolist()
         expanded = {token: self._expand(words[token]) for token in flagged}
         sizes = np.ones(len(words), np.int64)
         sizes[flagged] = [len(parts) for parts in expanded.values()]
