@@ -1,12 +1,14 @@
 """What a predictor's graph reads, and how its manifest names that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from arduo_services.regression.features.source import LAST_LAYER, FeatureSource, Vector
 from arduo_services.regression.features.upstream import EncoderRef, Rows
 from arduo_services.regression.features.word_rows import word_keys
 from arduo_services.runtime.models import StoredModel
+
+ROWS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,16 @@ class GraphInputs:
             vectors.append(Vector(of, encoders[int(place or 0)], int(layer or LAST_LAYER)))
         return cls(stored.settings["features"], vectors, stored.settings.get("words", False))
 
-    def gathered(self, level: str, source: FeatureSource) -> dict[str, Rows]:
-        found = {}
+    def gathered(self, level: str, source: FeatureSource) -> Iterator[dict[str, Rows]]:
+        """By the graph's names, for some rows at a time: a vector for each word takes much memory."""
+        whole = {}
         if self.features:
-            found["features"] = source.features(level, self.features)
+            whole["features"] = source.features(level, self.features)
         if self.words:
-            found["words"] = Rows(word_keys(source.batch), {})
-        for name, vector in zip(self.names, self.vectors, strict=True):
-            found[name] = source.vectors(level, vector)
-        return found
+            whole["words"] = Rows(word_keys(source.batch), {})
+        for first in range(0, source.count(level), ROWS_AT_ONCE):
+            rows = slice(first, first + ROWS_AT_ONCE)
+            found = {name: own.within(rows) for name, own in whole.items()}
+            for name, vector in zip(self.names, self.vectors, strict=True):
+                found[name] = source.vectors(level, vector, rows)
+            yield found

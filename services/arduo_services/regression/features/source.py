@@ -18,6 +18,7 @@ from arduo_services.regression.inputs.batch import Batch
 
 Matrix = NDArray[np.float32]
 LAST_LAYER = -1
+ALL_ROWS = slice(0, None)
 
 
 class Vector(NamedTuple):
@@ -73,11 +74,13 @@ class FeatureSource:
         """Of the texts."""
         return self.upstream.profiles(self.batch.texts, self.language, self.call)
 
-    def vectors(self, level: str, vector: Vector) -> Rows:
+    def vectors(self, level: str, vector: Vector, rows: slice = ALL_ROWS) -> Rows:
         if vector not in self._vectors:
             self._embed(vector)
         found = self._vectors[vector]
-        return found if vector.of == "target" else self._at_level(level, found)
+        if level == "word" and vector.of != "target":
+            return found.at(self.batch.rows.texts[rows])
+        return found.within(rows)
 
     def _at_level(self, level: str, of_texts: Rows) -> Rows:
         return of_texts.at(self.batch.rows.texts) if level == "word" else of_texts

@@ -36,6 +36,12 @@ class Rows(NamedTuple):
         failed = np.flatnonzero(np.isin(rows, list(self.errors))).tolist() if self.errors else []
         return Rows(self.values[rows], {row: self.errors[int(rows[row])] for row in failed})
 
+    def within(self, rows: slice) -> "Rows":
+        values = self.values[rows]
+        places = range(rows.start, rows.start + len(values))
+        errors = {row - rows.start: error for row, error in self.errors.items() if row in places}
+        return Rows(values, errors)
+
 
 class Profile(NamedTuple):
     names: Sequence[str]

@@ -207,7 +207,7 @@ def _check_graph(
 ) -> None:
     """Runs it as scoring will. A neighbour or a split may tie, and break the other way, in a few rows."""
     rows = range(0, len(design.matrix), 1 + len(design.matrix) // _CHECKED_ROWS)
-    gathered = inputs.gathered(data.level, data.source.part(rows))
+    (gathered,) = inputs.gathered(data.level, data.source.part(rows))
     (scores,) = Session(graph).run(**{name: found.values for name, found in gathered.items()})
     wanted = np.column_stack([one.predict(design.matrix[rows]) for one in fitted])
     spread = data.values.std(axis=0)

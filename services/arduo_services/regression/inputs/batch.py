@@ -5,6 +5,7 @@ a written token with a letter or a digit. A *word row* is what gets one row of w
 word in turn, or else each target, which may be a phrase.
 """
 
+import weakref
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
@@ -156,7 +157,8 @@ class Batch:
     def once(self, compute: Callable[["Batch"], Any]) -> Any:
         """`compute(self)`, kept for the other features that need it."""
         if compute not in self._memo:
-            self._memo[compute] = compute(self)
+            # A result that held the batch itself would keep both alive until a garbage collection.
+            self._memo[compute] = compute(weakref.proxy(self))
         return self._memo[compute]
 
     @lazy

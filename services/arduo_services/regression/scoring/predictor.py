@@ -12,8 +12,9 @@ from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, ItemError
 from arduo_services.inference.session import Session
-from arduo_services.regression.features.graph_inputs import GraphInputs
+from arduo_services.regression.features.graph_inputs import ROWS_AT_ONCE, GraphInputs
 from arduo_services.regression.features.source import FeatureSource
+from arduo_services.regression.features.upstream import Rows
 from arduo_services.runtime.models import StoredModel
 
 GRAPH_FILE = "predictor.onnx"
@@ -140,8 +141,23 @@ class Predictor:
         return Session(self.stored.file(DOCUMENT_GRAPH_FILE))
 
     def predict(self, source: FeatureSource) -> Prediction:
-        """For the source's rows of this level."""
-        inputs = self.inputs.gathered(self.level, source)
+        """For the source's rows of this level, of which there must be some."""
+        parts = list(map(self._predict, self.inputs.gathered(self.level, source)))
+        if len(parts) == 1:
+            return parts[0]
+        errors = {
+            number * ROWS_AT_ONCE + row: error
+            for number, part in enumerate(parts)
+            for row, error in part.errors.items()
+        }
+        arrays = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name, value in parts[0]._asdict().items()
+            if isinstance(value, np.ndarray)
+        }
+        return parts[0]._replace(errors=errors, **arrays)
+
+    def _predict(self, inputs: dict[str, Rows]) -> Prediction:
         outputs = self._session.run(**{name: rows.values for name, rows in inputs.items()})
         errors = {}
         for row in np.flatnonzero(~np.isfinite(outputs[0]).all(axis=1)).tolist():

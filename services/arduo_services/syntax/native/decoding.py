@@ -5,18 +5,42 @@ from numpy.typing import NDArray
 
 from arduo_api.trees import head_fault
 
+_LIKELY_ROOTS = 4
+
 
 def best_tree(scores: NDArray[np.floating]) -> list[int]:
     """The head of each word. `scores` is [dependent, head], with the root as word 0."""
     scores = scores.astype(np.float64)
-    # Penalise root arcs so heavily that the best tree has only one.
-    root_penalty = len(scores) * (1 + scores.max() - scores.min())
+    penalty = len(scores) * (1 + scores.max() - scores.min())
     np.fill_diagonal(scores, -np.inf)
-    heads: list[int] = _arborescence(scores)[1:].tolist()
-    if heads.count(0) > 1:  # seldom, and the penalty makes the search many times longer
-        scores[:, 0] -= root_penalty
-        heads = _arborescence(scores)[1:].tolist()
-    return heads
+    heads = _from_likely_roots(scores, penalty) if len(scores) > 2 else None
+    if heads is None:
+        # Penalise root arcs so heavily that the best tree has only one. This search is much longer.
+        scores[:, 0] -= penalty
+        heads = _arborescence(scores)
+    found: list[int] = heads[1:].tolist()
+    return found
+
+
+def _from_likely_roots(scores: NDArray[np.float64], penalty: float) -> NDArray[np.int64] | None:
+    """Tries a few words as the only root. None if an untried one might do better."""
+    words = np.arange(1, len(scores))
+    best_arcs = scores[1:, 1:].max(axis=1)
+    # No tree with that root beats giving every other word its best head.
+    bounds = best_arcs.sum() - best_arcs + scores[1:, 0]
+    best, best_total = None, -np.inf
+    for tried, root in enumerate(np.argsort(-bounds).tolist()):
+        if bounds[root] <= best_total:
+            break
+        if tried == _LIKELY_ROOTS:
+            return None
+        limited = scores.copy()
+        limited[:, 0] -= penalty
+        limited[root + 1, 0] += 2 * penalty
+        heads = _arborescence(limited)
+        if (total := scores[words, heads[1:]].sum()) > best_total:
+            best, best_total = heads, total
+    return best
 
 
 def are_trees(heads: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -117,13 +117,12 @@ class Segmenter:
         places = np.arange(len(blocks)) + GAP * blocks
         row = np.zeros((places[-1] + 1, features.shape[1]), np.int64)
         row[places] = features
-        vectors = atom_vectors(row, self._vocabulary)
-        shapes = np.ascontiguousarray(row[:, 2])
 
         def run(start: int) -> NDArray[np.float32]:
             margin = min(start, REACH)
-            part = slice(start - margin, start + _SLICE + REACH)
-            (scores,) = self._session.run(vectors=vectors[part], shapes=shapes[part])
+            part = row[start - margin : start + _SLICE + REACH]
+            vectors = atom_vectors(part, self._vocabulary)
+            (scores,) = self._session.run(vectors=vectors, shapes=part[:, 2].copy())
             return scores[margin : margin + _SLICE]
 
         return np.concatenate(in_parallel(run, range(0, len(row), _SLICE))).take(places, axis=0)

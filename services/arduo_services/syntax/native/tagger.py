@@ -20,6 +20,7 @@ Feeder = Callable[[Indices, Indices], Feed]
 """Makes a graph's inputs from a batch's words [sentences, longest], by code, and its lengths."""
 
 _MOST_PADDING = 1.25
+_EMBEDDED_AT_ONCE = 700
 
 
 class Network(Protocol):
@@ -56,9 +57,8 @@ class RecurrentNetwork:
 
     def feeder(self, words: list[str]) -> Feeder:
         features = self._inputs([*words, ROOT])
-        (vectors,) = self._embedder.run(
-            vectors=self._inputs.vectors(features), rows=features[:, 2:]
-        )
+        parts = np.array_split(features, 1 + len(features) // _EMBEDDED_AT_ONCE)
+        vectors = np.concatenate(list(map(self._embed, parts)))
 
         def feed(codes: Indices, lengths: Indices) -> Feed:
             with_root = np.full((codes.shape[1] + 1, len(codes)), len(words))
@@ -70,6 +70,12 @@ class RecurrentNetwork:
             }
 
         return feed
+
+    def _embed(self, features: Indices) -> NDArray[np.float32]:
+        (vectors,) = self._embedder.run(
+            vectors=self._inputs.vectors(features), rows=features[:, 2:]
+        )
+        return vectors
 
 
 @dataclass
