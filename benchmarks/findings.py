@@ -9,6 +9,7 @@ import gzip
 import json
 import lzma
 import random
+import sys
 import time
 import zlib
 from collections import Counter, defaultdict
@@ -49,8 +50,13 @@ def prose(tuning: bool, characters: int = _CHARACTERS_A_SOURCE) -> list[str]:
     return texts
 
 
-def sample(service: RegressionService, tuning: bool) -> None:
-    texts = prose(tuning)
+def reserve() -> list[str]:
+    """The documents beyond those of `prose`, for a rule that was tightened after a sample."""
+    sampled = set(prose(tuning=False))
+    return [text for text in prose(tuning=False, characters=sys.maxsize) if text not in sampled]
+
+
+def sample(service: RegressionService, texts: list[str], seed: int) -> None:
     request = pb.CheckRequest(inputs=[pb.ScoreInput(text=text) for text in texts])
     by_rule = defaultdict(list)
     for response in service.check(request, Call()):
@@ -59,7 +65,7 @@ def sample(service: RegressionService, tuning: bool) -> None:
     words = sum(len(text.split()) for text in texts)
     for rule, findings in sorted(by_rule.items()):
         print(f"## {rule}: {len(findings)} in {words:,} words")
-        for finding in random.Random(0).sample(findings, min(SAMPLE, len(findings))):
+        for finding in random.Random(seed).sample(findings, min(SAMPLE, len(findings))):
             print(described(finding, texts[finding.input]))
 
 
@@ -131,12 +137,20 @@ def speed(service: RegressionService, tuning: bool) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (sample, suggestions, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=parts)
+    parser.add_argument("part", choices=["sample", "suggestions", "speed"])
     parser.add_argument("--tuning", action="store_true", help="use the other part")
+    parser.add_argument("--reserve", action="store_true", help="sample from further documents")
+    parser.add_argument("--seed", type=int, default=0, help="which findings `sample` draws")
     arguments = parser.parse_args()
-    parts[arguments.part](Services(Setup()).regression, arguments.tuning)
+    service = Services(Setup()).regression
+    if arguments.part == "sample":
+        texts = reserve() if arguments.reserve else prose(arguments.tuning)
+        sample(service, texts, arguments.seed)
+    elif arguments.part == "suggestions":
+        suggestions(service, arguments.tuning)
+    else:
+        speed(service, arguments.tuning)
 
 
 if __name__ == "__main__":

@@ -50,11 +50,13 @@ def _is_defined(text: ParsedText, word: int) -> bool:
 
 
 def _is_glossed(text: ParsedText, word: int) -> bool:
-    """An abbreviation in brackets, or before them, even if its letters do not match."""
+    """An abbreviation in brackets, before them or in ", or X,", even if its letters do not match."""
     before, after = text.form_at(word, -1), text.form_at(word, 1)
     if before in ("(", "[") and after in (")", "]", ",", ";"):
         return True
     if before in (";", ",", "or") and after == ")":
+        return True
+    if before == "or" and text.form_at(word, -2) == "," and after == ",":
         return True
     return after in ("(", "=") and text.form_at(word, 2).isalpha()
 

@@ -10,17 +10,20 @@ from arduo_services.regression.advice.rule import Finding, Rule
 
 _ABBREVIATION = re.compile(r"[A-Z]{2,6}s?")
 _ROMAN_NUMERAL = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})")
-_NAMED = ("protein", "syndrome", "label", "records", "press", "brand", "channel")
+_NAMED = frozenset(
+    "protein syndrome label records press brand channel summary series party".split()
+)
 """An abbreviation before one of these is its name."""
 _OF_GENES = frozenset({"gene", "genes", "allele", "alleles", "mutation", "mutations"})
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _FAMILIAR = frozenset(
     """
-    abc ac ad ai aids am amc aol api atm bbc bc bce bmw cbs cd ce ceo cia cnn covid cpu csv ct diy
-    dj dna dvd edt eg espn est et eu faq fbi fifa fm gb gmt gps hbo hiv hp hsbc html http https ibm
-    id ie ip iq kb la llc mb mri mtv nasa nato nb nba nbc nfl npr nyc ok pbs pc pdf pdt pin pm po ps
-    pst readme rna rsvp sim sms suv tnt tv ufo uk un unesco unicef url us usa usb usd ussr utc vip
-    wwi wwii
+    abc ac ad ai aids am amc aol api atm bbc bbq bc bce bmw cbs cd ce ceo cia cnn covid cpu css csv
+    ct diy dj dna dos dvd edt eg espn est et eu faq fbi fifa fm fyi gb gmt gps hbo hiv hp hsbc html
+    http https ibm id ie imax ip iq kb la lcd lgbt llc lsd mb mba mgm mit mlb mri mtv nasa nato nb
+    nba nbc nfl nhl npr nyc nz ok pbs pc pdf pdt php pin pm po ps pst rca readme rna rss rsvp sega
+    sim sms sql suv tnt tv uae ufo uk un unesco unicef unix url us usa usb usd ussr utc uv vip wwe
+    wwi wwii xml
     """.split()
 )
 """Better known than the words that they stand for."""
@@ -28,6 +31,8 @@ _PLACES = frozenset(
     "ak al ar az ca co ct dc de fl ga ia il ks ky ma md mi mn mo ms mt nc nd ne nh nj nm nv ny pa "
     "ri sc sd tn tx ut va vt wa wi wv wy".split()
 )
+_HONOURS = frozenset("cbe dbe dso esq frs gcb kbe kcb kcmg kg mbe obe qc rn".split())
+"""Letters after a person's name, which nobody writes out."""
 _COMMON_ZIPF = 4.5
 """From here an abbreviation is as common as an everyday word, or is such a word in capitals."""
 
@@ -59,7 +64,9 @@ def _is_word(term: str) -> bool:
 def _is_label(text: ParsedText, word: int) -> bool:
     """A part of a name, code or address, or of a stretch in capitals."""
     sentence = text.sentence_of(word)
-    if text.form_at(word, -1) == "," and text.forms[word] in _PLACES:
+    if text.form_at(word, -1) == "," and text.forms[word] in _PLACES | _HONOURS:
+        return True
+    if _is_fragment(text, word) or _is_in_name(text, word):
         return True
     if (
         len(sentence) < 4
@@ -86,6 +93,23 @@ def _is_label(text: ParsedText, word: int) -> bool:
     return False
 
 
+def _is_fragment(text: ParsedText, word: int) -> bool:
+    """A piece of a longer word: "2UW", or a stressed syllable, as in "KAR-de-o"."""
+    if text.form_at(word, -1)[-1:].isdigit() and text.touches_next(word - 1):
+        return True
+    after = text.form_at(word, 1)
+    return after.startswith("-") and after[1:2].isalpha() and text.touches_next(word)
+
+
+def _is_in_name(text: ParsedText, word: int) -> bool:
+    """It stands beside a capitalised word, as in "the WTA Tour"."""
+    if text.form_at(word, 1) and text.written(word + 1).istitle():
+        return True
+    if not text.form_at(word, -2):
+        return False  # the first word has a capital anyway
+    return text.written(word - 1).istitle() and text.upos[word - 1] in ("PROPN", "NOUN")
+
+
 RULE = Rule(
     "abbreviation",
     "An abbreviation that the document never explains.",
@@ -96,5 +120,14 @@ RULE = Rule(
         "The Food and Drug Administration met. Then the FDA said yes.",
         "We watched TV in the UK.",
         "Do NOT open the door.",
+        "They won a contest run by the radio station 2UW last year.",
+        "It is named cardiomyopathy (KAR-de-o-mi-OP-ah-thee).",
+        "The files will be on the UNIX side.",
+        "It was then a division of RCA.",
+        "These are the best PHP techniques.",
+        "He was picked in the 2004 NHL Entry Draft.",
+        "For more on risks, see the PDQ summary on cancer.",
+        "Henry Somerset, Duke of Beaufort, KG, was a British peer.",
+        "The university's football club, or UAC, is a team in Colombia.",
     ],
 )

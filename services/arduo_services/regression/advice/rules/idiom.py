@@ -13,8 +13,19 @@ _MOST_WEIGHT = 2.5
 _OFTEN_LITERAL = frozenset(
     "cough up, chew up, dust off, smooth out, toss out, swallow up, square one, under one's nose, "
     "look upon, lay aside, act upon, lop off, weigh down, creep in, push on, pull together, "
-    "all but, by way of, take the helm".split(", ")
+    "all but, by way of, take the helm, flesh and blood, out of bounds, head over heels, "
+    "lose one's head, turn the corner, take _ on board, come down to, come down with, cry out for, "
+    "lose sight of, bite one's tongue, bear fruit, high and dry, pay dividends, go public, "
+    "up front, soft spot, pain in the neck, at arm's length, rank and file, lay _ to rest, old hat, "
+    "sit on the fence, stepping stone, out of the woods, blind spot, over the counter, "
+    "roll up one's sleeves, hit the road, down the line, pay tribute".split(", ")
 )
+_OFTEN_ANOTHER_SENSE = frozenset(
+    "enter into, buy into, in light of, in the light of, at the hands of, usher in, play out, "
+    "wind up, work up, answer for, bargain for, branch out, at heart, at large, do justice to, "
+    "double as".split(", ")
+)
+"""The listed meaning would mislead: to "buy into" a health plan is not to believe it."""
 _LITERAL_UNLESS_AFTER_BE = frozenset(
     "on the fence, over the top, over the moon, on the horizon, on the table, on the ball, "
     "in the bag, on the rocks, up in the air, under the table, in hot water, on the line, "
@@ -23,10 +34,12 @@ _LITERAL_UNLESS_AFTER_BE = frozenset(
 _RARE_SENSE = 4.5
 _PHYSICAL_VERBS = frozenset(
     """
-    bear beat blow break bring burn burst carry cast catch come creep cut dig dip dive drag draw drive
-    drop fall fly get go hang hold jump knock land launch lay lean lie look mark move pass pick
-    plunge press pull push put reach ride rise roll run sail seize set shake shoot sink sit slip
-    spring stand step stick strike sweep take tear throw tie turn walk wash
+    bang bear beat blow boil break bring brush burn burst carry cast catch chase close come creep
+    cut descend dig dip dive drag drain draw drive drop fall fire flush fly get go hang head hold
+    hollow jump knock land launch lay lean lie live look mark mount move pass pick pin pluck plunge
+    pour press prop pull push put reach ride rise roll run sail screen seal seize serve set sew
+    shake shoot simmer sink sit slip splash spring stack stand step stick stir strike strip sweep
+    take tamp tear throw tie turn wade walk wall wash
     """.split()
 )
 """A rare phrasal verb with one of these is more often just its words: "the cat sprang up"."""
@@ -57,8 +70,13 @@ def hard_phrases(text: ParsedText) -> Iterator[PhraseMatch]:
 
 def _may_be_literal(text: ParsedText, match: PhraseMatch) -> bool:
     first, phrase = match.words[0], match.phrase
-    if phrase.text in _OFTEN_LITERAL:
+    if phrase.text in _OFTEN_LITERAL or phrase.text in _OFTEN_ANOTHER_SENSE:
         return True
+    if phrase.text == "in situ" and text.form_at(first, -1) in ("carcinoma", "melanoma"):
+        return True  # the name of a disease
+    is_cry = text.form_at(first, -1) in ("", '"') and text.form_at(match.words[-1], 1) == "!"
+    if is_cry and text.upos[first] == "VERB":
+        return True  # "Take hold!"
     if text.form_at(match.words[-1], 1) == "of" and text.upos[first] == "VERB":
         return True  # "take hold of"
     if text.written(match.words[-1]).istitle():
@@ -94,5 +112,19 @@ RULE = Rule(
         "We bought it on the spur of the moment.": "on the spur of the moment",
         "They shelled out ten dollars.": "shelled out",
     },
-    passes=["She got up and went out.", "He ran up to the door."],
+    passes=[
+        "She got up and went out.",
+        "He ran up to the door.",
+        "They used an iron rod to tamp explosives down into a hole.",
+        "Flesh and blood will grow over the bones again.",
+        "Each party has the power to enter into this agreement.",
+        "He had sewn her up with black stitches.",
+        "Evolution begins to burst out-of-bounds.",
+        "Your kettle is boiling over.",
+        "We allow you to buy into the same health plan.",
+        'He called out to his dog: "Take hold!"',
+        "They tumbled down again, head over heels.",
+        "There are treatments for ductal carcinoma in situ.",
+        "Each agency must review its work in light of seven standards.",
+    ],
 )

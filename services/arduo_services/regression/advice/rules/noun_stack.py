@@ -8,7 +8,10 @@ from arduo_services.regression.advice.rule import Finding, Rule
 
 _MOST_NOUNS = (2, 2, 3, 3, 3, 4)
 """For readers from A1 to C2."""
-_NAMED = ("disease", "disorder", "syndrome", "type")
+_NAMED = frozenset(
+    "cancer disease disorder index questionnaire scale syndrome therapy tumor tumour type".split()
+)
+"""A row that ends in one of these is the name of a disease, treatment or measure."""
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
@@ -18,6 +21,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
     for _ in range(limit):
         ends_stack = is_noun & nodes.follows(ends_stack)
     ends = set(places(ends_stack))
+    in_phrases = {word for match in text.batch.phrases for word in match.words}
     for last in sorted(ends):
         if last + 1 in ends:
             continue
@@ -25,10 +29,10 @@ def find(text: ParsedText) -> Iterator[Finding]:
         while first - 1 in text.sentence_of(last) and _modifies(text, first - 1, last):
             first -= 1
         count = last - first + 1
-        if text.lemmas[last] in _NAMED or is_term(text.lemmas[last]):
-            continue  # a fixed name, which the writer cannot take apart
-        if count <= limit or not _is_sure(text, first, last):
+        if count <= limit or _is_fixed_name(text, first, last) or not _is_sure(text, first, last):
             continue
+        if in_phrases.issuperset(range(first, last)):
+            continue  # "quid pro quo harassment"
         if first - 1 in text.children(first, "amod"):
             first -= 1  # "open source software license agreements"
         message = (
@@ -36,6 +40,14 @@ def find(text: ParsedText) -> Iterator[Finding]:
             f'{text.quoted(last)}, and link the others with words such as "of" and "for".'
         )
         yield Finding(first, last, f"{count} nouns in a row", message, 0.25 * count)
+
+
+def _is_fixed_name(text: ParsedText, first: int, last: int) -> bool:
+    """The writer cannot take it apart: it has a technical term, or the sentence defines it."""
+    if text.lemmas[last] in _NAMED or any(map(is_term, text.lemmas[first : last + 1])):
+        return True
+    is_equated = text.form_at(last, 1) == "is" and text.form_at(last, 2) in ("a", "an")
+    return is_equated and not text.form_at(first, -1)
 
 
 def _is_sure(text: ParsedText, first: int, last: int) -> bool:
@@ -78,5 +90,14 @@ RULE = Rule(
             "employee performance evaluation procedure"
         )
     },
-    passes=["We have changed how we evaluate employees.", "She is at the city bus station."],
+    passes=[
+        "We have changed how we evaluate employees.",
+        "She is at the city bus station.",
+        "Quid pro quo harassment is often hidden.",
+        "Carbon dioxide air capture is a form of carbon capture.",
+        "They may be given proton beam radiation therapy.",
+        "We measured the ulcerative colitis disease activity index.",
+        "The trial takes patients with a nervous system germ cell tumor.",
+        "Fewer were cured in the peg interferon monotherapy group.",
+    ],
 )
