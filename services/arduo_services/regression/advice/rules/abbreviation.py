@@ -11,19 +11,21 @@ from arduo_services.regression.advice.rule import Finding, Rule
 _ABBREVIATION = re.compile(r"[A-Z]{2,6}s?")
 _ROMAN_NUMERAL = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})")
 _NAMED = frozenset(
-    "protein syndrome label records press brand channel summary series party".split()
+    "protein syndrome label records press brand channel summary series party genotype signaling".split()
 )
 """An abbreviation before one of these is its name."""
 _OF_GENES = frozenset({"gene", "genes", "allele", "alleles", "mutation", "mutations"})
+_GENE_SYMBOL = re.compile(r"[A-Z]{2,}[0-9][A-Z0-9]*")
+_STAGE = re.compile(r"(?:II|III|IV)[A-D]")
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _FAMILIAR = frozenset(
     """
-    abc ac ad ai aids am amc aol api atm bbc bbq bc bce bmw cbs cd ce ceo cia cnn covid cpu css csv
-    ct diy dj dna dos dvd edt eg espn est et eu faq fbi fifa fm fyi gb gmt gps hbo hiv hp hsbc html
-    http https ibm id ie imax ip iq kb la lcd lgbt llc lsd mb mba mgm mit mlb mri mtv nasa nato nb
-    nba nbc nfl nhl npr nyc nz ok pbs pc pdf pdt php pin pm po ps pst rca readme rna rss rsvp sega
-    sim sms sql suv tnt tv uae ufo uk un unesco unicef unix url us usa usb usd ussr utc uv vip wwe
-    wwi wwii xml
+    abc ac ad ai aids am amc aol api atm bbc bbq bc bce bmw cbs cd ce ceo cia cnbc cnn covid cpu css
+    csv ct diy dj dna dos dvd edt eg espn est et eu faq fbi fifa fm fyi gb gmt gps hbo hiv hp hsbc
+    html http https ibm id ie imax ip iq kb la lcd lgbt llc lsd mb mba mgm mit mlb mri mtv nasa nato
+    nb nba nbc nfl nhl npr nyc nz ok pbs pc pdf pdt php pin pm po ps pst rca readme rna rss rsvp
+    sega sim sms sql suv tnt tv uae ufo uk un unesco unicef unix url us usa usb usd ussr utc uv vip
+    wwe wwi wwii xml
     """.split()
 )
 """Better known than the words that they stand for."""
@@ -49,7 +51,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
 def is_abbreviation(form: str) -> bool:
     if form.islower() or not _ABBREVIATION.fullmatch(form):
         return False
-    return not _ROMAN_NUMERAL.fullmatch(form)
+    return not (_ROMAN_NUMERAL.fullmatch(form) or _STAGE.fullmatch(form))
 
 
 def _is_word(term: str) -> bool:
@@ -66,7 +68,7 @@ def _is_label(text: ParsedText, word: int) -> bool:
     sentence = text.sentence_of(word)
     if text.form_at(word, -1) == "," and text.forms[word] in _PLACES | _HONOURS:
         return True
-    if _is_fragment(text, word) or _is_in_name(text, word):
+    if _is_fragment(text, word) or _is_in_name(text, word) or _is_listed_gene(text, word):
         return True
     if (
         len(sentence) < 4
@@ -86,7 +88,14 @@ def _is_label(text: ParsedText, word: int) -> bool:
     for other in (word - 1, word + 1):
         if other in sentence:
             written = text.written(other)
-            if (written.isupper() and len(written) > 1) or written in ("_", "&", "#", "="):
+            if (written.isupper() and len(written) > 1) or written in (
+                "_",
+                "&",
+                "#",
+                "=",
+                "@",
+                "<",
+            ):
                 return True
             if text.upos[other] == "PROPN" and text.upos[word] == "PROPN":
                 return True
@@ -98,7 +107,7 @@ def _is_fragment(text: ParsedText, word: int) -> bool:
     if text.form_at(word, -1)[-1:].isdigit() and text.touches_next(word - 1):
         return True
     after = text.form_at(word, 1)
-    return after.startswith("-") and after[1:2].isalpha() and text.touches_next(word)
+    return after.startswith("-") and after[1:2].isalnum() and text.touches_next(word)
 
 
 def _is_in_name(text: ParsedText, word: int) -> bool:
@@ -108,6 +117,14 @@ def _is_in_name(text: ParsedText, word: int) -> bool:
     if not text.form_at(word, -2):
         return False  # the first word has a capital anyway
     return text.written(word - 1).istitle() and text.upos[word - 1] in ("PROPN", "NOUN")
+
+
+def _is_listed_gene(text: ParsedText, word: int) -> bool:
+    """It is in a list with a symbol such as "PAX8"."""
+    if {",", "and", "or"}.isdisjoint((text.form_at(word, -1), text.form_at(word, 1))):
+        return False
+    near = [word + offset for offset in range(-5, 6) if text.form_at(word, offset)]
+    return any(_GENE_SYMBOL.fullmatch(text.written(other)) for other in near)
 
 
 RULE = Rule(
@@ -120,6 +137,11 @@ RULE = Rule(
         "The Food and Drug Administration met. Then the FDA said yes.",
         "We watched TV in the UK.",
         "Do NOT open the door.",
+        "The two that are involved in this form are PAX8 and TSHR.",
+        "We studied the APOE genotype and the WNT signaling pathway.",
+        "MK-1775 is being studied in children.",
+        "We are watching the CNBC video.",
+        "It is divided into stages IIA and IIB.",
         "They won a contest run by the radio station 2UW last year.",
         "It is named cardiomyopathy (KAR-de-o-mi-OP-ah-thee).",
         "The files will be on the UNIX side.",

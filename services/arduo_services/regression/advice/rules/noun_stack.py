@@ -9,9 +9,12 @@ from arduo_services.regression.advice.rule import Finding, Rule
 _MOST_NOUNS = (2, 2, 3, 3, 3, 4)
 """For readers from A1 to C2."""
 _NAMED = frozenset(
-    "cancer disease disorder index questionnaire scale syndrome therapy tumor tumour type".split()
+    """
+    act cancer carcinoma disease disorder glioma index leukemia lymphoma questionnaire sarcoma scale
+    surgery syndrome therapy tumor tumour type
+    """.split()
 )
-"""A row that ends in one of these is the name of a disease, treatment or measure."""
+"""A row that ends in one of these is the name of a disease, treatment, measure or law."""
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
@@ -93,6 +96,9 @@ RULE = Rule(
     passes=[
         "We have changed how we evaluate employees.",
         "She is at the city bus station.",
+        "Surgery may be used to treat childhood brain stem glioma.",
+        "They may benefit from lung volume reduction surgery.",
+        "We know what the land grant college act did.",
         "Quid pro quo harassment is often hidden.",
         "Carbon dioxide air capture is a form of carbon capture.",
         "They may be given proton beam radiation therapy.",
