@@ -1,5 +1,6 @@
 """What the benchmarks share: their timing, and the reference pass."""
 
+import gc
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -35,6 +36,8 @@ def rates(jobs: Mapping[str, tuple[Job, int]], rounds: int = 3) -> dict[str, flo
     texts = sentences(40 + rounds * most)
     for job, _ in jobs.values():
         job(texts[-40:])
+    gc.collect()
+    gc.freeze()  # or a job in this process would pay for scanning the peers' objects
     found: dict[str, list[float]] = {name: [] for name in jobs}
     for number in range(rounds):
         for name, (job, count) in jobs.items():

@@ -68,17 +68,21 @@ def plans_for(
     """`size` is the encoder's window, in tokens."""
     texts = [item.text for item in items]
     texts = [text if len(text) <= MAX_CHARACTERS else "" for text in texts]
-    # Unlike `encode`, this lets other threads run meanwhile.
-    encodings = vocabulary.tokenizer.encode_batch(texts, add_special_tokens=False)
+    # Unlike `encode`, these let other threads run meanwhile. The fast one gives no offsets.
+    whole = [_is_whole(item, request) for item in items]
+    tokenizer = vocabulary.tokenizer
+    encode = tokenizer.encode_batch_fast if all(whole) else tokenizer.encode_batch
+    encodings = encode(texts, add_special_tokens=False)
     return [
-        _plan(item, encoding, request, vocabulary, size, layers)
-        for item, encoding in zip(items, encodings, strict=True)
+        _plan(item, encoding, is_whole, request, vocabulary, size, layers)
+        for item, encoding, is_whole in zip(items, encodings, whole, strict=True)
     ]
 
 
 def _plan(
     item: pb.EmbedItem,
     encoding: Encoding,
+    is_whole: bool,
     request: pb.EmbedRequest,
     vocabulary: Vocabulary,
     size: int,
@@ -92,7 +96,7 @@ def _plan(
     except ArduoError as error:
         return Plan([0] * rows, dict.fromkeys(range(rows), error))
 
-    if len(ids) <= size - 2 and _is_whole(item, request):  # the usual case, without arrays
+    if len(ids) <= size - 2 and is_whole:  # the usual case, without arrays
         runs_by_pooling = {pb.POOLING_SPAN: (1, len(ids) + 1), pb.POOLING_CLS: (0, 1)}
         start, stop = runs_by_pooling.get(request.pooling, (0, len(ids) + 2))
         window = Window([vocabulary.opening, *ids, vocabulary.closing], layers, [start], [stop])
@@ -100,10 +104,12 @@ def _plan(
 
     # Subwords count from 0, so the opening token is -1 and the closing one is len(ids).
     errors: dict[int, ArduoError] = {}
-    if request.pooling == pb.POOLING_SPAN:
-        starts, stops = _subwords(item, request, encoding.offsets, errors)
-    else:
+    if request.pooling != pb.POOLING_SPAN:
         starts, stops = np.array([-1]), np.array([len(ids) + 1])
+    elif is_whole:
+        starts, stops = np.array([0]), np.array([len(ids)])
+    else:
+        starts, stops = _subwords(item, request, encoding.offsets, errors)
     found = Plan((stops - starts).tolist(), errors)
     for first, last, own_start, own_stop in _windows(len(ids), size - 2):
         if request.pooling == pb.POOLING_CLS:
@@ -123,7 +129,7 @@ def _is_whole(item: pb.EmbedItem, request: pb.EmbedRequest) -> bool:
     if request.pooling != pb.POOLING_SPAN:
         return True
     text, spans = item.text, item.spans
-    if len(spans) != 1 or text[0].isspace() or text[-1].isspace():
+    if len(spans) != 1 or text[:1].isspace() or text[-1:].isspace():
         return False
     return spans[0].start == 0 and spans[0].end == Offsets(text, request.offset_unit).length
 
