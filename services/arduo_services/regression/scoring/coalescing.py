@@ -1,10 +1,9 @@
 """Lets concurrent small requests share one pass, which costs far less than a pass for each.
 
-A lone request waits for nothing: requests gather while the cores are busy with earlier ones. Since a
+A lone request waits for nothing: requests gather while a pass is busy with earlier ones. Since a
 text's result does not depend on its neighbours, each caller gets what it would have got alone.
 """
 
-import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -12,7 +11,6 @@ from dataclasses import dataclass, field
 
 from arduo_api.call import Call
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_services.inference.batching import cores
 
 Score = Callable[[pb.ScoreRequest, Call], Iterable[pb.ScoreResponse]]
 
@@ -51,10 +49,8 @@ class Coalescer:
         self._score = score
         self._queue: deque[_Caller] = deque()
         self._lock = threading.Condition()
-        self._passes = 0
-        """Under way; at most one for each core."""
-        self._in_passes = 0
-        """The callers that those serve."""
+        self._busy = False
+        """A pass is under way. Two at once would be smaller, and wait for each other's Python."""
         self._awaited = 0
         """How many callers a pass is waiting to find in the queue."""
 
@@ -62,11 +58,9 @@ class Coalescer:
         answer = pb.ScoreResponse(finished_inputs=len(request.inputs))
         caller = _Caller(request, call, _options(request), answer)
         with self._lock:
-            starts_a_pass = self._passes < cores()
-            if starts_a_pass:
-                self._passes += 1
-                self._in_passes += 1
-            else:
+            starts_a_pass = not self._busy
+            self._busy = True
+            if not starts_a_pass:
                 self._queue.append(caller)
                 if len(self._queue) >= self._awaited:
                     self._lock.notify()
@@ -88,11 +82,10 @@ class Coalescer:
             group = self._next_group(len(group))
 
     def _next_group(self, answered: int) -> list[_Caller]:
-        """The oldest request and those like it. With none, this pass's place is given up."""
+        """The oldest request and those like it. With none, the next request starts a pass."""
         with self._lock:
             # Passes of one size cost least; left alone, they alternate between large and tiny.
-            share = min(math.ceil((self._in_passes + len(self._queue)) / cores()), _PASS_CALLS)
-            self._in_passes -= answered
+            share = min(answered + len(self._queue), _PASS_CALLS)
             if answered > 1:
                 self._awaited = share
                 self._lock.wait_for(lambda: len(self._queue) >= share, answered * _RETURN_SECONDS)
@@ -107,9 +100,7 @@ class Coalescer:
                     size += caller.request.ByteSize()
                 else:
                     self._queue.append(caller)
-            if not group:
-                self._passes -= 1
-            self._in_passes += len(group)
+            self._busy = bool(group)
         return group
 
     def _run_pass(self, group: list[_Caller]) -> None:
