@@ -44,8 +44,11 @@ class Caller:
 
     async def score(self, texts: Sequence[str]) -> list[float]:
         request = pb.ScoreRequest(inputs=[{"text": t} for t in texts], levels=self.levels)
-        replies = self.stub.Score(request, timeout=60)
-        return [s.value async for reply in replies for row in reply.documents for s in row.scores]
+        of_words, of_documents = [], []
+        async for reply in self.stub.Score(request, timeout=60):
+            of_words += [score.value for row in reply.words for score in row.scores]
+            of_documents += [score.value for row in reply.documents for score in row.scores]
+        return of_words + of_documents
 
     async def timed(self, texts: Sequence[str]) -> None:
         started = time.perf_counter()
@@ -76,7 +79,7 @@ class Caller:
 
     async def wrong(self) -> int:
         """How many of the answers a calm server does not repeat."""
-        again = await self.score([text for *_, texts, _ in self.answers for text in texts])
+        again = [value for *_, texts, _ in self.answers for value in await self.score(texts)]
         given = [value for *_, values in self.answers for value in values]
         return int((~np.isclose(given, again, rtol=1e-5, atol=1e-5)).sum())
 
@@ -89,7 +92,8 @@ class HttpCaller(Caller):
     async def score(self, texts: Sequence[str]) -> list[float]:
         body = orjson.dumps({"inputs": [{"text": t} for t in texts], "levels": self.levels})
         async with self.session.post("/v1/score", data=body, raise_for_status=True) as reply:
-            rows = orjson.loads(await reply.read())["documents"]
+            found = orjson.loads(await reply.read())
+        rows = [*found.get("words", ()), *found["documents"]]
         return [score.get("value", 0) for row in rows for score in row.get("scores", ())]
 
 
