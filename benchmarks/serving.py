@@ -122,6 +122,7 @@ async def http(process) -> None:
     loads = [
         ("bulk", LEVEL_DOCUMENT, 1, 1000),
         ("bulk, with word rows", LEVEL_WORD, 1, 1000),
+        ("the same, from two callers", LEVEL_WORD, 2, 1000),
         ("32 callers", LEVEL_DOCUMENT, 32, 1),
     ]
     async with aiohttp.ClientSession(f"http://127.0.0.1:{HTTP_PORT}") as session:
