@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 import numpy as np
-from scipy import linalg, optimize
 
 from arduo_services.regression.fitting.layout import Layout
 from arduo_services.regression.fitting.scaling import Scaler
@@ -36,18 +35,6 @@ class Basis:
         standard = self._scaler.graph(graph, features)
         above = graph.op("Relu", graph.op("Gather", standard, self._bent, axis=1))
         return graph.op("Concat", standard, graph.op("Sub", above, self._lift), axis=1)
-
-    def monotone_fit(
-        self, features: np.ndarray, values: np.ndarray, rising: str, falling: str
-    ) -> np.ndarray:
-        """Ridge slopes, where a curve that matches `rising` never falls, and the other way round."""
-        of_sides = np.eye(len(self.names))  # from the slopes below and above a bend
-        of_sides[np.arange(-len(self._bent), 0), self._bent] = -1
-        matrix = self(features) @ of_sides
-        root = linalg.cholesky(matrix.T @ matrix / len(matrix) + 0.02 * np.eye(len(of_sides)))
-        wanted = linalg.solve_triangular(root, matrix.T @ values / len(matrix), trans="T")
-        bounds = [np.where(self._matching(own), 1e-12, np.inf) for own in (rising, falling)]
-        return of_sides @ optimize.lsq_linear(root, wanted, (-bounds[0], bounds[1]), "bvls").x
 
     def _matching(self, patterns: str) -> list[bool]:
         return [any(fnmatchcase(name, p) for p in patterns.split()) for name in self.names]
