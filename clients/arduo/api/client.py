@@ -1,16 +1,17 @@
-"""The Python API. It mirrors the commands, and their options are its keyword arguments."""
+"""`Client`, which has a method for each command."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from functools import lru_cache, partial
+from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import pandas as pd
 
 from arduo import options as declared
+from arduo.api.invocation import Invocation, data_paths
 from arduo.jobs import methods, rewrite, studies
 from arduo.jobs import models as model_jobs
 from arduo.jobs import rank as rank_jobs
@@ -23,14 +24,10 @@ from arduo.jobs.results import Study
 from arduo.jobs.review import review
 from arduo.jobs.score import score as score_job
 from arduo.jobs.vocabulary import vocabulary as vocabulary_job
-from arduo.options import ReadOptions, ScoreOptions, Setup, TextOptions, keywords, pick
-from arduo.options.commands import CLIENT, COMMANDS, CONNECT
-from arduo.options.declaration import Names, Options, PathName, listed
-from arduo.readers.examples import Source, read_examples
-from arduo.readers.items import Inputs
-from arduo.readers.objects import Texts, collected, paths_in, read_objects
-from arduo.readers.paths import read_paths
-from arduo.readers.project import Project, read_project
+from arduo.options import ReadOptions, ScoreOptions, Setup, keywords, pick
+from arduo.options.commands import CLIENT, COMMANDS
+from arduo.options.declaration import Names, PathName, listed
+from arduo.readers.objects import Texts, collected, paths_in
 from arduo.report.frames import results_frame, study_frame
 from arduo.report.output import (
     TABLE_SUFFIXES,
@@ -39,14 +36,12 @@ from arduo.report.output import (
     write_review,
     write_study,
 )
-from arduo.wiring import Services, start_server
+from arduo.wiring import Services
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1.embedding_pb2 import TuningProgress
-from arduo_api.v1.regression_pb2 import Dataset
 
 if TYPE_CHECKING:
     from arduo.batch.run import Progress as BatchProgress
-    from arduo.wiring import Server  # type: ignore[attr-defined]
 
 
 class Client:
@@ -243,7 +238,7 @@ class Client:
         data, test = collected(data), None if test is None else collected(test)
         dataset, notes = call.dataset(data, test, output)
         study = studies.evaluate(call.services, dataset, method, chosen, bins, progress or _ignore)
-        methods.name_data(study, _paths(data), None if test is None else _paths(test))
+        methods.name_data(study, data_paths(data), None if test is None else data_paths(test))
         return _reported(study, notes, output)
 
     def correlate(
@@ -262,7 +257,7 @@ class Client:
         data = collected(data)
         dataset, notes = call.dataset(data, output=output)
         study = studies.correlate(call.services, dataset, chosen, bins, progress or _ignore)
-        methods.name_data(study, _paths(data))
+        methods.name_data(study, data_paths(data))
         return _reported(study, notes, output)
 
     def probe(
@@ -323,61 +318,16 @@ class Client:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process loads its own models, so that `pool.map(arduo.score, ...)` works."""
-        return _shared, (self._setup,)
+        return shared_client, (self._setup,)
 
-    def _call(self, command: str, options: Mapping[str, object], **positional: object) -> _Call:
+    def _call(
+        self, command: str, options: Mapping[str, object], **positional: object
+    ) -> Invocation:
         COMMANDS[command].check_keywords(options)
         given = {**asdict(self._setup), **options, **positional}
         setup = pick(Setup, given)
-        client = self if setup == self._setup else _shared(setup)
-        return _Call(client._services, given)
-
-
-@dataclass(frozen=True)
-class _Call:
-    """One call's services and keywords."""
-
-    services: Services
-    given: Mapping[str, object]
-
-    def pick(self, kind: type[Options]) -> Options:
-        return pick(kind, self.given)
-
-    @property
-    def text(self) -> TextOptions:
-        return self.pick(TextOptions)
-
-    def read(self, texts: Texts, targets: bool = False) -> Inputs:
-        return read_objects(texts, self.pick(ReadOptions), targets)
-
-    def read_project(self, texts: Texts) -> tuple[Inputs, Project]:
-        texts = collected(texts)
-        paths = [] if isinstance(texts, str | pd.DataFrame) else paths_in(texts)
-        project = read_project(self.pick(declared.CheckOptions), paths)
-        if paths:
-            return project.read_documents(paths, self.pick(ReadOptions)), project
-        return self.read(texts), project
-
-    def dataset(
-        self, data: Texts, test: Texts | None = None, output: PathName | None = None
-    ) -> tuple[Dataset, list[str]]:
-        labels, source = self.pick(declared.LabelOptions), _source(data)
-        held_out = None if test is None else _source(test)
-        if output:
-            paths = [path for one in (source, held_out) if isinstance(one, list) for path in one]
-            check_output(Path(output), TABLE_SUFFIXES, [*paths, *labels.paths])
-        found = read_examples(source, self.pick(ReadOptions), labels, held_out)
-        return train_jobs.labelled(self.services, found, labels, self.pick(declared.DataOptions))
-
-
-def _source(data: Texts) -> Source:
-    data = collected(data)
-    return _paths(data) or partial(read_objects, data)
-
-
-def _paths(data: Texts) -> list[Path]:
-    """Here a string names a file, since a bare text has no label."""
-    return [Path(data)] if isinstance(data, str) else paths_in(data)
+        client = self if setup == self._setup else shared_client(setup)
+        return Invocation(client._services, given)
 
 
 def _reported(study: Study, notes: list[str], output: PathName | None) -> pd.DataFrame:
@@ -392,58 +342,5 @@ def _ignore(progress: object) -> None:
 
 
 @lru_cache(4)
-def _shared(setup: Setup) -> Client:
+def shared_client(setup: Setup) -> Client:
     return Client(**asdict(setup))
-
-
-def connect(address: str, **options: Unpack[keywords.ConnectKeywords]) -> Client:
-    """A client of the server at HOST:PORT. The options are those of TLS and the token."""
-    CONNECT.check_keywords(options)
-    return Client(server=address, **options)
-
-
-def prose(
-    path: PathName, format: str | None = None, encoding: str = "utf-8", whole_page: bool = False
-) -> str:
-    """The text that is scored in a document, and that its offsets index."""
-    reading = ReadOptions(format=format, encoding=encoding, whole_page=whole_page)
-    item, *others = read_paths([Path(path)], reading, targets=False).items
-    if item.error or others or item.sentences:
-        raise item.error or ArduoError(Reason.BAD_INPUT, f"{path} is not one document of prose")
-    return item.text
-
-
-def serve(
-    process: str = "all",
-    host: str | None = None,
-    port: int | None = None,
-    insecure: bool = False,
-    encoder: Names = (),
-    **options: Unpack[keywords.ServeKeywords],
-) -> Server:
-    """Starts a server in the background. It has an `address`, and `stop()`s at the end of `with`."""
-    COMMANDS["serve"].check_keywords(options)
-    given = dict(options, process=process, host=host, port=port, insecure=insecure, encoder=encoder)
-    return start_server(pick(declared.ServeOptions, given), pick(Setup, given))
-
-
-# The package's functions are the methods of one client, which loads nothing until it is used.
-_default = _shared(Setup())
-score = _default.score
-write_report = _default.write_report
-check = _default.check
-vocabulary = _default.vocabulary
-compare = _default.compare
-rank = _default.rank
-parse = _default.parse
-profile = _default.profile
-embed = _default.embed
-train = _default.train
-finetune = _default.finetune
-evaluate = _default.evaluate
-correlate = _default.correlate
-probe = _default.probe
-run_batch = _default.batch
-models = _default.models
-show_model = _default.show_model
-remove_model = _default.remove_model
