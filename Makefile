@@ -83,7 +83,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.batch
 	$(BIN)/python -m benchmarks.serving
 
-# Needs onnxruntime-gpu in place of onnxruntime: see docs/embedding.md.
+# Needs onnxruntime-gpu in place of onnxruntime: see docs/gpu.md.
 gpu-check: .venv/.dev
 	$(BIN)/python -m benchmarks.gpu
 	$(BIN)/pytest tests/services/embedding
