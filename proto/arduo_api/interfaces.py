@@ -44,6 +44,10 @@ class EmbeddingService(Protocol):
         self, request: embedding.EmbedRequest, call: Call
     ) -> Iterator[embedding.EmbedResponse]: ...
 
+    def surprisal(
+        self, request: embedding.SurprisalRequest, call: Call
+    ) -> Iterator[embedding.SurprisalResponse]: ...
+
     def tune_encoder(
         self, request: embedding.TuneEncoderRequest, call: Call
     ) -> Iterator[embedding.TuneEncoderResponse]: ...

@@ -107,12 +107,13 @@ Global___EmbeddingServiceInfoRequest: _TypeAlias = EmbeddingServiceInfoRequest  
 
 @_typing.final
 class EmbeddingServiceInfoResponse(_message.Message):
-    """The encoders that callers may name."""
+    """The models that callers may name."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     SERVICE_FIELD_NUMBER: _builtins.int
     ENCODERS_FIELD_NUMBER: _builtins.int
+    LANGUAGE_MODELS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def service(self) -> _common_pb2.ServiceInfo:
         """Version, device and limits."""
@@ -121,15 +122,20 @@ class EmbeddingServiceInfoResponse(_message.Message):
     def encoders(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Model]:
         """The first is the default."""
 
+    @_builtins.property
+    def language_models(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Model]:
+        """For Surprisal. None is bundled."""
+
     def __init__(
         self,
         *,
         service: _common_pb2.ServiceInfo | None = ...,
         encoders: _abc.Iterable[_common_pb2.Model] | None = ...,
+        language_models: _abc.Iterable[_common_pb2.Model] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["service", b"service"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoders", b"encoders", "service", b"service"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoders", b"encoders", "language_models", b"language_models", "service", b"service"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -285,6 +291,172 @@ class EmbedResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EmbedResponse: _TypeAlias = EmbedResponse  # noqa: Y015
+
+@_typing.final
+class SurprisalPassage(_message.Message):
+    """A text that is read from its start, and the words to measure in it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    SPANS_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The text. Its layout has no effect: a run of white space is one space."""
+    @_builtins.property
+    def spans(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Span]:
+        """Words or phrases, in any order. They may overlap, and need not cover the
+        text: what lies between them is context all the same.
+        """
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        spans: _abc.Iterable[_common_pb2.Span] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["spans", b"spans", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SurprisalPassage: _TypeAlias = SurprisalPassage  # noqa: Y015
+
+@_typing.final
+class SurprisalRequest(_message.Message):
+    """Passages to measure."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PASSAGES_FIELD_NUMBER: _builtins.int
+    LANGUAGE_MODEL_FIELD_NUMBER: _builtins.int
+    OFFSET_UNIT_FIELD_NUMBER: _builtins.int
+    NO_BOUNDARY_CORRECTION_FIELD_NUMBER: _builtins.int
+    WINDOW_FIELD_NUMBER: _builtins.int
+    language_model: _builtins.str
+    """A name or a fingerprint from Info. There is no default."""
+    offset_unit: _common_pb2.OffsetUnit.ValueType
+    """What the spans count."""
+    no_boundary_correction: _builtins.bool
+    """Give the plain sum over a word's subwords. By default, the surprisal of the
+    space between two words counts for the word that it ends, as Pimentel and
+    Meister (2024) derive, and not for the word whose subword holds it.
+    """
+    window: _builtins.int
+    """The most tokens in one pass, from 4 up to the model's own limit. By default
+    that limit, or 2,048 if that is less.
+    """
+    @_builtins.property
+    def passages(self) -> _containers.RepeatedCompositeFieldContainer[Global___SurprisalPassage]:
+        """The passages. None is context for another."""
+
+    def __init__(
+        self,
+        *,
+        passages: _abc.Iterable[Global___SurprisalPassage] | None = ...,
+        language_model: _builtins.str = ...,
+        offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
+        no_boundary_correction: _builtins.bool = ...,
+        window: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language_model", b"language_model", "no_boundary_correction", b"no_boundary_correction", "offset_unit", b"offset_unit", "passages", b"passages", "window", b"window"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SurprisalRequest: _TypeAlias = SurprisalRequest  # noqa: Y015
+
+@_typing.final
+class SurprisalResponse(_message.Message):
+    """The next rows: one for each span, passage after passage. A request with no
+    spans gets one response with no rows.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ErrorsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        @_builtins.property
+        def value(self) -> _common_pb2.ItemError: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _common_pb2.ItemError | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    LANGUAGE_MODEL_FIELD_NUMBER: _builtins.int
+    SURPRISAL_FIELD_NUMBER: _builtins.int
+    ENTROPY_FIELD_NUMBER: _builtins.int
+    SUBWORDS_FIELD_NUMBER: _builtins.int
+    SPLITS_SUBWORD_FIELD_NUMBER: _builtins.int
+    ERRORS_FIELD_NUMBER: _builtins.int
+    WINDOW_FIELD_NUMBER: _builtins.int
+    DEVICE_FIELD_NUMBER: _builtins.int
+    window: _builtins.int
+    """The window that was used, in tokens."""
+    device: _builtins.str
+    """Where it ran."""
+    @_builtins.property
+    def language_model(self) -> _common_pb2.ModelRef:
+        """The model that made them."""
+
+    @_builtins.property
+    def surprisal(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """In bits: -log2 of the probability of the span, given the text before it.
+        NaN in a failed row.
+        """
+
+    @_builtins.property
+    def entropy(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """In bits: the entropy of the model's prediction of the span's first subword.
+        NaN in a failed row.
+        """
+
+    @_builtins.property
+    def subwords(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """How many subwords the span overlaps. 0 in a failed row."""
+
+    @_builtins.property
+    def splits_subword(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]:
+        """The span starts or ends inside a subword, as "n't" does in "don|'t". It then
+        has a share of that subword's surprisal, by its number of characters.
+        """
+
+    @_builtins.property
+    def errors(self) -> _containers.MessageMap[_builtins.int, _common_pb2.ItemError]:
+        """The failed rows, by their index in this response."""
+
+    def __init__(
+        self,
+        *,
+        language_model: _common_pb2.ModelRef | None = ...,
+        surprisal: _abc.Iterable[_builtins.float] | None = ...,
+        entropy: _abc.Iterable[_builtins.float] | None = ...,
+        subwords: _abc.Iterable[_builtins.int] | None = ...,
+        splits_subword: _abc.Iterable[_builtins.bool] | None = ...,
+        errors: _abc.Mapping[_builtins.int, _common_pb2.ItemError] | None = ...,
+        window: _builtins.int = ...,
+        device: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["language_model", b"language_model"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["device", b"device", "entropy", b"entropy", "errors", b"errors", "language_model", b"language_model", "splits_subword", b"splits_subword", "subwords", b"subwords", "surprisal", b"surprisal", "window", b"window"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SurprisalResponse: _TypeAlias = SurprisalResponse  # noqa: Y015
 
 @_typing.final
 class TuningOptions(_message.Message):

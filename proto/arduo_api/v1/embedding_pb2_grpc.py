@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class EmbeddingServiceStub:
-    """Turns texts, and spans of them, into vectors.
+    """Turns texts, and spans of them, into vectors, and says how predictable words are.
     """
 
     def __init__(self, channel):
@@ -44,6 +44,11 @@ class EmbeddingServiceStub:
                 '/arduo_api.v1.EmbeddingService/Embed',
                 request_serializer=arduo__api_dot_v1_dot_embedding__pb2.EmbedRequest.SerializeToString,
                 response_deserializer=arduo__api_dot_v1_dot_embedding__pb2.EmbedResponse.FromString,
+                _registered_method=True)
+        self.Surprisal = channel.unary_stream(
+                '/arduo_api.v1.EmbeddingService/Surprisal',
+                request_serializer=arduo__api_dot_v1_dot_embedding__pb2.SurprisalRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_embedding__pb2.SurprisalResponse.FromString,
                 _registered_method=True)
         self.TuneEncoder = channel.unary_stream(
                 '/arduo_api.v1.EmbeddingService/TuneEncoder',
@@ -63,11 +68,11 @@ class EmbeddingServiceStub:
 
 
 class EmbeddingServiceServicer:
-    """Turns texts, and spans of them, into vectors.
+    """Turns texts, and spans of them, into vectors, and says how predictable words are.
     """
 
     def Info(self, request, context):
-        """Lists the encoders.
+        """Lists the encoders and the language models.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -76,6 +81,15 @@ class EmbeddingServiceServicer:
     def Embed(self, request, context):
         """Embeds texts. One that is longer than the encoder's window is read in
         overlapping windows, never cut.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Surprisal(self, request, context):
+        """Gives each word's surprisal and entropy under a causal language model, with
+        the passage before it as context. A passage that is longer than the
+        model's window is read in overlapping windows, never cut.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -119,6 +133,11 @@ def add_EmbeddingServiceServicer_to_server(servicer, server):
                     request_deserializer=arduo__api_dot_v1_dot_embedding__pb2.EmbedRequest.FromString,
                     response_serializer=arduo__api_dot_v1_dot_embedding__pb2.EmbedResponse.SerializeToString,
             ),
+            'Surprisal': grpc.unary_stream_rpc_method_handler(
+                    servicer.Surprisal,
+                    request_deserializer=arduo__api_dot_v1_dot_embedding__pb2.SurprisalRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_embedding__pb2.SurprisalResponse.SerializeToString,
+            ),
             'TuneEncoder': grpc.unary_stream_rpc_method_handler(
                     servicer.TuneEncoder,
                     request_deserializer=arduo__api_dot_v1_dot_embedding__pb2.TuneEncoderRequest.FromString,
@@ -143,7 +162,7 @@ def add_EmbeddingServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class EmbeddingService:
-    """Turns texts, and spans of them, into vectors.
+    """Turns texts, and spans of them, into vectors, and says how predictable words are.
     """
 
     @staticmethod
@@ -190,6 +209,33 @@ class EmbeddingService:
             '/arduo_api.v1.EmbeddingService/Embed',
             arduo__api_dot_v1_dot_embedding__pb2.EmbedRequest.SerializeToString,
             arduo__api_dot_v1_dot_embedding__pb2.EmbedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Surprisal(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arduo_api.v1.EmbeddingService/Surprisal',
+            arduo__api_dot_v1_dot_embedding__pb2.SurprisalRequest.SerializeToString,
+            arduo__api_dot_v1_dot_embedding__pb2.SurprisalResponse.FromString,
             options,
             channel_credentials,
             insecure,

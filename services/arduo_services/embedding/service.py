@@ -80,6 +80,9 @@ class EmbeddingHandler:
             for first in range(0, len(vectors), size):
                 yield response(vectors[first : first + size], errors, first)
 
+    def surprisal(self, request: pb.SurprisalRequest, call: Call) -> Iterator[pb.SurprisalResponse]:
+        raise ArduoError(Reason.MODEL_NOT_FOUND, "the service has no language model")
+
     def tune_encoder(
         self, request: pb.TuneEncoderRequest, call: Call
     ) -> Iterator[pb.TuneEncoderResponse]:
