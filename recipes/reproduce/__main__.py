@@ -55,7 +55,7 @@ def main() -> None:
     for name, step in steps.items():
         done = (kept if chosen.missing else work) / f"{name}.tsv"
         if not done.exists() and any(fnmatch(name, pattern) for pattern in chosen.steps):
-            started, rows = time.monotonic(), step(kept / f"{name}.html")
+            started, rows = time.monotonic(), step(work / f"{name}.html")
             rows = rows.drop(columns=rows.filter(regex=_DROPPED).columns)
             for folder in (kept, work):
                 rows.to_csv(draft := work / "draft", sep="\t", index=False, float_format="%.5g")

@@ -33,10 +33,9 @@ def write_page(results: Results, steps: Sequence[str], scale: Scale, folder: Pat
     tables += [_regressors, _combinations, _checks, _own]
     parts = {make.__name__.strip("_"): "\n".join(make(results)) for make in tables}
     missing = len(steps) - len(results.tables)
-    parts["state"] = f" **{missing} of its {len(steps)} steps have not been run.**" * bool(missing)
-    parts["reports"] = ", ".join(
-        f"[{path.stem}]({folder.name}/{path.name})" for path in sorted(folder.glob("*.html"))
-    )
+    parts["state"] = ""
+    if missing:
+        parts["state"] = f" **{missing} of its {len(steps)} steps have not been run.**"
     template = Template(Path(__file__).with_name("page.md").read_text("utf-8"))
     folder.with_suffix(".md").write_text(
         template.substitute(vars(scale), trees=f"{scale.trees:,}", **parts), "utf-8"
