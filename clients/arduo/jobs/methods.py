@@ -38,16 +38,23 @@ def of_evaluation(request: pb.EvaluateRequest) -> dict[str, str]:
         seen = "Left out of the test. If there were any, a note below counts them"
     else:
         seen = "None: each row is predicted by a model that was trained on the other folds"
-    return {"Rows read": f"{len(examples):,}", "Test": test, "Rows seen in training": seen}
+    found = {"Rows read": f"{len(examples):,}", "Test": test, "Rows seen in training": seen}
+    if request.method.baseline.blocks:
+        found["Baseline"] = ", ".join(request.method.baseline.blocks)
+    return found
 
 
 def of_correlations(request: probing.CorrelateRequest) -> dict[str, str]:
     correction = "Holm's, which bounds the chance of any false finding"
     if request.correction == probing.CORRECTION_FDR:
         correction = "Benjamini and Hochberg's, which bounds the share of false findings"
+    method = "Spearman's rank correlation"
+    if request.controls.blocks:
+        controls = ", ".join(request.controls.blocks)
+        method = f"Spearman's partial rank correlation, which controls for {controls}"
     return {
         "Rows read": f"{len(request.data.examples):,}",
-        "Method": "Spearman's rank correlation. No model is trained, so there are no folds",
+        "Method": f"{method}. No model is trained, so there are no folds",
         "Correction of p": correction,
     }
 

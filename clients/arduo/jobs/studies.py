@@ -1,6 +1,6 @@
 """Evaluating, correlating and probing: jobs whose result is one small table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from arduo.jobs import methods
@@ -27,7 +27,9 @@ from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.embedding_pb2 import POOLING_CLS, POOLING_MEAN
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 
-_MEASURES = ("mae", "mse", "rmse", "r2", "pearson", "spearman", "f1")
+_MEASURES = ("mae", "mse", "rmse", "r2", "pearson", "spearman")
+_CLASS_MEASURES = ("f1",)
+"""These have columns only if some label has them."""
 _CORRECTIONS = {"holm": probing.CORRECTION_HOLM, "fdr": probing.CORRECTION_FDR}
 
 
@@ -49,27 +51,46 @@ def evaluate(
         bins=_bins(bins),
         allow_seen=options.allow_seen,
     )
+    if options.baseline:
+        request.method.baseline.CopyFrom(feature_set(options.baseline))
     found, notes = _collected(services.regression.evaluate(request, Call()), report)
-    names = [name for name in _MEASURES if name != "f1" or any(name in r.measures for r in found)]
-    columns: Columns = {"label": str, "model": str, "bin": int, "n": int} | dict.fromkeys(
-        names, float
-    )
-    columns |= {f"{name}_{end}": float for name in names for end in ("low", "high")}
-    columns |= {"regressor": str, "features": str}
-
-    def cells(row: pb.Evaluation) -> list[Any]:
-        values: list[float | None] = []
-        ends: list[float | None] = []
-        for name in names:
-            estimate = row.measures.get(name)
-            values.append(None if estimate is None else estimate.value)
-            ends += (None, None) if estimate is None else (estimate.low, estimate.high)
-        method = row.regressor or None, "+".join(row.features) or None
-        return [row.label, row.model, optional(row, "bin"), row.examples, *values, *ends, *method]
-
-    study = _study("evaluate", columns, found, map(cells, found), notes)
+    study = _evaluation_study(found, notes)
     study.method = methods.of_evaluation(request)
     return study
+
+
+def _evaluation_study(found: Sequence[pb.Evaluation], notes: list[str]) -> Study:
+    names = [*_MEASURES, *(n for n in _CLASS_MEASURES if any(n in row.measures for row in found))]
+    has_deltas = any(row.deltas for row in found)
+    columns: Columns = {"label": str, "model": str, "bin": int, "n": int}
+    columns |= _estimate_columns(names) | {"regressor": str, "features": str}
+    if has_deltas:
+        columns |= {"added": str} | _estimate_columns([f"delta_{name}" for name in names])
+
+    def cells(row: pb.Evaluation) -> list[Any]:
+        own = [row.label, row.model, optional(row, "bin"), row.examples]
+        own += _estimate_cells(row.measures, names)
+        own += [row.regressor or None, "+".join(row.features) or None]
+        if has_deltas:
+            own += ["+".join(row.added) or None, *_estimate_cells(row.deltas, names)]
+        return own
+
+    return _study("evaluate", columns, found, map(cells, found), notes)
+
+
+def _estimate_columns(names: Sequence[str]) -> Columns:
+    ends = [f"{name}_{end}" for name in names for end in ("low", "high")]
+    return dict.fromkeys([*names, *ends], float)
+
+
+def _estimate_cells(estimates: Mapping[str, pb.Estimate], names: Sequence[str]) -> list[Any]:
+    values: list[float | None] = []
+    ends: list[float | None] = []
+    for name in names:
+        estimate = estimates.get(name)
+        values.append(None if estimate is None else estimate.value)
+        ends += (None, None) if estimate is None else (estimate.low, estimate.high)
+    return values + ends
 
 
 def correlate(
@@ -84,21 +105,23 @@ def correlate(
         features=feature_set(name for names in options.features for name in names),
         bins=_bins(bins),
         correction=choice("correction", options.correction, _CORRECTIONS),
+        controls=feature_set(options.control),
     )
     found, notes = _collected(services.probing.correlate(request, Call()), report)
     figures = ("rho", "p", "p_adjusted")
     columns: Columns = {"label": str, "bin": int, "feature": str, "n": int}
-    cells = (
-        [
-            r.label,
-            optional(r, "bin"),
-            r.feature or None,
-            r.examples,
-            *(optional(r, f) for f in figures),
-        ]
-        for r in found
-    )
-    study = _study("correlate", columns | dict.fromkeys(figures, float), found, cells, notes)
+    columns |= dict.fromkeys(figures, float)
+    if options.control:
+        columns["df"] = int
+
+    def cells(row: probing.Correlation) -> list[Any]:
+        own = [row.label, optional(row, "bin"), row.feature or None, row.examples]
+        own += [optional(row, name) for name in figures]
+        if options.control:
+            own.append(optional(row, "degrees_of_freedom"))
+        return own
+
+    study = _study("correlate", columns, found, map(cells, found), notes)
     study.method = methods.of_correlations(request)
     return study
 

@@ -280,6 +280,7 @@ class EvaluateKeywords(ClientKeywords, total=False):
     model: str | None
     allow_seen: bool
     folds: int | None
+    baseline: Names
     bins: int | str | Sequence[int] | None
     bin_reach: int | None
     epochs: int | None
@@ -319,6 +320,7 @@ class EvaluateKeywords(ClientKeywords, total=False):
 
 class CorrelateKeywords(ClientKeywords, total=False):
     features: str | Sequence[str | Sequence[str]]
+    control: Names
     correction: Literal["holm", "fdr"]
     bins: int | str | Sequence[int] | None
     bin_reach: int | None

@@ -82,8 +82,8 @@ class FinetuneOptions(TuningOptions):
 class MethodOptions(TuningOptions):
     features: Sequence[Sequence[str]] = _features_option(
         "of length, profile, readability, surface, vocabulary, grammar, lexical, familiarity, "
-        "levels, and the vectors word, sentence and cls; evaluate compares the sets of a "
-        "repeated option"
+        "levels, the vectors word, sentence and cls, and single features by name; evaluate "
+        "compares the sets of a repeated option"
     )
     regressor: Sequence[str] = list_option(
         "auto, ridge, linear-svm, svr, random-forest, gradient-boosting, adaboost, decision-tree, "
@@ -116,11 +116,17 @@ class EvaluateOptions:
     model: str | None = option(None, "a stored model, measured as it is", metavar="NAME")
     allow_seen: bool = option(False, "test it even on rows that it was trained on")
     folds: int | None = _folds_option()
+    baseline: Sequence[str] = list_option(
+        "blocks or single features; say what each block of --features adds to them", "BLOCK"
+    )
 
 
 @dataclass(frozen=True)
 class CorrelateOptions:
     features: Sequence[Sequence[str]] = _features_option("as for train, but no vectors")
+    control: Sequence[str] = list_option(
+        "features or blocks to hold constant, for partial correlations", "FEATURE"
+    )
     correction: str = option("holm", "of p, for the many features", choices=("holm", "fdr"))
 
 

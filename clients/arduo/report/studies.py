@@ -68,6 +68,7 @@ def _evaluation(records: list[Record]) -> dict[str, object]:
     return {
         "measures": {name: title for name, title in _MEASURES.items() if name in whole[0]},
         "whole": whole,
+        "added": [row for row in whole if row.get("added")],
         "bins": bins,
         "chart": charts.line_chart(series) if series else None,
     }

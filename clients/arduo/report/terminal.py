@@ -80,12 +80,7 @@ def show_study(console: Console, study: Study) -> None:
     """What fits a screen: no intervals but one, and the strongest rows of a long list."""
     records, columns = study.records(), dict(study.columns)
     if study.kind == "evaluate":
-        for record in records:
-            low, high = record["r2_low"], record["r2_high"]
-            record["r2, 95%"] = None if low is None else f"{low:.2f} to {high:.2f}"
-        idle = ("_low", "_high", "regressor", "features")
-        columns = {n: kind for n, kind in columns.items() if not n.endswith(idle) and n != "mse"}
-        columns["r2, 95%"] = str
+        columns = _evaluation_columns(columns, records)
     elif study.kind == "probe":
         best = {(r["encoder"], r["feature"]): r for r in sorted(records, key=itemgetter("r2"))}
         records = sorted(best.values(), key=itemgetter("r2"), reverse=True)[:_LONGEST_LIST]
@@ -100,10 +95,45 @@ def show_study(console: Console, study: Study) -> None:
     for record in records:
         record |= {n: f"{record[n]:.3g}" for n in figures if abs(record[n] or 100) < 100}
     console.print(_table(columns, records))
+    if "added" in study.columns:
+        console.print(Text("\nwhat each block adds to the baseline", "bold"))
+        console.print(_deltas(study.records()))
     if len(records) < len(study.rows):
         console.print(
             f"the strongest {len(records)} of {len(study.rows):,} rows; -o writes all", style="dim"
         )
+
+
+def _evaluation_columns(columns: Columns, records: list[Record]) -> Columns:
+    """Those to show, with one for the interval of R², which is added to the records."""
+    for record in records:
+        record["r2, 95%"] = _interval(record, "r2", ".2f")
+    idle = ["mse", "regressor", "features", "added"]
+    if all(record["bin"] is None for record in records):
+        idle.append("bin")
+    shown = {
+        name: kind
+        for name, kind in columns.items()
+        if not (name in idle or name.startswith("delta_") or name.endswith(("_low", "_high")))
+    }
+    return shown | {"r2, 95%": str}
+
+
+def _deltas(records: list[Record]) -> Table:
+    records = [record for record in records if record["added"] and record["bin"] is None]
+    columns: Columns = dict.fromkeys(("label", "regressor", "added"), str)
+    for name, form in (("r2", "+.3f"), ("mae", "+.3g")):
+        columns |= {f"delta_{name}": float, f"delta_{name}, 95%": str}
+        for record in records:
+            record[f"delta_{name}, 95%"] = _interval(record, f"delta_{name}", form)
+            if record[f"delta_{name}"] is not None:
+                record[f"delta_{name}"] = format(record[f"delta_{name}"], form)
+    return _table(columns, records)
+
+
+def _interval(record: Record, name: str, form: str) -> str | None:
+    low, high = record[f"{name}_low"], record[f"{name}_high"]
+    return None if low is None else f"{low:{form}} to {high:{form}}"
 
 
 def _plain(columns: Columns) -> Columns:

@@ -28,7 +28,7 @@ from arduo_api.v1 import regression_pb2 as arduo__api_dot_v1_dot_regression__pb2
 from arduo_api.v1 import tree_pb2 as arduo__api_dot_v1_dot_tree__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rduo_api/v1/probing.proto\x12\x0c\x61rduo_api.v1\x1a\x19\x61rduo_api/v1/common.proto\x1a\x1c\x61rduo_api/v1/embedding.proto\x1a\x1d\x61rduo_api/v1/regression.proto\x1a\x17\x61rduo_api/v1/tree.proto\"\x1b\n\x19ProbingServiceInfoRequest\"H\n\x1aProbingServiceInfoResponse\x12*\n\x07service\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ServiceInfo\"\xb3\x01\n\x10\x43orrelateRequest\x12#\n\x04\x64\x61ta\x18\x01 \x01(\x0b\x32\x15.arduo_api.v1.Dataset\x12*\n\x08\x66\x65\x61tures\x18\x02 \x01(\x0b\x32\x18.arduo_api.v1.FeatureSet\x12 \n\x04\x62ins\x18\x03 \x01(\x0b\x32\x12.arduo_api.v1.Bins\x12,\n\ncorrection\x18\x04 \x01(\x0e\x32\x18.arduo_api.v1.Correction\"\xd9\x01\n\x0b\x43orrelation\x12\r\n\x05label\x18\x01 \x01(\t\x12\x10\n\x03\x62in\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x66\x65\x61ture\x18\x03 \x01(\t\x12\x10\n\x08\x65xamples\x18\x04 \x01(\r\x12\x10\n\x03rho\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x0e\n\x01p\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x17\n\np_adjusted\x18\x07 \x01(\x01H\x03\x88\x01\x01\x12&\n\x05\x65rror\x18\x08 \x01(\x0b\x32\x17.arduo_api.v1.ItemErrorB\x06\n\x04_binB\x06\n\x04_rhoB\x04\n\x02_pB\r\n\x0b_p_adjusted\"u\n\x11\x43orrelateResponse\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.Progress\x12\'\n\x04rows\x18\x02 \x03(\x0b\x32\x19.arduo_api.v1.Correlation\x12\r\n\x05notes\x18\x03 \x03(\t\"\xfc\x01\n\x0cProbeRequest\x12)\n\tsentences\x18\x01 \x03(\x0b\x32\x16.arduo_api.v1.Sentence\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x10\n\x08\x65ncoders\x18\x03 \x03(\t\x12\x0e\n\x06layers\x18\x04 \x03(\x11\x12&\n\x07pooling\x18\x05 \x01(\x0e\x32\x15.arduo_api.v1.Pooling\x12*\n\tprecision\x18\x06 \x01(\x0e\x32\x17.arduo_api.v1.Precision\x12\r\n\x05\x66olds\x18\x07 \x01(\r\x12\x12\n\x05\x61lpha\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04seed\x18\t \x01(\rB\x08\n\x06_alpha\"\x92\x01\n\x0bProbeResult\x12\x0f\n\x07\x65ncoder\x18\x01 \x01(\t\x12\r\n\x05layer\x18\x02 \x01(\r\x12\x0f\n\x07\x66\x65\x61ture\x18\x03 \x01(\t\x12\x10\n\x08\x65xamples\x18\x04 \x01(\r\x12\x0c\n\x04rmse\x18\x05 \x01(\x01\x12\n\n\x02r2\x18\x06 \x01(\x01\x12\x13\n\x0br2_shuffled\x18\x07 \x01(\x01\x12\x11\n\tr2_length\x18\x08 \x01(\x01\"q\n\rProbeResponse\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.Progress\x12\'\n\x04rows\x18\x02 \x03(\x0b\x32\x19.arduo_api.v1.ProbeResult\x12\r\n\x05notes\x18\x03 \x03(\t*Q\n\nCorrection\x12\x1a\n\x16\x43ORRECTION_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43ORRECTION_HOLM\x10\x01\x12\x12\n\x0e\x43ORRECTION_FDR\x10\x02\x32\xff\x01\n\x0eProbingService\x12Y\n\x04Info\x12\'.arduo_api.v1.ProbingServiceInfoRequest\x1a(.arduo_api.v1.ProbingServiceInfoResponse\x12N\n\tCorrelate\x12\x1e.arduo_api.v1.CorrelateRequest\x1a\x1f.arduo_api.v1.CorrelateResponse0\x01\x12\x42\n\x05Probe\x12\x1a.arduo_api.v1.ProbeRequest\x1a\x1b.arduo_api.v1.ProbeResponse0\x01\x42\x34\n\x0c\x61rduo.api.v1B\x0cProbingProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rduo_api/v1/probing.proto\x12\x0c\x61rduo_api.v1\x1a\x19\x61rduo_api/v1/common.proto\x1a\x1c\x61rduo_api/v1/embedding.proto\x1a\x1d\x61rduo_api/v1/regression.proto\x1a\x17\x61rduo_api/v1/tree.proto\"\x1b\n\x19ProbingServiceInfoRequest\"H\n\x1aProbingServiceInfoResponse\x12*\n\x07service\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ServiceInfo\"\xdf\x01\n\x10\x43orrelateRequest\x12#\n\x04\x64\x61ta\x18\x01 \x01(\x0b\x32\x15.arduo_api.v1.Dataset\x12*\n\x08\x66\x65\x61tures\x18\x02 \x01(\x0b\x32\x18.arduo_api.v1.FeatureSet\x12 \n\x04\x62ins\x18\x03 \x01(\x0b\x32\x12.arduo_api.v1.Bins\x12,\n\ncorrection\x18\x04 \x01(\x0e\x32\x18.arduo_api.v1.Correction\x12*\n\x08\x63ontrols\x18\x05 \x01(\x0b\x32\x18.arduo_api.v1.FeatureSet\"\x91\x02\n\x0b\x43orrelation\x12\r\n\x05label\x18\x01 \x01(\t\x12\x10\n\x03\x62in\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x66\x65\x61ture\x18\x03 \x01(\t\x12\x10\n\x08\x65xamples\x18\x04 \x01(\r\x12\x10\n\x03rho\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x0e\n\x01p\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x17\n\np_adjusted\x18\x07 \x01(\x01H\x03\x88\x01\x01\x12&\n\x05\x65rror\x18\x08 \x01(\x0b\x32\x17.arduo_api.v1.ItemError\x12\x1f\n\x12\x64\x65grees_of_freedom\x18\t \x01(\rH\x04\x88\x01\x01\x42\x06\n\x04_binB\x06\n\x04_rhoB\x04\n\x02_pB\r\n\x0b_p_adjustedB\x15\n\x13_degrees_of_freedom\"u\n\x11\x43orrelateResponse\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.Progress\x12\'\n\x04rows\x18\x02 \x03(\x0b\x32\x19.arduo_api.v1.Correlation\x12\r\n\x05notes\x18\x03 \x03(\t\"\xfc\x01\n\x0cProbeRequest\x12)\n\tsentences\x18\x01 \x03(\x0b\x32\x16.arduo_api.v1.Sentence\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x10\n\x08\x65ncoders\x18\x03 \x03(\t\x12\x0e\n\x06layers\x18\x04 \x03(\x11\x12&\n\x07pooling\x18\x05 \x01(\x0e\x32\x15.arduo_api.v1.Pooling\x12*\n\tprecision\x18\x06 \x01(\x0e\x32\x17.arduo_api.v1.Precision\x12\r\n\x05\x66olds\x18\x07 \x01(\r\x12\x12\n\x05\x61lpha\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04seed\x18\t \x01(\rB\x08\n\x06_alpha\"\x92\x01\n\x0bProbeResult\x12\x0f\n\x07\x65ncoder\x18\x01 \x01(\t\x12\r\n\x05layer\x18\x02 \x01(\r\x12\x0f\n\x07\x66\x65\x61ture\x18\x03 \x01(\t\x12\x10\n\x08\x65xamples\x18\x04 \x01(\r\x12\x0c\n\x04rmse\x18\x05 \x01(\x01\x12\n\n\x02r2\x18\x06 \x01(\x01\x12\x13\n\x0br2_shuffled\x18\x07 \x01(\x01\x12\x11\n\tr2_length\x18\x08 \x01(\x01\"q\n\rProbeResponse\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.Progress\x12\'\n\x04rows\x18\x02 \x03(\x0b\x32\x19.arduo_api.v1.ProbeResult\x12\r\n\x05notes\x18\x03 \x03(\t*Q\n\nCorrection\x12\x1a\n\x16\x43ORRECTION_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43ORRECTION_HOLM\x10\x01\x12\x12\n\x0e\x43ORRECTION_FDR\x10\x02\x32\xff\x01\n\x0eProbingService\x12Y\n\x04Info\x12\'.arduo_api.v1.ProbingServiceInfoRequest\x1a(.arduo_api.v1.ProbingServiceInfoResponse\x12N\n\tCorrelate\x12\x1e.arduo_api.v1.CorrelateRequest\x1a\x1f.arduo_api.v1.CorrelateResponse0\x01\x12\x42\n\x05Probe\x12\x1a.arduo_api.v1.ProbeRequest\x1a\x1b.arduo_api.v1.ProbeResponse0\x01\x42\x34\n\x0c\x61rduo.api.v1B\x0cProbingProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,24 +36,24 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arduo_api.v1.probing_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014arduo.api.v1B\014ProbingProtoP\001Z\024arduo/api/v1;arduov1'
-  _globals['_CORRECTION']._serialized_start=1300
-  _globals['_CORRECTION']._serialized_end=1381
+  _globals['_CORRECTION']._serialized_start=1400
+  _globals['_CORRECTION']._serialized_end=1481
   _globals['_PROBINGSERVICEINFOREQUEST']._serialized_start=157
   _globals['_PROBINGSERVICEINFOREQUEST']._serialized_end=184
   _globals['_PROBINGSERVICEINFORESPONSE']._serialized_start=186
   _globals['_PROBINGSERVICEINFORESPONSE']._serialized_end=258
   _globals['_CORRELATEREQUEST']._serialized_start=261
-  _globals['_CORRELATEREQUEST']._serialized_end=440
-  _globals['_CORRELATION']._serialized_start=443
-  _globals['_CORRELATION']._serialized_end=660
-  _globals['_CORRELATERESPONSE']._serialized_start=662
-  _globals['_CORRELATERESPONSE']._serialized_end=779
-  _globals['_PROBEREQUEST']._serialized_start=782
-  _globals['_PROBEREQUEST']._serialized_end=1034
-  _globals['_PROBERESULT']._serialized_start=1037
-  _globals['_PROBERESULT']._serialized_end=1183
-  _globals['_PROBERESPONSE']._serialized_start=1185
-  _globals['_PROBERESPONSE']._serialized_end=1298
-  _globals['_PROBINGSERVICE']._serialized_start=1384
-  _globals['_PROBINGSERVICE']._serialized_end=1639
+  _globals['_CORRELATEREQUEST']._serialized_end=484
+  _globals['_CORRELATION']._serialized_start=487
+  _globals['_CORRELATION']._serialized_end=760
+  _globals['_CORRELATERESPONSE']._serialized_start=762
+  _globals['_CORRELATERESPONSE']._serialized_end=879
+  _globals['_PROBEREQUEST']._serialized_start=882
+  _globals['_PROBEREQUEST']._serialized_end=1134
+  _globals['_PROBERESULT']._serialized_start=1137
+  _globals['_PROBERESULT']._serialized_end=1283
+  _globals['_PROBERESPONSE']._serialized_start=1285
+  _globals['_PROBERESPONSE']._serialized_end=1398
+  _globals['_PROBINGSERVICE']._serialized_start=1484
+  _globals['_PROBINGSERVICE']._serialized_end=1739
 # @@protoc_insertion_point(module_scope)

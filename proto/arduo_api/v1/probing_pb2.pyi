@@ -98,6 +98,7 @@ class CorrelateRequest(_message.Message):
     FEATURES_FIELD_NUMBER: _builtins.int
     BINS_FIELD_NUMBER: _builtins.int
     CORRECTION_FIELD_NUMBER: _builtins.int
+    CONTROLS_FIELD_NUMBER: _builtins.int
     correction: Global___Correction.ValueType
     """How to adjust p."""
     @_builtins.property
@@ -114,6 +115,12 @@ class CorrelateRequest(_message.Message):
     def bins(self) -> _regression_pb2.Bins:
         """If absent, for sentences: those of 10, 15, ... 35 that hold 30 examples."""
 
+    @_builtins.property
+    def controls(self) -> _regression_pb2.FeatureSet:
+        """Features or blocks to hold constant. Each rho is then partial: that of the
+        ranks, less what a linear regression on the controls' ranks explains.
+        """
+
     def __init__(
         self,
         *,
@@ -121,10 +128,11 @@ class CorrelateRequest(_message.Message):
         features: _regression_pb2.FeatureSet | None = ...,
         bins: _regression_pb2.Bins | None = ...,
         correction: Global___Correction.ValueType = ...,
+        controls: _regression_pb2.FeatureSet | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bins", b"bins", "data", b"data", "features", b"features"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bins", b"bins", "controls", b"controls", "data", b"data", "features", b"features"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bins", b"bins", "correction", b"correction", "data", b"data", "features", b"features"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bins", b"bins", "controls", b"controls", "correction", b"correction", "data", b"data", "features", b"features"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -132,7 +140,9 @@ Global___CorrelateRequest: _TypeAlias = CorrelateRequest  # noqa: Y015
 
 @_typing.final
 class Correlation(_message.Message):
-    """One feature against one label. A feature that does not vary has no row."""
+    """One feature against one label. A feature that does not vary, or that the
+    controls determine, has no row.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -144,6 +154,7 @@ class Correlation(_message.Message):
     P_FIELD_NUMBER: _builtins.int
     P_ADJUSTED_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    DEGREES_OF_FREEDOM_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     """The label's name."""
     bin: _builtins.int
@@ -151,13 +162,15 @@ class Correlation(_message.Message):
     feature: _builtins.str
     """The feature's name. Empty when the row failed."""
     examples: _builtins.int
-    """How many examples have a value for it."""
+    """How many examples have a value for it, and for each control."""
     rho: _builtins.float
     """Spearman's rho."""
     p: _builtins.float
     """Two-sided, by the t distribution."""
     p_adjusted: _builtins.float
     """After the correction."""
+    degrees_of_freedom: _builtins.int
+    """Of that t distribution: `examples`, less 2, less the independent controls."""
     @_builtins.property
     def error(self) -> _common_pb2.ItemError:
         """Set when the bin has too few examples."""
@@ -173,13 +186,16 @@ class Correlation(_message.Message):
         p: _builtins.float | None = ...,
         p_adjusted: _builtins.float | None = ...,
         error: _common_pb2.ItemError | None = ...,
+        degrees_of_freedom: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bin", b"_bin", "_p", b"_p", "_p_adjusted", b"_p_adjusted", "_rho", b"_rho", "bin", b"bin", "error", b"error", "p", b"p", "p_adjusted", b"p_adjusted", "rho", b"rho"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bin", b"_bin", "_degrees_of_freedom", b"_degrees_of_freedom", "_p", b"_p", "_p_adjusted", b"_p_adjusted", "_rho", b"_rho", "bin", b"bin", "degrees_of_freedom", b"degrees_of_freedom", "error", b"error", "p", b"p", "p_adjusted", b"p_adjusted", "rho", b"rho"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bin", b"_bin", "_p", b"_p", "_p_adjusted", b"_p_adjusted", "_rho", b"_rho", "bin", b"bin", "error", b"error", "examples", b"examples", "feature", b"feature", "label", b"label", "p", b"p", "p_adjusted", b"p_adjusted", "rho", b"rho"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bin", b"_bin", "_degrees_of_freedom", b"_degrees_of_freedom", "_p", b"_p", "_p_adjusted", b"_p_adjusted", "_rho", b"_rho", "bin", b"bin", "degrees_of_freedom", b"degrees_of_freedom", "error", b"error", "examples", b"examples", "feature", b"feature", "label", b"label", "p", b"p", "p_adjusted", b"p_adjusted", "rho", b"rho"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bin: _TypeAlias = _typing.Literal["bin"]  # noqa: Y015
     _WhichOneofArgType__bin: _TypeAlias = _typing.Literal["_bin", b"_bin"]  # noqa: Y015
+    _WhichOneofReturnType__degrees_of_freedom: _TypeAlias = _typing.Literal["degrees_of_freedom"]  # noqa: Y015
+    _WhichOneofArgType__degrees_of_freedom: _TypeAlias = _typing.Literal["_degrees_of_freedom", b"_degrees_of_freedom"]  # noqa: Y015
     _WhichOneofReturnType__p: _TypeAlias = _typing.Literal["p"]  # noqa: Y015
     _WhichOneofArgType__p: _TypeAlias = _typing.Literal["_p", b"_p"]  # noqa: Y015
     _WhichOneofReturnType__p_adjusted: _TypeAlias = _typing.Literal["p_adjusted"]  # noqa: Y015
@@ -188,6 +204,8 @@ class Correlation(_message.Message):
     _WhichOneofArgType__rho: _TypeAlias = _typing.Literal["_rho", b"_rho"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__bin) -> _WhichOneofReturnType__bin | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__degrees_of_freedom) -> _WhichOneofReturnType__degrees_of_freedom | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__p) -> _WhichOneofReturnType__p | None: ...
     @_typing.overload

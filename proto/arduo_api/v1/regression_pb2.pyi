@@ -1779,7 +1779,7 @@ class FeatureSet(_message.Message):
         """Of "length", "profile", "readability", "surface", "vocabulary", "grammar",
         "lexical", "familiarity", "levels", and the vectors "word", "sentence" and
         "cls". A vector may name its encoder, as in "word:my-encoder", and may be
-        fine-tuned alone, as in "tuned-word".
+        fine-tuned alone, as in "tuned-word". Any other entry is one feature's name.
         """
 
     def __init__(
@@ -1809,6 +1809,7 @@ class Method(_message.Message):
     TUNING_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     BASE_FIELD_NUMBER: _builtins.int
+    BASELINE_FIELD_NUMBER: _builtins.int
     precision: _embedding_pb2.Precision.ValueType
     """The encoders' arithmetic."""
     fine_tune: _builtins.bool
@@ -1839,6 +1840,12 @@ class Method(_message.Message):
     def tuning(self) -> _embedding_pb2.TuningOptions:
         """How to fine-tune. Its `encoder` and `seed` are not read."""
 
+    @_builtins.property
+    def baseline(self) -> Global___FeatureSet:
+        """For Evaluate: features that every set is added to. Each regressor is fitted
+        to these alone, to these and each block of a set, and to these and the set.
+        """
+
     def __init__(
         self,
         *,
@@ -1850,10 +1857,11 @@ class Method(_message.Message):
         tuning: _embedding_pb2.TuningOptions | None = ...,
         seed: _builtins.int = ...,
         base: _builtins.str = ...,
+        baseline: Global___FeatureSet | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["tuning", b"tuning"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "tuning", b"tuning"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["base", b"base", "encoders", b"encoders", "feature_sets", b"feature_sets", "fine_tune", b"fine_tune", "precision", b"precision", "regressors", b"regressors", "seed", b"seed", "tuning", b"tuning"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["base", b"base", "baseline", b"baseline", "encoders", b"encoders", "feature_sets", b"feature_sets", "fine_tune", b"fine_tune", "precision", b"precision", "regressors", b"regressors", "seed", b"seed", "tuning", b"tuning"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -2100,6 +2108,27 @@ class Evaluation(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class DeltasEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Estimate: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Estimate | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     LABEL_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     REGRESSOR_FIELD_NUMBER: _builtins.int
@@ -2108,6 +2137,8 @@ class Evaluation(_message.Message):
     EXAMPLES_FIELD_NUMBER: _builtins.int
     MEASURES_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    ADDED_FIELD_NUMBER: _builtins.int
+    DELTAS_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     """The label's name."""
     model: _builtins.str
@@ -2132,6 +2163,16 @@ class Evaluation(_message.Message):
     def error(self) -> _common_pb2.ItemError:
         """Set when the bin has too few examples."""
 
+    @_builtins.property
+    def added(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With a `baseline`: the blocks that this model reads beside it."""
+
+    @_builtins.property
+    def deltas(self) -> _containers.MessageMap[_builtins.str, Global___Estimate]:
+        """Each measure less that of the same regressor on the baseline alone. The
+        intervals are paired: each resample of the groups serves both models.
+        """
+
     def __init__(
         self,
         *,
@@ -2143,10 +2184,12 @@ class Evaluation(_message.Message):
         examples: _builtins.int = ...,
         measures: _abc.Mapping[_builtins.str, Global___Estimate] | None = ...,
         error: _common_pb2.ItemError | None = ...,
+        added: _abc.Iterable[_builtins.str] | None = ...,
+        deltas: _abc.Mapping[_builtins.str, Global___Estimate] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bin", b"_bin", "bin", b"bin", "error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bin", b"_bin", "bin", b"bin", "error", b"error", "examples", b"examples", "features", b"features", "label", b"label", "measures", b"measures", "model", b"model", "regressor", b"regressor"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bin", b"_bin", "added", b"added", "bin", b"bin", "deltas", b"deltas", "error", b"error", "examples", b"examples", "features", b"features", "label", b"label", "measures", b"measures", "model", b"model", "regressor", b"regressor"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bin: _TypeAlias = _typing.Literal["bin"]  # noqa: Y015
     _WhichOneofArgType__bin: _TypeAlias = _typing.Literal["_bin", b"_bin"]  # noqa: Y015

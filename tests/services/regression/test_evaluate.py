@@ -28,6 +28,20 @@ def test_a_grid_has_a_row_for_each_label_bin_and_model(client):
     assert within["ridge(length)"] < 0.1 < 0.7 < within["ridge(surface+sentence)"]
 
 
+def test_each_block_is_added_to_the_baseline_alone_and_with_the_others(client, tmp_path):
+    options = {"features": ["length", "surface", "read_words"], "regressor": "ridge", "bins": []}
+    page = tmp_path / "a.html"
+    rows = client.evaluate(judged(60), "effort", baseline="length", output=page, **options)
+    baseline = rows.set_index("model").loc["ridge(length)"]
+    added = rows[rows["added"].notna()].set_index("added")
+    assert added.index.tolist() == ["surface", "read_words", "surface+read_words"]
+    assert added["delta_r2"].tolist() == pytest.approx((added["r2"] - baseline["r2"]).tolist())
+    assert added["delta_r2_low"]["surface"] > 0.1 > 0.02 > added["delta_r2_high"]["read_words"]
+    assert "ridge + surface" in page.read_text()
+    with pytest.raises(arduo.ArduoError, match="nothing that --baseline lacks"):
+        client.evaluate(judged(60), "effort", baseline="length", features="length")
+
+
 def test_cells_that_are_fitted_at_once_give_what_each_gives_alone(client):
     def errors(features, regressor):
         options = {"features": features, "regressor": regressor, "folds": 2, "bins": []}

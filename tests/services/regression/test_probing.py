@@ -30,6 +30,19 @@ def test_correlations_are_spearmans_on_the_profile(client, addresses):
         assert_same(remote.correlate(rows, "effort", bins=[12, 90], correction="fdr"), found)
 
 
+def test_a_control_takes_away_what_it_explains(client):
+    rows = judged(60)
+    options = {"features": "surface", "bins": []}
+    plain = client.correlate(rows, "effort", **options).set_index("feature")
+    partial = client.correlate(rows, "effort", control=["length", "read_zipf_mean"], **options)
+    assert set(partial["df"]) == {60 - 2 - 2}
+    assert partial["rho"].abs().max() < plain["rho"].abs().max()
+    with pytest.raises(arduo.ArduoError, match="similar ones are .*read_zipf_mean"):
+        client.correlate(rows, "effort", control="zipf_mean")
+    with pytest.raises(arduo.ArduoError, match="do not have the feature 'upos_dist_NOUNS'"):
+        client.correlate(rows, "effort", control="upos_dist_NOUNS")
+
+
 def test_words_are_correlated_with_their_own_features(client):
     found = client.correlate(judged(60), "size", target_column="noun", features="lexical")
     assert found["feature"][0] == "lex_characters"

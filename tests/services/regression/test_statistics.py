@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from arduo_services.regression.fitting.conformal import margin
-from arduo_services.regression.fitting.measures import fold_numbers, measures
+from arduo_services.regression.fitting.measures import bootstrap, deltas, fold_numbers, measures
 from arduo_services.regression.studies.correlation import correlations
 from arduo_services.regression.studies.probes import Probes
 
@@ -41,6 +41,16 @@ def test_copies_of_a_row_do_not_narrow_an_interval():
     once = measures(gold, predicted, np.arange(40), 0)["mae"]
     copied = measures(*(np.repeat(part, 9) for part in (gold, predicted, np.arange(40))), 0)["mae"]
     assert copied == pytest.approx(once)
+
+
+def test_a_small_steady_gain_shows_in_a_paired_interval():
+    gold, error = np.random.default_rng(0).normal(size=(2, 80))
+    groups = np.arange(80) // 4
+    before, after = (bootstrap(gold, gold + error * size, groups, 0) for size in (1, 0.95))
+    value, low, high = deltas(after, before)["mae"]
+    assert value == pytest.approx(-0.05 * abs(error).mean())
+    assert low < value < high < 0
+    assert high - low < before["mae"].std()
 
 
 @given(st.lists(st.integers(0, 30), min_size=5, unique=True), SEEDS)
@@ -88,6 +98,23 @@ def test_correlations_are_ranked_and_corrected():
     assert (strong.column, strong.examples, weak.column, weak.examples) == (1, 50, 0, 40)
     assert (strong.rho, strong.p) == pytest.approx(stats.spearmanr(features[:, 1], values))
     assert (strong.p_adjusted, weak.p_adjusted) == pytest.approx((2 * strong.p, weak.p))
+
+
+def test_a_partial_correlation_is_the_t_test_of_a_regression_on_ranks():
+    chance = np.random.default_rng(0)
+    controls = chance.integers(0, 6, (60, 2)).astype(float)
+    feature = controls[:, 0] + chance.normal(size=60)
+    values = controls.sum(axis=1) + 0.5 * feature + chance.normal(size=60)
+    feature[:5] = controls[5:8, 1] = np.nan
+    idle = np.column_stack([2 * controls[:, 0], np.ones(60)])
+    features = np.column_stack([feature, np.exp(controls[:, 0])])
+    (found,) = correlations(features, values, False, np.hstack([controls, idle]))
+
+    design = np.column_stack([stats.rankdata(np.c_[feature, controls][8:], axis=0), np.ones(52)])
+    slopes, (squares,), *_ = np.linalg.lstsq(design, stats.rankdata(values[8:]))
+    t = slopes[0] / np.sqrt(squares / 48 * np.linalg.inv(design.T @ design)[0, 0])
+    assert (found.examples, found.degrees_of_freedom) == (52, 48)
+    assert (found.rho, found.p) == pytest.approx((t / np.sqrt(t**2 + 48), 2 * stats.t.sf(t, 48)))
 
 
 def test_a_margin_covers_nine_new_rows_in_ten_at_every_size_of_score():

@@ -20,7 +20,13 @@ from arduo_services.inference.batching import cores
 from arduo_services.regression.features.upstream import EncoderRef, Upstream
 from arduo_services.regression.fitting.fitter import HEAD, Candidate, Trainer, Tuned, check_method
 from arduo_services.regression.fitting.layout import Indices, Values
-from arduo_services.regression.fitting.measures import fold_numbers, measures
+from arduo_services.regression.fitting.measures import (
+    Samples,
+    bootstrap,
+    deltas,
+    estimates,
+    fold_numbers,
+)
 from arduo_services.regression.fitting.regressors import BASELINES, ON_ONE_CORE
 from arduo_services.regression.inputs.dataset import Bin, Dataset, read_dataset
 from arduo_services.regression.inputs.units import units
@@ -31,6 +37,8 @@ from arduo_services.runtime.labels import MIN_EXAMPLES
 from arduo_services.runtime.seen import digests, seen_by
 
 Mask = NDArray[np.bool_]
+
+_FEW_GROUPS = 20
 
 
 class _Outcome(NamedTuple):
@@ -48,7 +56,7 @@ def evaluate(
     upstream: Upstream,
     call: Call,
 ) -> Iterator[pb.EvaluateResponse]:
-    check_method(request.method)
+    check_method(request.method, upstream, call)
     if stored and any(field.name != "seed" for field, _ in request.method.ListFields()):
         cause = "a stored model is measured as it is; drop --model, or the options of train"
         raise ArduoError(Reason.BAD_REQUEST, cause)
@@ -98,6 +106,8 @@ class _Evaluation:
                 continue
             predicted = yield from self._predicted(one, splits)
             tested = np.logical_or.reduce(splits)
+            if centre is None:
+                self._note_few_groups(one.rows[tested])
             predicted |= {name: scores[one.rows] for name, scores in given.items()}
             found.append(
                 _Outcome(centre, one.rows[tested], {k: v[tested] for k, v in predicted.items()})
@@ -112,6 +122,7 @@ class _Evaluation:
             classes = np.unique(data.values[:, column])
             threshold = float(classes.mean()) if len(classes) == 2 else None
             for centre, rows, predicted, error in outcomes:
+                samples: dict[Candidate | str, Samples] = {}
                 for model in models:
                     self._call.check()
                     row = pb.Evaluation(label=label, model=str(model), bin=centre, error=error)
@@ -120,12 +131,29 @@ class _Evaluation:
                         row.regressor, row.features[:] = model.regressor, map(str, model.blocks)
                     if not error:
                         pair = data.values[rows, column], predicted[model][:, column]
-                        found = measures(*pair, data.groups[rows], self._seed, threshold)
-                        for name, estimate in found.items():
-                            # The mean varies only with the fold, so it would correlate by accident.
-                            if row.regressor != "mean" or name not in ("pearson", "spearman"):
-                                row.measures[name].CopyFrom(pb.Estimate(**estimate._asdict()))
+                        samples[model] = bootstrap(*pair, data.groups[rows], self._seed, threshold)
+                        self._add_measures(row, model, samples)
                     yield row
+
+    def _add_measures(
+        self, row: pb.Evaluation, model: Candidate | str, samples: dict[Candidate | str, Samples]
+    ) -> None:
+        for name, estimate in estimates(samples[model]).items():
+            # The mean varies only with the fold, so it would correlate by accident.
+            if row.regressor != "mean" or name not in ("pearson", "spearman"):
+                row.measures[name].CopyFrom(pb.Estimate(**estimate._asdict()))
+        if isinstance(model, Candidate):
+            baseline = model._replace(blocks=self.trainer.baseline)
+            if baseline != model and baseline in samples:
+                row.added[:] = map(str, model.blocks[len(baseline.blocks) :])
+                for name, estimate in deltas(samples[model], samples[baseline]).items():
+                    row.deltas[name].CopyFrom(pb.Estimate(**estimate._asdict()))
+
+    def _note_few_groups(self, tested: Indices) -> None:
+        count = len(np.unique(self._data.groups[tested]))
+        if count < min(_FEW_GROUPS, len(tested)):
+            note = f"the intervals rest on only {count} group(s), and so are likely too narrow"
+            self._data.notes.append(note)
 
     def _usable(self) -> Mask:
         """All but the rows that would be both learnt from and tested."""

@@ -1,10 +1,12 @@
 """The blocks of inputs that a user may combine, and the matrix that some of them make."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 
+from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_services.lexicon.frequency import languages
 from arduo_services.regression.features.feature import ENGLISH, FREQUENCY, TAGS
@@ -17,7 +19,7 @@ from arduo_services.regression.features.registry import (
     is_family,
 )
 from arduo_services.regression.features.source import FeatureSource, Matrix, Vector
-from arduo_services.regression.features.upstream import EncoderRef
+from arduo_services.regression.features.upstream import EncoderRef, Upstream
 from arduo_services.regression.fitting.layout import Indices, Layout
 from arduo_services.regression.inputs.dataset import Dataset
 
@@ -27,6 +29,7 @@ _OF_WORDS_ONLY = ("word", *(name for name, block in BLOCKS.items() if block.of_w
 _OF_TEXTS_ONLY = tuple(name for name, block in BLOCKS.items() if not block.of_words)
 _OF_WORDS = ("length", "familiarity", "levels", "lexical", "word", "sentence")
 _OF_TEXTS = ("length", "profile", "readability", "surface", "sentence")
+_SUGGESTED = 6
 _BIN_WIDTHS = {"word": 2, "sentence": 5, "document": 50}
 
 
@@ -34,12 +37,17 @@ class BlockChoice(NamedTuple):
     """One entry of `--features`."""
 
     kind: str
+    """A block, or the name of one feature."""
     encoder: str = ""
     tuned: bool = False
 
     def __str__(self) -> str:
         name = f"tuned-{self.kind}" if self.tuned else self.kind
         return f"{name}:{self.encoder}" if self.encoder else name
+
+    @property
+    def is_one_feature(self) -> bool:
+        return self.kind not in TABLES and self.kind not in VECTORS
 
 
 class Design(NamedTuple):
@@ -64,18 +72,42 @@ def blocks_of(
         kind = spelled.lower().removeprefix("tuned-")
         tuned = kind != spelled.lower()
         if kind not in VECTORS and (kind not in TABLES or encoder or tuned):
-            known = ", ".join([*TABLES, *VECTORS])
-            raise ArduoError(Reason.BAD_REQUEST, f"{quoted(name)} is none of the features {known}")
-        if level and kind in (_OF_TEXTS_ONLY if level == "word" else _OF_WORDS_ONLY):
+            kind, encoder, tuned = name.strip(), "", False
+        if level and not _applies(kind, level):
             cause = (
                 f"the features {kind!r} do not apply to the {level} level, which the examples have"
             )
             raise ArduoError(Reason.BAD_REQUEST, cause)
-        if kind in TABLES or encoder:
+        if kind not in VECTORS or encoder:
             found.append(BlockChoice(kind, encoder, tuned))
         else:
             found += [BlockChoice(kind, each, tuned or fine_tune) for each in encoders or [""]]
     return tuple(dict.fromkeys(found))
+
+
+def _applies(kind: str, level: str) -> bool:
+    if level == "word":
+        return kind not in _OF_TEXTS_ONLY
+    if kind in FEATURES:
+        return not FEATURES[kind][0].of_words
+    return kind not in _OF_WORDS_ONLY
+
+
+def check_blocks(names: Sequence[str], upstream: Upstream, call: Call) -> None:
+    """Refuses, before any text is read, a name that is no block's and no feature's."""
+    for block in blocks_of(names, ""):
+        if not block.is_one_feature or block.kind in FEATURES:
+            continue
+        declared = upstream.profile_features(call)
+        if declaration(block.kind, declared):
+            continue
+        known = ", ".join([*TABLES, *VECTORS])
+        cause = f"{quoted(block.kind)} is none of the features {known}, nor one feature's name"
+        features = [*FEATURES, *(feature.name for feature in declared)]
+        similar = [name for name in features if block.kind.lower() in name.lower()]
+        if similar := similar or get_close_matches(block.kind, features, cutoff=0.7):
+            cause += f"; similar ones are {', '.join(similar[:_SUGGESTED])}"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
 
 
 def feature_names(data: Dataset, blocks: Sequence[BlockChoice]) -> dict[str, str]:
@@ -94,6 +126,15 @@ def feature_names(data: Dataset, blocks: Sequence[BlockChoice]) -> dict[str, str
             else:
                 lacking.append(name)
     why = repr(language) + ("" if data.tagged else " with no parser")
+    for name in (block.kind for block in blocks if block.is_one_feature):
+        if name in FEATURES:
+            available = all(has.get(need) for need in FEATURES[name][1].needs)
+        else:
+            available = name in data.source.profile.names
+        if not available:
+            cause = f"these examples, in {why}, do not have the feature {quoted(name)}"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        found.setdefault(name, "named")
     note = f"left out what {why} lacks: {', '.join(lacking)}"
     if lacking and note not in data.notes:
         data.notes.append(note)

@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.tensors import PRECISION_NAMES, from_tensor
 from arduo_api.v1 import embedding_pb2 as embedding
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_services.regression.features.source import FeatureSource, Matrix
-from arduo_services.regression.features.upstream import EncoderRef
+from arduo_services.regression.features.upstream import EncoderRef, Upstream
 from arduo_services.regression.fitting.feature_blocks import (
     VECTORS,
     BlockChoice,
     Design,
     blocks_of,
+    check_blocks,
     default_blocks,
     design,
 )
@@ -67,10 +69,13 @@ class Tuned:
     """What they are stored as, even one whose tuning failed at the last."""
 
 
-def check_method(method: pb.Method) -> None:
+def check_method(method: pb.Method, upstream: Upstream, call: Call) -> None:
     """What can be refused before any text is read."""
     check_request(method)
-    if len(method.regressors or "1") * len(method.feature_sets or "1") > MAX_CANDIDATES:
+    sets = len(method.feature_sets)
+    if method.baseline.blocks:
+        sets += sum(len(named.blocks) for named in method.feature_sets)
+    if max(len(method.regressors), 1) * max(sets, 1) > MAX_CANDIDATES:
         raise ArduoError(Reason.TOO_LARGE, f"the grid has more than {MAX_CANDIDATES:,} cells")
     for name in method.regressors:
         if name not in (*REGRESSORS, HEAD):
@@ -80,8 +85,8 @@ def check_method(method: pb.Method) -> None:
             )
     if HEAD in method.regressors and not method.fine_tune:
         raise ArduoError(Reason.BAD_REQUEST, f"the regressor {HEAD!r} needs --finetune")
-    for named in method.feature_sets:
-        blocks_of(named.blocks, "")
+    for named in (method.baseline, *method.feature_sets):
+        check_blocks(named.blocks, upstream, call)
 
 
 class Trainer:
@@ -89,6 +94,7 @@ class Trainer:
         self._data, self._method, self._base = data, method, base
         self._base_scores = data.scores(base).astype(np.float32) if base else None
         self._embedding, self._call = data.source.upstream.embedding, data.source.call
+        self.baseline = self._blocks(method.baseline.blocks)
         self.candidates = self._candidates()
         vectors = [b for c in self.candidates for b in c.blocks if b.kind in VECTORS]
         self.encoders = {name: self._ref(name) for name in {b.encoder for b in vectors}}
@@ -150,26 +156,38 @@ class Trainer:
 
     def _candidates(self) -> list[Candidate]:
         method, level = self._method, self._data.level
-        named = [each.blocks[:] for each in method.feature_sets if each.blocks]
         base = self._base.stored.name if self._base else ""
-        usual = HEAD if method.fine_tune and not (named or base) else "auto"
+        has_features = any(named.blocks for named in (method.baseline, *method.feature_sets))
+        usual = HEAD if method.fine_tune and not (has_features or base) else "auto"
         found: list[Candidate] = []
         for regressor in method.regressors or [usual]:
             if regressor in BASELINES:
                 found.append(Candidate(regressor))
             elif regressor == HEAD:
-                pooled = blocks_of(
-                    ["word" if level == "word" else "cls"], level, method.encoders, True
-                )
+                pooled = self._blocks(["word" if level == "word" else "cls"])
                 found += [Candidate(HEAD, (block,)) for block in pooled]
             else:
-                found += [
-                    Candidate(
-                        regressor, blocks_of(names, level, method.encoders, method.fine_tune), base
-                    )
-                    for names in named or [list(default_blocks(level))]
-                ]
+                found += [Candidate(regressor, blocks, base) for blocks in self._feature_sets()]
         return list(dict.fromkeys(found))
+
+    def _feature_sets(self) -> list[tuple[BlockChoice, ...]]:
+        """With a baseline: that, then that with each block of a set, and with the whole set."""
+        named = [each.blocks[:] for each in self._method.feature_sets if each.blocks]
+        sets = [self._blocks(names) for names in named or [list(default_blocks(self._data.level))]]
+        if not self.baseline:
+            return sets
+        found = [self.baseline]
+        for blocks in sets:
+            added = [block for block in blocks if block not in self.baseline]
+            found += [(*self.baseline, block) for block in added]
+            found.append((*self.baseline, *added))
+        if len(set(found)) == 1:
+            cause = "--features has nothing that --baseline lacks; name the blocks to add"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        return found
+
+    def _blocks(self, names: Sequence[str]) -> tuple[BlockChoice, ...]:
+        return blocks_of(names, self._data.level, self._method.encoders, self._method.fine_tune)
 
     def _ref(self, name: str) -> EncoderRef:
         request = embedding.EmbedRequest(encoder=name, precision=self._method.precision)

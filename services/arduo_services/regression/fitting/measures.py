@@ -13,6 +13,9 @@ MAX_FOLDS = 100
 _RESAMPLES = 1000
 _CHUNK_CELLS = 1_000_000
 
+Samples = dict[str, Values]
+"""Each measure on the examples as they are, and then on each resample of them."""
+
 
 class Estimate(NamedTuple):
     value: float
@@ -43,23 +46,38 @@ def measures(
     gold: Values, predicted: Values, groups: Indices, seed: int, threshold: float | None = None
 ) -> dict[str, Estimate]:
     """With 95% intervals from resampling whole groups. A `threshold` parts two classes, for F1."""
+    return estimates(bootstrap(gold, predicted, groups, seed, threshold))
+
+
+def bootstrap(
+    gold: Values, predicted: Values, groups: Indices, seed: int, threshold: float | None = None
+) -> Samples:
+    """The same groups and seed give the same resamples, so two models' samples are paired."""
     names, group = np.unique(groups, return_inverse=True)
     chance, count = np.random.default_rng(seed), len(names)
     size = max(1, _CHUNK_CELLS // len(gold))
     with np.errstate(all="ignore"):
-        whole = _weighted(gold, predicted, np.ones((1, len(gold))), threshold)
-        drawn = []
+        parts = [_weighted(gold, predicted, np.ones((1, len(gold))), threshold)]
         for first in range(0, _RESAMPLES, size):
             picks = chance.integers(count, size=(min(size, _RESAMPLES - first), count))
             times = np.stack([np.bincount(row, minlength=count) for row in picks])
-            drawn.append(_weighted(gold, predicted, times[:, group].astype(float), threshold))
+            parts.append(_weighted(gold, predicted, times[:, group].astype(float), threshold))
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def estimates(samples: Samples) -> dict[str, Estimate]:
+    """Of the measures that are defined."""
     found = {}
-    for name, (value,) in whole.items():
-        resampled = np.concatenate([part[name] for part in drawn])
-        if np.isfinite(value):
+    for name, values in samples.items():
+        whole, resampled = values[0], values[1:]
+        if np.isfinite(whole):
             low, high = np.percentile(resampled[np.isfinite(resampled)], [2.5, 97.5])
-            found[name] = Estimate(float(value), float(low), float(high))
+            found[name] = Estimate(float(whole), float(low), float(high))
     return found
+
+
+def deltas(samples: Samples, baseline: Samples) -> dict[str, Estimate]:
+    return estimates({name: samples[name] - baseline[name] for name in samples})
 
 
 def _weighted(

@@ -47,7 +47,7 @@ def train(
 ) -> Iterator[pb.TrainResponse]:
     store.check_free(request.name, "predictor", request.replace)
     check_label_names(request.data.labels)
-    check_method(request.method)
+    check_method(request.method, upstream, call)
     stored, notes = yield from relayed(
         _trained(request, base, store, upstream, call), pb.TrainResponse
     )

@@ -15,15 +15,16 @@ from arduo_api.v1.regression_pb2 import Progress
 from arduo_services.regression.features.source import FeatureSource
 from arduo_services.regression.features.upstream import Upstream
 from arduo_services.regression.fitting.feature_blocks import (
-    TABLES,
+    VECTORS,
     blocks_of,
+    check_blocks,
     feature_names,
     profile_features,
 )
-from arduo_services.regression.fitting.layout import Indices, Values
+from arduo_services.regression.fitting.layout import Indices, Matrix, Values
 from arduo_services.regression.fitting.measures import fold_numbers, group_numbers
 from arduo_services.regression.inputs.batch import Batch
-from arduo_services.regression.inputs.dataset import MAX_BINS, read_dataset
+from arduo_services.regression.inputs.dataset import MAX_BINS, Dataset, read_dataset
 from arduo_services.regression.inputs.units import checked
 from arduo_services.regression.progress import relayed
 from arduo_services.regression.studies.correlation import correlations
@@ -48,7 +49,9 @@ class ProbingHandler:
 
     def correlate(self, request: pb.CorrelateRequest, call: Call) -> Iterator[pb.CorrelateResponse]:
         check_request(request)
-        if any(block.kind not in TABLES for block in blocks_of(request.features.blocks, "")):
+        named = [*request.features.blocks, *request.controls.blocks]
+        check_blocks(named, self._upstream, call)
+        if any(block.kind in VECTORS for block in blocks_of(named, "")):
             raise ArduoError(Reason.BAD_REQUEST, "vectors have no named features to correlate")
         reading = read_dataset(request.data, self._upstream, call)
         data = yield from relayed(reading, pb.CorrelateResponse)
@@ -56,6 +59,7 @@ class ProbingHandler:
         blocks = blocks_of(request.features.blocks or ("length", *usual), data.level)
         names = list(feature_names(data, blocks))
         features = data.whole(data.source.features(data.level, names))
+        controls = _controls(data, request.controls.blocks)
         bins = data.bins(request.bins if request.HasField("bins") else None)
         fdr = request.correction == pb.CORRECTION_FDR
 
@@ -63,14 +67,15 @@ class ProbingHandler:
             for label, values in zip(data.labels, data.values.T, strict=True):
                 for centre, own in bins:
                     call.check()
-                    if len(own) < MIN_EXAMPLES:
-                        cause = f"the bin has {len(own)} examples, and {MIN_EXAMPLES} are needed"
+                    count = np.isfinite(controls[own]).all(axis=1).sum()
+                    if count < (needed := MIN_EXAMPLES + controls.shape[1]):
+                        cause = f"the bin has {count} examples, and {needed} are needed"
                         error = ArduoError(Reason.BAD_LABELS, cause).item()
                         yield pb.Correlation(
                             label=label, bin=centre, examples=len(own), error=error
                         )
                         continue
-                    for found in correlations(features[own], values[own], fdr):
+                    for found in correlations(features[own], values[own], fdr, controls[own]):
                         figures = found._asdict()
                         name = names[figures.pop("column")]
                         yield pb.Correlation(label=label, bin=centre, feature=name, **figures)
@@ -162,6 +167,27 @@ class ProbingHandler:
                 for name, a, b, c, d in figures
             ]
             yield pb.ProbeResponse(rows=rows)
+
+
+def _controls(data: Dataset, named: Sequence[str]) -> Matrix:
+    """[examples, the features that are held constant]."""
+    names = list(feature_names(data, blocks_of(named, data.level)))
+    controls: Matrix = data.whole(data.source.features(data.level, names))
+    if not named:
+        return controls
+    complete = int(np.isfinite(controls).all(axis=1).sum())
+    if not names:
+        raise ArduoError(Reason.BAD_REQUEST, f"no control is left; {data.notes[-1]}")
+    if complete < MIN_EXAMPLES + len(names):
+        cause = (
+            f"{len(names)} control(s) need {MIN_EXAMPLES + len(names)} examples that have a value "
+            f"for each, and there are {complete}"
+        )
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+    data.notes.append(f"rho is partial: it controls for {', '.join(names)}")
+    if lacking := len(controls) - complete:
+        data.notes.append(f"left out {lacking:,} row(s) that have no value for a control")
+    return controls
 
 
 def _check_probe(request: pb.ProbeRequest) -> None:
