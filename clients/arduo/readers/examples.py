@@ -1,7 +1,7 @@
 """Tables and treebanks as labelled examples."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -25,12 +25,18 @@ Source = Sequence[Path] | Callable[[ReadOptions, bool], Inputs]
 """Files, or what reads some other table."""
 
 
+InputRow = tuple[Item, Example | None]
+"""A row as it was read, or a sum of words' rows, and its example unless it was left out."""
+
+
 @dataclass
 class Examples:
     examples: list[Example]
     notes: list[str]
     level: str | None
     additive: bool = False
+    rows: list[InputRow] = field(default_factory=list)
+    test_rows: list[InputRow] = field(default_factory=list)
 
 
 def read_examples(
@@ -44,6 +50,7 @@ def read_examples(
             example.id, example.held_out = f"test:{example.id}", True
         found.examples += held.examples
         found.notes += held.notes
+        found.test_rows = held.rows
     return found
 
 
@@ -91,12 +98,20 @@ def _read(source: Source, reading: ReadOptions, options: LabelOptions) -> Exampl
     if options.words is not None:
         wanted &= _of_length(items, str(options.words), notes)
     trees = _trees_by_text(Path(options.trees), reading) if options.trees else None
-    examples = [
-        _example(item, row, options, trees)
+
+    def key(item: Item) -> object:
+        """What the rows of one example share."""
+        if reading.position_column and not additive:
+            return _word_key(item, bool(options.group))
+        return id(item)
+
+    examples = {
+        key(item): _example(item, row, options, trees)
         for item, row, kept in zip(items, values.tolist(), wanted, strict=True)
         if kept
-    ]
-    return Examples(examples, notes, level, additive)
+    }
+    input_rows = [(item, examples.get(key(item))) for item in (items if additive else inputs.items)]
+    return Examples(list(examples.values()), notes, level, additive, input_rows)
 
 
 def _items(
@@ -209,15 +224,18 @@ def _check_one_group(words: Sequence[Item], column: str) -> None:
             raise ArduoError(Reason.BAD_LABELS, f"{cause}; add it to --sentence-by")
 
 
+def _word_key(item: Item, by_group: bool) -> tuple[object, ...]:
+    span = item.target.span if item.target else Span()
+    return item.sentence_key, span.start, span.end, str(item.kept[-1]) if by_group else None
+
+
 def _word_means(
     items: Sequence[Item], values: NDArray[np.float64], wanted: NDArray[np.bool_], by_group: bool
 ) -> tuple[list[Item], NDArray[np.float64], NDArray[np.bool_]]:
     """One row for each word, with the mean of its readers' labels. Groups are not mixed."""
     rows: dict[tuple[object, ...], list[int]] = {}
     for row, item in enumerate(items):
-        span = item.target.span if item.target else Span()
-        group = str(item.kept[-1]) if by_group else None
-        rows.setdefault((item.sentence_key, span.start, span.end, group), []).append(row)
+        rows.setdefault(_word_key(item, by_group), []).append(row)
     means = np.full((len(rows), values.shape[1]), np.nan)
     for word, own in enumerate(rows.values()):
         if labelled := [row for row in own if wanted[row]]:
