@@ -34,7 +34,7 @@ class Reason(Enum):
     BAD_MODEL = "FAILED_PRECONDITION", "A model's folder is damaged, or from a later release."
     ENCODER_MISMATCH = "FAILED_PRECONDITION", "The encoder is not the one a predictor needs."
     SEEN_IN_TRAINING = "FAILED_PRECONDITION", "A model would be tested on what it learnt from."
-    NO_DEVICE = "FAILED_PRECONDITION", "CUDA was asked for, and cannot be used."
+    NO_DEVICE = "FAILED_PRECONDITION", "A GPU was asked for, and cannot be used."
     NON_FINITE = "INTERNAL", "A model gave NaN or infinity."
     JOB_CHANGED = "FAILED_PRECONDITION", "A job's input, models or options are not its folder's."
     JOB_RUNNING = "FAILED_PRECONDITION", "Another run is writing a job's folder."

@@ -13,7 +13,7 @@ class ClientKeywords(TypedDict, total=False):
     parser: PathName | None
     lang: str | None
     download: bool
-    device: Literal["auto", "cpu", "cuda"] | None
+    device: Literal["auto", "cpu", "cuda", "webgpu"] | None
     tls: bool
     tls_ca: PathName | None
     tls_cert: PathName | None
@@ -28,7 +28,7 @@ class ConnectKeywords(TypedDict, total=False):
     parser: PathName | None
     lang: str | None
     download: bool
-    device: Literal["auto", "cpu", "cuda"] | None
+    device: Literal["auto", "cpu", "cuda", "webgpu"] | None
     tls: bool
     tls_ca: PathName | None
     tls_cert: PathName | None
@@ -418,7 +418,7 @@ class ServeKeywords(TypedDict, total=False):
     parser: PathName | None
     lang: str | None
     download: bool
-    device: Literal["auto", "cpu", "cuda"] | None
+    device: Literal["auto", "cpu", "cuda", "webgpu"] | None
     tls: bool
     tls_ca: PathName | None
     tls_cert: PathName | None

@@ -25,7 +25,7 @@ class Setup:
     )
     download: bool = option(False, "let Stanza fetch the models that it lacks")
     device: str | None = option(
-        None, "where encoders run", usual="auto", choices=("auto", "cpu", "cuda")
+        None, "where encoders run", usual="auto", choices=("auto", "cpu", "cuda", "webgpu")
     )
     tls: bool = option(False, "call addresses over TLS, trusting the public authorities")
     tls_ca: str | None = path_option("the same, trusting this authority")

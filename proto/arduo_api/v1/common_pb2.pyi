@@ -303,7 +303,7 @@ class ServiceInfo(_message.Message):
     version: _builtins.str
     """The version of the implementation."""
     device: _builtins.str
-    """Where its models run: "cpu" or "cuda"."""
+    """Where its models run: "cpu", "cuda" or "webgpu"."""
     @_builtins.property
     def limits(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """Limits by name, such as "max_request_bytes"."""

@@ -257,7 +257,7 @@ class EmbedResponse(_message.Message):
     precision: Global___Precision.ValueType
     """The arithmetic that was used."""
     device: _builtins.str
-    """Where it ran: "cpu" or "cuda"."""
+    """Where it ran: "cpu", "cuda" or "webgpu"."""
     @_builtins.property
     def encoder(self) -> _common_pb2.ModelRef:
         """The encoder that made them."""

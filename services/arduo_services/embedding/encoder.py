@@ -1,4 +1,4 @@
-"""An exported encoder: one ONNX graph for each layer, so that a pass can stop at any of them."""
+"""An exported encoder on the CPU: a graph for each layer, so that a pass can stop at any of them."""
 
 import threading
 from collections.abc import Sequence
@@ -17,7 +17,6 @@ from arduo_services.runtime.models import StoredModel
 
 Vectors = NDArray[np.float32]
 
-_GPU_TOKEN_BUDGET = 16_384
 _WIDE = 768
 """From this width, a full batch overflows a core's cache, and one sentence is worth several cores."""
 _MOST_THREADS = 8
@@ -33,14 +32,12 @@ class Window(NamedTuple):
 
 
 class Encoder:
-    def __init__(self, stored: StoredModel, device: str = "cpu") -> None:
+    def __init__(self, stored: StoredModel) -> None:
         self.width: int = stored.settings["width"]
         self.window: int = stored.settings["window"]
         self.precision: str = stored.settings["precision"]
-        self.device = "cpu" if self.precision == "int8" else device
+        self.device = "cpu"
         self.budget = TOKEN_BUDGET // 2 if self.width >= _WIDE else TOKEN_BUDGET
-        if self.device == "cuda":
-            self.budget = _GPU_TOKEN_BUDGET
         self.vocabulary = Vocabulary(stored.file(TOKENIZER_FILE), stored.file(VECTORS_FILE))
         self._files: list[str] = stored.settings["layers"]
         self.depth = len(self._files) - 1
@@ -55,7 +52,7 @@ class Encoder:
         self._callers.add(caller := object())
         try:
             alone = len(windows) == len(self._callers) == 1
-            if alone and self.width >= _WIDE and self.device == "cpu":
+            if alone and self.width >= _WIDE:
                 return self._run(list(windows), min(cores(), _MOST_THREADS))
             return self._batched(windows, call)
         finally:
@@ -68,7 +65,7 @@ class Encoder:
             if key not in self._sessions:
                 fast_kernel = self._stored.settings.get("weight_bits", 8) < 8
                 file = self._stored.file(self._files[number])
-                self._sessions[key] = Session(file, threads, self.device, fast_kernel)
+                self._sessions[key] = Session(file, threads, fast_kernel=fast_kernel)
             return self._sessions[key]
 
     def _run(self, batch: list[Window], threads: int = 1) -> list[Vectors]:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.common_pb2 import Model, ModelRef
+from arduo_services.embedding.devices import Device
 from arduo_services.embedding.encoder import Encoder
 from arduo_services.embedding.export_cache import Exports, Known
-from arduo_services.inference.session import has_cuda
 from arduo_services.runtime.models import StoredModel
 from arduo_services.runtime.store import Store
 from arduo_services.training.source import Source
@@ -32,8 +32,8 @@ class Registry:
         self, store: Store, device: str = "auto", allowed: Sequence[str] | None = None
     ) -> None:
         self.store, self._exports = store, Exports(store)
-        self.device = _device(device)
-        self._encoder = lru_cache(_LOADED_ENCODERS)(Encoder)
+        self.device = Device(device)
+        self._encoder = lru_cache(_LOADED_ENCODERS)(self.device.encoder)
         self._loading: dict[str, threading.Lock] = {}
         self._allowed = None
         if allowed is not None:
@@ -65,7 +65,7 @@ class Registry:
         else:
             raise _only_int8(found, f"run in {precision}")
         with self._loading.setdefault(runnable.fingerprint, threading.Lock()):
-            encoder = self._encoder(runnable, self.device)
+            encoder = self._encoder(runnable)
         return ModelRef(name=found.name, fingerprint=found.fingerprint), encoder
 
     def tunable(self, key: str) -> Known:
@@ -118,16 +118,3 @@ def _only_int8(model: StoredModel, action: str) -> ArduoError:
         f"{model.name!r} ships in int8 alone, and cannot {action}; name another with --encoder, "
         "such as sentence-transformers/all-MiniLM-L6-v2",
     )
-
-
-def _device(choice: str) -> str:
-    if choice not in ("auto", "cpu", "cuda"):
-        raise ArduoError(
-            Reason.BAD_REQUEST, f"the device {quoted(choice)} is not auto, cpu or cuda"
-        )
-    if choice != "cpu" and has_cuda():
-        return "cuda"
-    if choice == "cuda":
-        cause = "CUDA cannot be used: it needs an NVIDIA GPU, and onnxruntime-gpu in place of onnxruntime"
-        raise ArduoError(Reason.NO_DEVICE, cause)
-    return "cpu"

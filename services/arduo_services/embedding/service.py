@@ -36,7 +36,7 @@ class EmbeddingHandler:
         self, request: pb.EmbeddingServiceInfoRequest, call: Call
     ) -> pb.EmbeddingServiceInfoResponse:
         service = service_info(
-            self._registry.device, max_text_characters=MAX_CHARACTERS, max_item_spans=MAX_SPANS
+            self._registry.device.name, max_text_characters=MAX_CHARACTERS, max_item_spans=MAX_SPANS
         )
         return pb.EmbeddingServiceInfoResponse(service=service, encoders=self._registry.offered())
 
@@ -93,7 +93,9 @@ class EmbeddingHandler:
             import torch
 
             from arduo_services.embedding.tuning import tune
-        device = self._registry.device
+        device = self._registry.device.name
+        if device == "webgpu":  # which torch cannot train on
+            device = "cuda" if torch.cuda.is_available() else "cpu"
         if device == "cuda" and not torch.cuda.is_available():
             raise ArduoError(
                 Reason.NO_DEVICE,

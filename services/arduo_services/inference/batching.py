@@ -77,7 +77,8 @@ class Batcher(Generic[Item, Result]):
     """Runs items in batches, on all cores. Items of concurrent callers share batches.
 
     `run` gets items in order of length, and gives a result for each. Nothing waits for a batch to
-    fill: items gather only while the cores are busy.
+    fill: items gather only while the cores are busy. With `threads`, it runs that many batches at
+    once on threads of its own, which suits work that waits for a GPU.
     """
 
     def __init__(
@@ -85,12 +86,15 @@ class Batcher(Generic[Item, Result]):
         run: Callable[[list[Item]], Sequence[Result]],
         length: Callable[[Item], int],
         budget: int = TOKEN_BUDGET,
+        threads: int | None = None,
     ) -> None:
         self._run, self._length, self._budget = run, length, budget
+        self._threads = threads or cores()
+        self._own_pool = ThreadPoolExecutor(threads, "arduo-gpu") if threads else None
         self._queues: deque[deque[_Entry[Item, Result]]] = deque()
         """One for each call. They take turns, so that a short call does not wait for a long one."""
         self._queued_tokens = 0
-        self._own_runs = threading.Semaphore(cores())
+        self._own_runs = threading.Semaphore(self._threads)
         self._lock = threading.Lock()
 
     def __call__(self, items: Sequence[Item], call: Call | None = None) -> list[Result]:
@@ -117,8 +121,8 @@ class Batcher(Generic[Item, Result]):
         with self._lock:
             self._queues.append(deque(entries))
             self._queued_tokens += tokens
-        for _ in range(min(cores(), len(entries))):
-            _workers().submit(self._work)
+        for _ in range(min(self._threads, len(entries))):
+            self._submit()
         try:
             while not wait([job.done], timeout=0.1).done:
                 if call:
@@ -127,9 +131,12 @@ class Batcher(Generic[Item, Result]):
             with self._lock:
                 job.done.cancel()  # so that what is left of an abandoned job is dropped
 
+    def _submit(self) -> None:
+        (self._own_pool or _workers()).submit(self._work)
+
     def _take(self) -> list[_Entry[Item, Result]]:
         with self._lock:
-            share = max(self._queued_tokens // cores(), self._budget // 4)
+            share = max(self._queued_tokens // self._threads, self._budget // 4)
             room = min(self._budget, share)
             batch: list[_Entry[Item, Result]] = []
             while self._queues and (not batch or self._queues[0][0].length <= room):
@@ -148,7 +155,7 @@ class Batcher(Generic[Item, Result]):
             self._answer(batch)
             with suppress(RuntimeError):  # Python is exiting, so this thread must finish the queue
                 if self._queues:
-                    _workers().submit(self._work)  # other models get their turn on the cores first
+                    self._submit()  # other models get their turn on the cores first
                 return
 
     def _answer(self, batch: list[_Entry[Item, Result]]) -> None:

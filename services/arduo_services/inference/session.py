@@ -1,5 +1,6 @@
-"""The only module that imports onnxruntime."""
+"""ONNX models on a CPU, CUDA or WebGPU. Only this package imports onnxruntime."""
 
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -7,27 +8,15 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from onnxruntime.datasets import get_example
 
 from arduo_api.errors import ArduoError, Reason
+from arduo_services.inference import cuda, webgpu
 
 SATURATION_PROBE = Path(__file__).with_name("saturation.onnx")
 
-_CUDA = "CUDAExecutionProvider"
+_CPU = "CPUExecutionProvider"
 _SLOW_ON_CPU = ["SkipLayerNormFusion"]
 """Its fused operator is seven times slower than the two that it replaces."""
-_CUDA_OPTIONS = {"use_tf32": 0}  # or fp32 would have the precision of fp16
-
-
-def has_cuda() -> bool:
-    """Whether onnxruntime can really start a session on a GPU, as opposed to being built for one."""
-    if _CUDA not in onnxruntime.get_available_providers():
-        return False
-    try:
-        Session(Path(get_example("sigmoid.onnx")), device="cuda")
-    except ArduoError:
-        return False
-    return True
 
 
 @cache
@@ -44,10 +33,18 @@ class Session:
     """
 
     def __init__(
-        self, model: Path | bytes, threads: int = 1, device: str = "cpu", fast_kernel: bool = False
+        self,
+        model: Path | bytes,
+        threads: int = 1,
+        device: str = "cpu",
+        fast_kernel: bool = False,
+        as_written: bool = False,
     ) -> None:
         """Where int8 sums can overflow, a slower kernel is used, but for `fast_kernel`: which is
         safe for a graph whose weights have only 7 bits.
+
+        On a GPU, a node that has no kernel there runs on the CPU. With `as_written` that is an
+        error, and the graph is not rewritten either, so every GPU runs the very same nodes.
         """
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -56,46 +53,60 @@ class Session:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         if not fast_kernel and saturates():
             options.add_session_config_entry("session.x64quantprecision", "1")
+        if as_written and device != "cpu":
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+            options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+
         self._device = device
-        on_gpu = device == "cuda"
-        providers: list[tuple[str, dict[str, int]]] = [("CPUExecutionProvider", {})]
-        if on_gpu:
-            providers.insert(0, (_CUDA, _CUDA_OPTIONS))
+        self._turn = webgpu.LOCK if device == "webgpu" else nullcontext()
+        providers: list[Any] | None = [_CPU]
+        if device == "cuda":
+            cuda.prepare()
+            providers = [(cuda.PROVIDER, cuda.OPTIONS)]
+        elif device == "webgpu":
+            options.add_provider_for_devices([webgpu.device()], webgpu.OPTIONS)
+            providers = None
         try:
-            if on_gpu:
-                onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
-            self._session = onnxruntime.InferenceSession(
-                model,
-                options,
-                providers,
-                enable_fallback=0,
-                disabled_optimizers=[] if on_gpu else _SLOW_ON_CPU,
-            )
+            with self._turn:
+                self._session = onnxruntime.InferenceSession(
+                    model,
+                    options,
+                    providers,
+                    enable_fallback=0,
+                    disabled_optimizers=_SLOW_ON_CPU if device == "cpu" else [],
+                )
         except Exception as error:  # onnxruntime's exceptions share no base
-            reason = Reason.NO_DEVICE if on_gpu else Reason.BAD_MODEL
-            cause = " ".join(str(error).split())
-            raise ArduoError(
-                reason, f"onnxruntime cannot load a model on {device}: {cause}"
-            ) from None
-        if on_gpu and _CUDA not in self._session.get_providers():  # it only warns
-            raise ArduoError(Reason.NO_DEVICE, "onnxruntime cannot use CUDA here")
+            raise self._failure("load", error) from None
+        if device != "cpu" and self._session.get_providers() == [_CPU]:  # it only warns
+            raise ArduoError(Reason.NO_DEVICE, f"onnxruntime cannot start its {device} provider")
 
     @property
     def output_names(self) -> list[str]:
         return [output.name for output in self._session.get_outputs()]
 
     def run(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
-        outputs: list[NDArray[Any]] = self._session.run(None, inputs)
+        try:
+            with self._turn:
+                outputs: list[NDArray[Any]] = self._session.run(None, inputs)
+        except Exception as error:
+            if self._device == "cpu":
+                raise
+            raise self._failure("run", error) from None
         return outputs
 
     def run_bound(self, **inputs: Any) -> Any:
-        """The one output, left on the device. It can be another session's input; `.numpy()` fetches it."""
+        """The one output, not copied. It can be another session's input; `.numpy()` fetches it."""
         binding = self._session.io_binding()
         for name, value in inputs.items():
             if isinstance(value, onnxruntime.OrtValue):
                 binding.bind_ortvalue_input(name, value)
             else:
                 binding.bind_cpu_input(name, value)
-        binding.bind_output(self._session.get_outputs()[0].name, self._device)
+        binding.bind_output(self._session.get_outputs()[0].name)
         self._session.run_with_iobinding(binding)
         return binding.get_outputs()[0]
+
+    def _failure(self, action: str, error: Exception) -> ArduoError:
+        reason = Reason.BAD_MODEL if self._device == "cpu" else Reason.NO_DEVICE
+        cause = " ".join(str(error).split())
+        return ArduoError(reason, f"onnxruntime cannot {action} a model on {self._device}: {cause}")

@@ -50,6 +50,11 @@ class Vocabulary:
         vectors *= self._scales[ids][..., None]
         return vectors
 
+    def stored_vectors(self, ids: NDArray[np.integer]) -> NDArray[np.floating]:
+        """Like `vectors`, but in the table's own type, which must be a float: those have no scale."""
+        vectors: NDArray[np.floating] = self._values[ids]
+        return vectors
+
     def _encode(self, word: str) -> tuple[int, ...]:
         # Byte-level vocabularies mark the start of a word by the space before it.
         ids = self.tokenizer.encode(" " + word, add_special_tokens=False).ids

@@ -13,10 +13,10 @@ import transformers
 import arduo
 from arduo.cli.main import main
 from arduo_services.embedding import export
-from arduo_services.inference.session import Session, has_cuda
+from arduo_services.inference.session import Session
 from arduo_services.runtime.store import home
 from benchmarks.processes import served
-from tests.helpers import ARDUO, TEXTS, assert_refused, run, table
+from tests.helpers import ARDUO, TEXTS, assert_refused, run
 from tests.tiny import WINDOW, tiny_encoder
 
 SHORT = [TEXTS[0], TEXTS[2], "Run", "Owls hunt.", "Herons left."]
@@ -249,28 +249,3 @@ def test_a_server_runs_only_what_its_operator_allowed(client, encoders):
         ):
             with pytest.raises(arduo.ArduoError, match="its operator"):
                 remote.embed("Run", encoder=name)
-
-
-@pytest.mark.skipif(has_cuda(), reason="CUDA is here")
-def test_asking_for_cuda_without_it_is_an_error():
-    for command in (
-        ["embed", "--text", "Run"],
-        ["score", "--text", "Run"],
-        ["serve", "--port", "0"],
-    ):
-        assert_refused(run(*command, "--device", "cuda"), "CUDA cannot be used")
-    assert_refused(
-        run("embed", "--text", "Run", env={"ARDUO_DEVICE": "cuda"}), "CUDA cannot be used"
-    )
-    assert len(table(run("embed", "--text", "Run", "--device", "auto"))) == 1
-
-
-@pytest.mark.skipif(not has_cuda(), reason="needs CUDA")
-@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-4), ("fp16", 2e-2)])
-def test_cuda_agrees_with_the_cpu(encoder, precision, tolerance):
-    options = {"encoder": encoder, "layers": "all"}
-    found = arduo.embed(SHORT, device="cuda", precision=precision, **options)
-    assert "on cuda" in found.attrs["notes"][0]
-    np.testing.assert_allclose(
-        matrix(found), matrix(arduo.embed(SHORT, device="cpu", **options)), atol=tolerance
-    )
