@@ -2,7 +2,9 @@
 
 import math
 import re
-from functools import cache
+from functools import lru_cache
+
+from arduo_api.languages import language_code, word_list
 
 _LETTERS = re.compile(r"[^\W\d_]*")
 _MAX_LETTERS = 60
@@ -48,7 +50,7 @@ def is_broken_word(left: str, right: str, language: str = "en") -> bool:
         return whole >= math.sqrt(first * second) > 0
     if whole >= _COMMON:
         return True
-    if language == "en":
+    if language_code(language) == "en":
         if tail in _SUFFIXES or (head in _CLOSED_PREFIXES and whole):
             return True
         if head in _HYPHENATED_PREFIXES and _is_word(tail, second):
@@ -71,12 +73,12 @@ def _is_word(letters: str, frequency: float) -> bool:
     return frequency >= (1e-6 if len(letters) <= 5 else 1e-7)
 
 
-@cache
+@lru_cache(64)
 def _frequencies(language: str) -> dict[str, float]:
     import wordfreq
 
-    try:
-        frequencies: dict[str, float] = wordfreq.get_frequency_dict(language, "best")
-    except (LookupError, ValueError):  # no list for this language: every break then joins
+    listed = word_list(language)
+    if listed is None:  # every break then joins
         return {}
+    frequencies: dict[str, float] = wordfreq.get_frequency_dict(listed, "best")
     return frequencies

@@ -6,6 +6,7 @@ from typing import Any
 
 from arduo.options.declaration import list_option, option, path_option
 from arduo_api.errors import ArduoError, Reason
+from arduo_api.languages import check_language_tag
 
 PORTS = {"all": 50051, "syntax": 50052, "embedding": 50053, "regression": 50051}
 
@@ -35,6 +36,8 @@ class Setup:
     insecure: bool = option(False, "listen, or send text, beyond loopback without TLS")
 
     def __post_init__(self) -> None:
+        if self.lang:
+            check_language_tag(self.lang)
         cause = None
         if self.server and (self.syntax or self.embedding):
             cause = "--server calls its own syntax and embedding services; drop --syntax and --embedding"

@@ -1,51 +1,60 @@
 """Word frequency on the Zipf scale, from wordfreq: 3 is once in a million words, 0 is unlisted."""
 
+import logging
 import math
 import threading
-from collections.abc import Mapping
 from functools import cache, lru_cache
 
 import wordfreq
-from wordfreq.preprocess import preprocess_text
 
+from arduo_api.extras import needs_extra
+from arduo_api.languages import word_list
 from arduo_api.limits import CACHED_WORDS
 from arduo_services.lexicon.spelling import LONGEST_WORD, plain
 
 _NEED_A_TOKENISER = ("ja", "ko", "zh")
-_loading = threading.Lock()
+_lock = threading.Lock()
+"""Neither wordfreq's cache nor MeCab is safe for threads, and two would each read a list."""
 
 
-@cache
-def languages() -> frozenset[str]:
-    return frozenset(wordfreq.available_languages())
+def has_frequencies(language: str) -> bool:
+    return word_list(language) is not None
 
 
 def zipf(word: str, language: str = "en") -> float:
-    """With no language, no word is listed."""
-    return _zipf(word, language) if language and len(word) <= LONGEST_WORD else 0.0
+    """wordfreq's `zipf_frequency`, whatever the typography. In a language with no list, 0."""
+    return _zipf(word, language) if len(word) <= LONGEST_WORD else 0.0
 
 
 def common_zipf(word: str, language: str) -> float:
     """From the short list, which stops at Zipf 3 and loads quickly. `word` is in lower case."""
-    return _scaled(_frequencies(language, "small").get(word, 0))
+    return _listed_zipf(word, language, "small")
 
 
 @lru_cache(CACHED_WORDS)
 def _zipf(word: str, language: str) -> float:
-    word = plain(word)
-    key = word.lower() if language == "en" and word.isascii() else preprocess_text(word, language)
-    frequency = _frequencies(language, "best").get(key, 0)
-    if not (frequency or word.isalpha() or language in _NEED_A_TOKENISER):
-        # Numbers and compounds. The public function would keep them in a large cache of its own.
-        frequency = wordfreq._word_frequency(word, language, "best", 0.0)
-    return _scaled(frequency)
+    if language == "en" and word.isascii() and word.isalpha():
+        return _listed_zipf(word.lower(), "en", "best")  # the same number, with no tokenising
+    listed = word_list(language)
+    if listed is None:
+        return 0.0
+    with _lock:
+        if listed in _NEED_A_TOKENISER:
+            _load_tokeniser(listed)
+        return float(wordfreq.zipf_frequency(plain(word, language), listed))
 
 
-def _scaled(frequency: float) -> float:
-    return max(0.0, round(math.log10(frequency) + 9, 2)) if frequency else 0.0
+def _listed_zipf(key: str, language: str, size: str) -> float:
+    with _lock:
+        frequency = wordfreq.get_frequency_dict(language, size).get(key)
+    return round(math.log10(frequency) + 9, 2) if frequency else 0.0
 
 
-def _frequencies(language: str, size: str) -> Mapping[str, float]:
-    with _loading:  # or two threads would each read the list
-        frequencies: Mapping[str, float] = wordfreq.get_frequency_dict(language, size)
-    return frequencies
+@cache
+def _load_tokeniser(language: str) -> None:
+    with needs_extra("cjk", f"looking up word frequencies in {language!r}"):
+        if language == "zh":
+            import jieba
+
+            jieba.setLogLevel(logging.WARNING)  # it reports its loading on standard error
+        wordfreq.tokenize("a", language)

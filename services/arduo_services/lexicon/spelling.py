@@ -27,6 +27,9 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("‐‑", "-")
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufeff", "")
 )
+_SPELLING_MARK = re.compile("([ªº]|(?<=[\u0600-\u0dff])[\u200c\u200d])")
+"""Part of a word's spelling outside English: the ordinal of "1º", and the joiner or non-joiner of
+Persian and of the scripts of India and Sri Lanka."""
 _NORMALISED_AT_ONCE = 256
 """Normalising takes quadratic time in a run of combining marks, so longer strings go in pieces."""
 _NOTE_MARKS = re.compile(rf"(?: ?(?:{NOTE_MARK}))++")
@@ -36,16 +39,24 @@ _REST_OF_ADDRESS = re.compile(r"[@:.](?:(?<=\w@)|(?<=:)//|(?<=www\.))\S{1,2000}"
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
-def plain(text: str) -> str:
+def plain(text: str, language: str = "en") -> str:
     """Composed characters, straight quotes, no ligatures and no invisible marks."""
     if text.isascii():
         return text
+    if language == "en":
+        return _respelled(text).strip() or text
+    parts = _SPELLING_MARK.split(text)  # the marks are every second part
+    parts[::2] = map(_respelled, parts[::2])
+    return "".join(parts).strip() or text
+
+
+def _respelled(text: str) -> str:
     straight = text.translate(_TYPOGRAPHY)
     pieces = (
         unicodedata.normalize("NFKC", straight[start : start + _NORMALISED_AT_ONCE])
         for start in range(0, len(straight), _NORMALISED_AT_ONCE)
     )
-    return "".join(pieces).strip() or text
+    return "".join(pieces)
 
 
 def is_word(text: str) -> bool:

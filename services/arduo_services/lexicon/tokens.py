@@ -17,7 +17,7 @@ _RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 class WrittenTokens:
     """Each array has an entry for each token."""
 
-    def __init__(self, trees: TreeArrays) -> None:
+    def __init__(self, trees: TreeArrays, language: str) -> None:
         self._trees = trees
         forms, codes = trees.forms.values.copy(), trees.forms.codes.copy()
         opens = np.ones(len(codes), bool)
@@ -30,7 +30,7 @@ class WrittenTokens:
         """Its first syntactic word, among those of the trees."""
         self.by_sentence: Groups = trees.by_sentence.at(self.first_words)
         as_typed = Distinct(forms, codes[self.first_words])
-        self.forms: Distinct[str] = as_typed.changed(plain)
+        self.forms: Distinct[str] = as_typed.changed(lambda form: plain(form, language))
         """In one spelling, whatever the typography."""
         self.is_word: Mask = as_typed.where(_can_be_word)
         """It has a letter or a digit, and is no note mark."""

@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.languages import language_code
 from arduo_api.limits import (
     MAX_TARGET_CHARACTERS,
     MAX_TREE_BYTES,
@@ -31,7 +32,6 @@ from arduo_services.regression.scoring.scorer import Scorer
 from arduo_services.runtime.models import StoredModel
 from arduo_services.runtime.requests import (
     check_request,
-    language_code,
     service_info,
 )
 from arduo_services.runtime.store import Store

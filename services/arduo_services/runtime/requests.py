@@ -6,6 +6,7 @@ from google.protobuf.message import Message
 
 from arduo_api import __version__, limits
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.languages import language_code
 from arduo_api.v1.common_pb2 import ServiceInfo
 
 
@@ -44,8 +45,3 @@ def check_parser_language(asked: str, served: str) -> None:
             f"the parser reads {served!r}, not {quoted(asked)}; "
             "for other languages use --parser stanza, a parser's folder, or --parser none",
         )
-
-
-def language_code(language: str) -> str:
-    """The language alone, so that "en-GB" and "EN" are both "en"."""
-    return language.strip().replace("_", "-").partition("-")[0].lower()

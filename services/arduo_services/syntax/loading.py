@@ -4,8 +4,8 @@ from pathlib import Path
 
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.extras import needs_extra
+from arduo_api.languages import language_code
 from arduo_services.runtime.models import BUNDLED, MANIFEST, StoredModel
-from arduo_services.runtime.requests import language_code
 from arduo_services.syntax.backend import Parser
 from arduo_services.syntax.native.parser import NativeParser
 from arduo_services.syntax.word_splitter import WordSplitter
@@ -43,5 +43,4 @@ def _stanza(language: str, folder: Path | None, download: bool) -> Parser:
     with needs_extra("stanza", "parsing with Stanza"):
         from arduo_services.syntax.stanza_parser import StanzaParser
 
-    code = language_code(language)
-    return StanzaParser(language.lower() if code == "zh" else code, folder, download)
+    return StanzaParser(language, folder, download)

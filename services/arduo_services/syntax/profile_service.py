@@ -8,6 +8,7 @@ import numpy as np
 from arduo_api.arrays import Groups, integers, owners
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
+from arduo_api.languages import language_code
 from arduo_api.limits import MAX_TREE_BYTES, MAX_TREE_WORDS, PIECE_BYTES, batched
 from arduo_api.tensors import to_tensor
 from arduo_api.tree_arrays import TreeArrays
@@ -16,7 +17,7 @@ from arduo_api.v1 import profile_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_WORD, ItemError
 from arduo_api.v1.tree_pb2 import DocumentPiece, Sentence
 from arduo_services.lexicon.language_check import EnglishCheck
-from arduo_services.runtime.requests import check_request, language_code, service_info
+from arduo_services.runtime.requests import check_request, service_info
 from arduo_services.syntax.profile.catalogue import PROFILING_UD, READABILITY
 from arduo_services.syntax.profile.readability import add_readability, resources
 from arduo_services.syntax.profile.table import Table, members_of

@@ -1,7 +1,6 @@
-"""Stanza behind the `Parser` protocol. Stanza's types go no further than this module."""
+"""Stanza behind the `Parser` protocol. Stanza's types go no further than this module and its loader."""
 
 import hashlib
-import logging
 import math
 import re
 import threading
@@ -12,15 +11,18 @@ from typing import Any
 
 import stanza
 from stanza.models.common.vocab import VOCAB_PREFIX
-from stanza.resources.common import DEFAULT_MODEL_DIR
 
-from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1.common_pb2 import Model, ModelRef
 from arduo_api.v1.tree_pb2 import LabelSet, Sentence, Tag
 from arduo_services.syntax.backend import Token, untagged, within_limit
 from arduo_services.syntax.blocks import Block
+from arduo_services.syntax.stanza_loading import (
+    ANNOTATORS,
+    DEFAULT_FOLDER,
+    load_pipeline,
+    stanza_language,
+)
 
-_ANNOTATORS = "pos,lemma,depparse"
 _SPACE = re.compile(r"\s")
 _MOST_XPOS = 1000
 
@@ -29,30 +31,9 @@ class StanzaParser:
     """Uses a GPU when torch finds one. Connects to nothing unless `download` is set."""
 
     def __init__(self, language: str, folder: Path | None, download: bool) -> None:
-        folder = folder or Path(DEFAULT_MODEL_DIR)
-        logging.getLogger("stanza").setLevel(logging.ERROR)
-        # Stanza adds "mwt" by itself only for the languages that it publishes.
-        multiword = "mwt," if (folder / language / "mwt").is_dir() else ""
-        try:
-            self._pipeline = stanza.Pipeline(
-                language,
-                dir=str(folder),
-                processors=f"tokenize,{multiword}{_ANNOTATORS}",
-                download_method="reuse_resources" if download else None,
-                allow_unknown_language=True,
-            )
-        except FileNotFoundError:
-            remedy = "it publishes none" if download else "add --download to fetch them"
-            raise ArduoError(
-                Reason.UNSUPPORTED_LANGUAGE,
-                f"Stanza's models for {language!r} are not in {folder}; {remedy}",
-            ) from None
-        except Exception as error:  # from the network, torch's loader, or Stanza's own checks
-            verb = "fetch" if download else "load"
-            cause = str(error).strip().partition("\n")[0]
-            raise ArduoError(
-                Reason.BAD_MODEL, f"cannot {verb} Stanza's models for {language!r}: {cause}"
-            ) from None
+        folder = folder or DEFAULT_FOLDER
+        language = stanza_language(language, folder)
+        self._pipeline = load_pipeline(language, folder, download)
         self.language = language
         self.device = str(self._pipeline.device).partition(":")[0]
         self._lock = threading.Lock()  # the lemmatiser changes a cache that has no lock
@@ -93,7 +74,7 @@ class StanzaParser:
                 for sentence in sentences
             ]
             if words:
-                annotated = self._pipeline.process(stanza.Document(words), processors=_ANNOTATORS)
+                annotated = self._pipeline.process(stanza.Document(words), processors=ANNOTATORS)
                 for sentence, source in zip(sentences, annotated.sentences, strict=True):
                     _copy_annotation(source.words, sentence)
         return parsed

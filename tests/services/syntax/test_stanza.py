@@ -103,3 +103,24 @@ def test_models_are_fetched_only_when_asked_and_then_work_offline(models, tmp_pa
         assert_same(table(run(*command, env=env)), fetched)
         assert not requested
         mirror.shutdown()
+
+
+def test_a_failed_download_names_its_cause(models, tmp_path, monkeypatch):
+    listed = {name: {"default": {"md5": "0"}} for name in ("tokenize", "pos", "lemma", "depparse")}
+    packages = {"default": dict.fromkeys(listed, "default")}
+    resources = {"it": {**listed, "packages": packages}, "url": "{filename}"}
+    (tmp_path / "resources.json").write_text(json.dumps(resources))
+
+    def as_the_hubs_client_fails(*_):
+        raise FileNotFoundError("not in the cache") from ConnectionRefusedError("refused")
+
+    monkeypatch.setattr("stanza.resources.common.download_file", as_the_hubs_client_fails)
+    with pytest.raises(arduo.ArduoError, match=r"cannot fetch .* 'it': refused"):
+        arduo.parse(TEXT, parser=tmp_path, lang="it", download=True)
+    with pytest.raises(arduo.ArduoError, match="lists none"):
+        arduo.parse(TEXT, parser=tmp_path, lang="fr", download=True)
+
+
+def test_traditional_chinese_has_its_own_models(stanza_models):
+    words = arduo.parse(TEXT, parser=stanza_models("zh-hant"), lang="zh-TW")
+    assert words["form"][0] == "Lo"

@@ -65,7 +65,8 @@ class Upstream:
     def profiles(self, texts: Iterable[Sequence[Sentence]], language: str, call: Call) -> Profile:
         """Each text goes as a document, whose profile is its sentence's if it has just one."""
         options = profile_pb2.ProfileOptions(language=language, level=LEVEL_DOCUMENT)
-        pieces = (piece for text in texts for piece in pieces_of(map(_plain_tree, text)))
+        respelled = ([_plain_tree(tree, language) for tree in text] for text in texts)
+        pieces = (piece for text in respelled for piece in pieces_of(text))
         requests = [
             profile_pb2.ProfileRequest(options=options, pieces=group)
             for group in batched(pieces, PIECE_BYTES, DocumentPiece.ByteSize)
@@ -103,12 +104,12 @@ class Upstream:
         return Rows(np.concatenate(matrices), errors)
 
 
-def _plain_tree(sentence: Sentence) -> Sentence:
+def _plain_tree(sentence: Sentence, language: str) -> Sentence:
     """The tree in one spelling, so that its profile is the same for each way of typing it."""
     if sentence.text.isascii():
         return sentence
     respelled = Sentence()
     respelled.CopyFrom(sentence)
-    respelled.forms[:] = map(plain, sentence.forms)
-    respelled.lemmas[:] = map(plain, sentence.lemmas)
+    respelled.forms[:] = [plain(form, language) for form in sentence.forms]
+    respelled.lemmas[:] = [plain(lemma, language) for lemma in sentence.lemmas]
     return respelled

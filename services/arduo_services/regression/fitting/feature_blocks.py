@@ -8,7 +8,7 @@ import numpy as np
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_services.lexicon.frequency import languages
+from arduo_services.lexicon.frequency import has_frequencies
 from arduo_services.regression.features.feature import ENGLISH, FREQUENCY, TAGS
 from arduo_services.regression.features.graph_inputs import GraphInputs
 from arduo_services.regression.features.registry import (
@@ -113,7 +113,7 @@ def check_blocks(names: Sequence[str], upstream: Upstream, call: Call) -> None:
 def feature_names(data: Dataset, blocks: Sequence[BlockChoice]) -> dict[str, str]:
     """The block of each feature. Those that the language or the trees lack go into a note."""
     language = data.source.language
-    has = {TAGS: data.tagged, ENGLISH: language == "en", FREQUENCY: language in languages()}
+    has = {TAGS: data.tagged, ENGLISH: language == "en", FREQUENCY: has_frequencies(language)}
     found: dict[str, str] = {}
     lacking = []
     for kind in (kind for kind in TABLES if BlockChoice(kind) in blocks):

@@ -28,7 +28,7 @@ from arduo_api.arrays import (
 from arduo_api.limits import CACHED_WORDS
 from arduo_api.tree_arrays import TreeArrays
 from arduo_api.v1.tree_pb2 import Sentence
-from arduo_services.lexicon.frequency import languages, zipf
+from arduo_services.lexicon.frequency import has_frequencies, zipf
 from arduo_services.lexicon.levels import is_name, word_level
 from arduo_services.lexicon.phrases import PhraseMatch, find_phrases
 from arduo_services.lexicon.spelling import LONGEST_WORD, is_word, plain
@@ -61,7 +61,7 @@ class Words:
     def __init__(self, entries: Distinct[Word], language: str) -> None:
         self.entries = entries
         self.language = language
-        self.listed_language = language if language in languages() else ""
+        self.listed_language = language if has_frequencies(language) else ""
         """Empty if there is no list of the language's word frequencies."""
 
     def map(self, function: Callable[[Word], Any]) -> Numbers:
@@ -120,7 +120,7 @@ class Batch:
     ) -> None:
         self.texts, self.language, self.targets = texts, language, targets
         self.trees = TreeArrays(list(chain.from_iterable(texts)))
-        self.tokens = WrittenTokens(self.trees)
+        self.tokens = WrittenTokens(self.trees, language)
         self._text_of_sentence = owners(integers(map(len, texts)))
         self.tokens_by_text = Groups(
             self._text_of_sentence[self.tokens.by_sentence.owners], len(texts)
@@ -273,9 +273,9 @@ class Batch:
         for values, codes in columns:
             keys = keys * len(values) + codes
         _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
-        return Distinct(
-            list(map(_word, *(column.at(firsts).tolist() for column in columns))), codes
-        )
+        cells = zip(*(column.at(firsts).tolist() for column in columns), strict=True)
+        words = [_word(form, lemma, upos, self.language) for form, lemma, upos in cells]
+        return Distinct(words, codes)
 
     def _target_rows(self, targets: Sequence[Target]) -> WordRows:
         every_token = self._entries(np.arange(len(self.tokens.is_word))).tolist()
@@ -310,11 +310,11 @@ class Batch:
             sentence = self.trees.sentences[tokens.by_sentence.owners[token]]
             written = sentence.text[start - sentence.start : end - sentence.start]
             left, right = max(0, target.start - start), target.end - start
-            piece = plain(written[left:right])
+            piece = plain(written[left:right], self.language)
             if piece != word.form:
-                word = _word(piece, piece, word.upos)
+                word = _word(piece, piece, word.upos, self.language)
             size = len(tokens.forms.values[tokens.forms.codes[token]])
-            before = min(len(plain(written[:left])), size - 1)
+            before = min(len(plain(written[:left], self.language)), size - 1)
             parts.append(_Part(token, word, before, max(0, size - before - len(piece))))
         return [part for part in parts if is_word(part.word.form)] or parts[:1]
 
@@ -328,10 +328,10 @@ class _Part(NamedTuple):
     after: int
 
 
-def _word(form: str, lemma: str, upos: str) -> Word:
-    if "'" in form and upos in ("NOUN", "PROPN") and len(form) > 2:
+def _word(form: str, lemma: str, upos: str, language: str) -> Word:
+    if language == "en" and "'" in form and upos in ("NOUN", "PROPN") and len(form) > 2:
         form = form.removesuffix("'s").removesuffix("'")
-    return Word(form, form if lemma == "_" else plain(lemma), upos)
+    return Word(form, form if lemma == "_" else plain(lemma, language), upos)
 
 
 def _lower(form: str) -> str:

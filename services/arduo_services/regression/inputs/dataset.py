@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.languages import language_code
 from arduo_api.offsets import Offsets
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import OFFSET_UNIT_CODE_POINT, ItemError, Span
@@ -34,7 +35,7 @@ from arduo_services.regression.inputs.units import (
 )
 from arduo_services.regression.scoring.predictor import LEVELS, Predictor
 from arduo_services.runtime.labels import check_labels
-from arduo_services.runtime.requests import check_parser_language, check_request, language_code
+from arduo_services.runtime.requests import check_parser_language, check_request
 
 Trees = Sequence[Sentence] | ArduoError
 

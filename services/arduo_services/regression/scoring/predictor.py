@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from arduo_api.arrays import lazy
 from arduo_api.errors import ArduoError, Reason
+from arduo_api.languages import language_code
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, ItemError
 from arduo_services.inference.session import Session
@@ -120,7 +121,7 @@ class Predictor:
         settings = stored.settings
         try:
             self.level: str = settings["level"]
-            self.language: str = settings["language"]
+            self.language = language_code(settings["language"])
             self.labels = [Label(**label) for label in settings["labels"]]
             self.document_labels = [Label(**label) for label in settings.get("document_labels", ())]
             self.parser: str = settings["parser"]

@@ -7,6 +7,7 @@ import numpy as np
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
+from arduo_api.languages import language_code
 from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.tensors import from_tensor
 from arduo_api.v1 import embedding_pb2 as embedding
@@ -30,7 +31,7 @@ from arduo_services.regression.progress import relayed
 from arduo_services.regression.studies.correlation import correlations
 from arduo_services.regression.studies.probes import Probes
 from arduo_services.runtime.labels import MIN_EXAMPLES
-from arduo_services.runtime.requests import check_request, language_code, service_info
+from arduo_services.runtime.requests import check_request, service_info
 
 _STEP_SENTENCES = 2048
 _MAX_PROBE_FOLDS = 20

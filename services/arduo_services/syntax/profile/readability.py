@@ -2,7 +2,7 @@
 
 from arduo_api.arrays import Groups
 from arduo_api.tree_arrays import TreeArrays
-from arduo_services.lexicon.frequency import languages, zipf
+from arduo_services.lexicon.frequency import has_frequencies, zipf
 from arduo_services.lexicon.syllables import syllables
 from arduo_services.lexicon.tokens import WrittenTokens
 from arduo_services.syntax.profile.tally import Tally, nonprojective_arcs
@@ -13,7 +13,7 @@ _CONTENT = ("NOUN", "VERB", "ADJ", "ADV")
 def resources(language: str) -> set[str]:
     """What `Feature.needs` may ask of this language."""
     found = {"tags"}
-    if language in languages():
+    if has_frequencies(language):
         found.add("frequency")
     if language == "en":
         found.add("English")
@@ -22,7 +22,7 @@ def resources(language: str) -> set[str]:
 
 def add_readability(tally: Tally, trees: TreeArrays, sentences: Groups, language: str) -> None:
     """`sentences` has the row of each."""
-    tokens, available = WrittenTokens(trees), resources(language)
+    tokens, available = WrittenTokens(trees, language), resources(language)
     forms, firsts = tokens.forms.at(tokens.is_word), tokens.first_words[tokens.is_word]
     rows = Groups(sentences.owners[trees.by_sentence.owners[firsts]], sentences.size)
     tally.sequences["written"] = rows.split(forms.changed(str.lower).tolist())
