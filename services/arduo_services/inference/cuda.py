@@ -41,6 +41,14 @@ def prepare() -> None:
         raise ArduoError(Reason.NO_DEVICE, f"CUDA cannot be used: {cause}")
 
 
+def plain_cause(error: str) -> str:
+    """An error of onnxruntime's, without the C++ signatures around what CUDA said, if it spoke."""
+    if "cuDNN is unavailable" in error:  # which shows only when attention first runs
+        return f"cuDNN cannot be loaded; run: {_INSTALL}"
+    found = re.search(r"CU[A-Z]+ failure \d+: [^;]+", error)
+    return found[0].strip() if found else error
+
+
 def _is_loaded() -> bool:
     return PROVIDER in onnxruntime.get_available_providers()
 

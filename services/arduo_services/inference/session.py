@@ -108,5 +108,5 @@ class Session:
 
     def _failure(self, action: str, error: Exception) -> ArduoError:
         reason = Reason.BAD_MODEL if self._device == "cpu" else Reason.NO_DEVICE
-        cause = " ".join(str(error).split())
+        cause = cuda.plain_cause(" ".join(str(error).split()))
         return ArduoError(reason, f"onnxruntime cannot {action} a model on {self._device}: {cause}")
