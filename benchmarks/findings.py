@@ -9,64 +9,83 @@ import gzip
 import json
 import lzma
 import random
-import sys
+import re
 import time
 import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
 
 from arduo.options import Setup
+from arduo.readers.files import File
+from arduo.readers.prose import read_document
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.interfaces import RegressionService
 from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.common_pb2 import Span
 from recipes.data import data
 
 SAMPLE = 50
-_CHARACTERS_A_SOURCE = 1_000_000
-_TUNED_CHARACTERS = (1_150_000, 500_000)
-_SHORT_DOCUMENT = 20_000
-_CONTEXT = 60
+_CONTEXT = 100
+_TREEBANKS = ("en_gum-ud-train", "en_gum-ud-dev", "en_gum-ud-test", "en_partut-ud-train")
+_SENTENCES_A_DOCUMENT = 50
+"""For a treebank that does not mark its documents."""
 
 
-def prose(tuning: bool, characters: int = _CHARACTERS_A_SOURCE) -> list[str]:
-    """Whole documents, up to so many characters from each source.
-
-    The rules were tuned on the first short documents of each source, in two halves by checksum.
-    """
+def prose() -> list[str]:
+    """The open prose, on which the rules were tuned."""
     with lzma.open(data("prose", "open-prose.jsonl.xz"), "rt", encoding="utf-8") as lines:
-        documents = list(map(json.loads, lines))
-    random.Random(0).shuffle(documents)
-    texts = []
-    taken, passed = Counter[str](), Counter[tuple[str, int]]()
-    for document in documents:
-        text, source = document["text"], document["source"]
-        half = zlib.crc32(document["id"].encode()) % 2
-        is_tuning = len(text) <= _SHORT_DOCUMENT and passed[source, half] < _TUNED_CHARACTERS[half]
-        if is_tuning:
-            passed[source, half] += len(text)
-        if is_tuning == tuning and taken[source] < characters:
-            taken[source] += len(text)
-            texts.append(text)
+        texts = [json.loads(line)["text"] for line in lines]
+    random.Random(0).shuffle(texts)
     return texts
 
 
-def reserve() -> list[str]:
-    """The documents beyond those of `prose`, for a rule that was tightened after a sample."""
-    sampled = set(prose(tuning=False))
-    return [text for text in prose(tuning=False, characters=sys.maxsize) if text not in sampled]
+def other_corpora() -> list[str]:
+    """Documents of many genres, on which no rule was tuned."""
+    texts = [text for name in _TREEBANKS for text in _treebank_documents(name)]
+    for name in ("clear", "elg"):
+        with gzip.open(data("graded", f"{name}.jsonl.gz"), "rt", encoding="utf-8") as lines:
+            texts += [json.loads(line)["text"] for line in lines]
+    return texts
 
 
-def sample(service: RegressionService, texts: list[str], seed: int) -> None:
-    request = pb.CheckRequest(inputs=[pb.ScoreInput(text=text) for text in texts])
+def _treebank_documents(name: str) -> list[str]:
+    """Each sentence is a paragraph, since a heading has no full stop to end it."""
+    with gzip.open(data("ud", f"{name}.conllu.gz"), "rt", encoding="utf-8") as file:
+        parts = file.read().split("# newdoc")
+    documents = [re.findall(r"^# text = (.*)", part, re.MULTILINE) for part in parts]
+    if len(documents) == 1:
+        (sentences,) = documents
+        starts = range(0, len(sentences), _SENTENCES_A_DOCUMENT)
+        documents = [sentences[start : start + _SENTENCES_A_DOCUMENT] for start in starts]
+    return ["\n\n".join(sentences) for sentences in documents if sentences]
+
+
+def web_pages(folder: Path) -> Iterator[pb.ScoreInput]:
+    for path in sorted(folder.rglob("*.html")):
+        page = read_document(File.at(path), "html")
+        literals = [Span(start=start, end=end) for start, end in page.literals]
+        yield pb.ScoreInput(text=page.text, literals=literals)
+
+
+def held_out(folders: list[Path], half: int) -> list[pb.ScoreInput]:
+    """One half, by checksum. The other is kept for a rule that is changed after its sample."""
+    inputs = [pb.ScoreInput(text=text) for text in other_corpora()]
+    inputs += [page for folder in folders for page in web_pages(folder)]
+    return [given for given in inputs if zlib.crc32(given.text.encode()) % 2 == half]
+
+
+def sample(service: RegressionService, inputs: list[pb.ScoreInput], seed: int) -> None:
     by_rule = defaultdict(list)
-    for response in service.check(request, Call()):
+    for response in service.check(pb.CheckRequest(inputs=inputs), Call()):
         for finding in response.findings:
             by_rule[finding.rule].append(finding)
-    words = sum(len(text.split()) for text in texts)
+    words = sum(len(given.text.split()) for given in inputs)
     for rule, findings in sorted(by_rule.items()):
         print(f"## {rule}: {len(findings)} in {words:,} words")
         for finding in random.Random(seed).sample(findings, min(SAMPLE, len(findings))):
-            print(described(finding, texts[finding.input]))
+            print(described(finding, inputs[finding.input].text))
 
 
 def described(finding: pb.Finding, text: str) -> str:
@@ -117,8 +136,8 @@ def _target(given: pb.ScoreInput) -> str:
     return given.text[span.start : span.end].lower()
 
 
-def speed(service: RegressionService, tuning: bool) -> None:
-    inputs = [pb.ScoreInput(text=text) for text in prose(tuning, 20_000)]
+def speed(service: RegressionService) -> None:
+    inputs = [pb.ScoreInput(text=text) for text in prose()[:200]]
     calls = {
         "score": lambda: service.score(pb.ScoreRequest(inputs=inputs), Call()),
         "score, with reasons": lambda: service.score(
@@ -139,18 +158,18 @@ def speed(service: RegressionService, tuning: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["sample", "suggestions", "speed"])
-    parser.add_argument("--tuning", action="store_true", help="use the other part")
-    parser.add_argument("--reserve", action="store_true", help="sample from further documents")
+    parser.add_argument("folders", nargs="*", type=Path, help="web pages that `sample` adds")
+    parser.add_argument("--half", type=int, choices=[0, 1], default=0, help="of the documents")
     parser.add_argument("--seed", type=int, default=0, help="which findings `sample` draws")
+    parser.add_argument("--tuning", action="store_true", help="the other half of BenchLS")
     arguments = parser.parse_args()
     service = Services(Setup()).regression
     if arguments.part == "sample":
-        texts = reserve() if arguments.reserve else prose(arguments.tuning)
-        sample(service, texts, arguments.seed)
+        sample(service, held_out(arguments.folders, arguments.half), arguments.seed)
     elif arguments.part == "suggestions":
         suggestions(service, arguments.tuning)
     else:
-        speed(service, arguments.tuning)
+        speed(service)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
-"""Derives the bundled table of WordNet counts from WordNet 3.0's database files."""
+"""Derives the bundled tables of WordNet counts and word lists from WordNet 3.0's database files."""
 
 import argparse
+import gzip
+import json
+import re
 from collections import defaultdict
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from arduo_services.lexicon.senses import TABLE
+from arduo_services.lexicon.senses import LISTS, TABLE
 from arduo_services.syntax.native.lemmas import lexicon_key
 
 FOLDER = Path("/usr/share/wordnet")
@@ -56,6 +59,26 @@ def word_classes(folder: Path) -> dict[str, int]:
     return {word: bits for word, bits in (plurals | classes).items() if not word.endswith("sss")}
 
 
+def word_lists(folder: Path) -> dict[str, str]:
+    """Common nouns of two words, and the words that are only ever written in capitals."""
+    entries: set[str] = set()
+    compounds: set[str] = set()
+    for part in ("noun", "verb", "adj", "adv"):
+        for line in (folder / f"data.{part}").read_text().splitlines():
+            if line.startswith(" "):
+                continue
+            fields = line.split()
+            own = {entry.partition("(")[0] for entry in fields[4 : 4 + 2 * int(fields[3], 16) : 2]}
+            entries |= own
+            if part == "noun":
+                compounds |= {entry for entry in own if re.fullmatch("[a-z]+_[a-z]+", entry)}
+    capitals = {entry.lower() for entry in entries if entry.isalpha() and entry.isupper()}
+    return {
+        "compounds": " ".join(sorted(compounds)),
+        "abbreviations": " ".join(sorted(capitals - entries)),
+    }
+
+
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument(
@@ -86,6 +109,7 @@ def main() -> None:
     counts = [[min(len(related), 255) for related in found[lemma]] for lemma in lemmas]
     joined = np.frombuffer(" ".join(lemmas).encode(), np.uint8)
     np.savez_compressed(TABLE, lemmas=joined, counts=np.array(counts, np.uint8))
+    LISTS.write_bytes(gzip.compress(json.dumps(word_lists(folder)).encode(), mtime=0))
     print(f"{len(lemmas):,} lemmas in {TABLE}")
 
 

@@ -77,6 +77,8 @@ def inflect(phrase: str, tag: str, plural_subject: bool = False) -> str:
     words = phrase.split()
     if tag.startswith("VB"):
         words[0] = _verb(words[0], tag, plural_subject)
+    elif tag in ("NNS", "NNPS") and " or " in phrase:
+        return " or ".join(inflect(choice, tag) for choice in phrase.split(" or "))
     elif tag in ("NNS", "NNPS"):
         ends = [at for at, word in enumerate(words) if at and word in _AFTER_A_HEAD]
         head = min(ends, default=len(words)) - 1

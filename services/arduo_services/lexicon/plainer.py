@@ -4,8 +4,12 @@ A row of plainer.tsv has a word; its part of speech (`n`, `v`, `a`, `r` for an a
 alternatives, best first, or `=` for a sense that needs none; and for any sense but the commonest,
 cues: lemmas that often stand near the word in that sense. terms.txt lists technical terms that have
 no plain equivalent.
+
+plainer_by_field.tsv has the senses that words take in a field such as computing, and field_cues.tsv
+the lemmas that show a text to be in that field.
 """
 
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +17,8 @@ from typing import NamedTuple
 from arduo_services.lexicon.affixes import american_spellings
 
 TABLE = Path(__file__).with_name("plainer.tsv")
+BY_FIELD = Path(__file__).with_name("plainer_by_field.tsv")
+FIELD_CUES = Path(__file__).with_name("field_cues.tsv")
 TERMS = Path(__file__).with_name("terms.txt")
 
 
@@ -25,7 +31,7 @@ def senses(word: str, part_of_speech: str) -> list[Sense]:
     """Of a word in lower case, the commonest first."""
     for spelling in (word, *american_spellings(word)):
         found = [
-            Sense([] if alternatives == "=" else alternatives.split("|"), cues.split())
+            Sense(_alternatives(alternatives), cues.split())
             for part, alternatives, cues in (row.split("\t") for row in _rows().get(spelling, ()))
             if part == part_of_speech
         ]
@@ -34,8 +40,40 @@ def senses(word: str, part_of_speech: str) -> list[Sense]:
     return []
 
 
+def specialist_sense(word: str, part_of_speech: str, fields: Collection[str]) -> Sense | None:
+    """What a word in lower case means in the first of these fields that has its own use for it."""
+    for field in fields:
+        for spelling in (word, *american_spellings(word)):
+            alternatives = _by_field().get((spelling, part_of_speech, field))
+            if alternatives:
+                return Sense(_alternatives(alternatives), [])
+    return None
+
+
+@cache
+def field_cues() -> dict[str, dict[str, float]]:
+    """For each field, the weight of each lemma that points to it."""
+    cues: dict[str, dict[str, float]] = {}
+    for field, cue, weight in _cells(FIELD_CUES):
+        cues.setdefault(field, {})[cue] = float(weight)
+    return cues
+
+
 def is_term(word: str) -> bool:
     return not _terms().isdisjoint((word, *american_spellings(word)))
+
+
+def _alternatives(cell: str) -> list[str]:
+    return [] if cell == "=" else cell.split("|")
+
+
+def _cells(table: Path) -> list[list[str]]:
+    return [line.split("\t") for line in table.read_text(encoding="utf-8").splitlines()[1:]]
+
+
+@cache
+def _by_field() -> dict[tuple[str, str, str], str]:
+    return {(word, part, field): cell for word, part, cell, field in _cells(BY_FIELD)}
 
 
 @cache

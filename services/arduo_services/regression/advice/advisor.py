@@ -1,15 +1,17 @@
 """The advice that one scoring request asks for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_SENTENCE
+from arduo_services.regression.advice.fields import FieldTracker
 from arduo_services.regression.advice.findings import Findings, FindingWriter, chosen_rules
 from arduo_services.regression.advice.parsed_text import ParsedText
 from arduo_services.regression.advice.reader import Reader
 from arduo_services.regression.advice.rules import OF_WORDING
 from arduo_services.regression.advice.suggestions import suggest, suggest_for_compound
 from arduo_services.regression.inputs.batch import Batch
+from arduo_services.regression.inputs.units import SentenceUnit
 
 
 class Advisor:
@@ -19,12 +21,14 @@ class Advisor:
         self._rules = chosen_rules(request.ignored_rules, with_terms=request.findings)
         self._runs_rules = request.findings or (LEVEL_SENTENCE in levels and request.explanation)
         self._suggests = request.suggestions
+        self._tracker = FieldTracker()
 
-    def findings(self, batch: Batch) -> Findings | None:
-        """For the rows of findings, and for the reasons of sentences."""
+    def findings(self, batch: Batch, read: Sequence[SentenceUnit]) -> Findings | None:
+        """For the rows of findings, and for the reasons of sentences. `read` has the sentences."""
         if not self._runs_rules or batch.language != "en" or not len(batch.word_tokens):
             return None
-        return Findings(ParsedText(batch, self.reader), self._rules)
+        fields = self._tracker.fields(batch, [unit.input for unit in read])
+        return Findings(ParsedText(batch, self.reader, fields), self._rules)
 
     def suggestions(self, batch: Batch) -> list[list[str]]:
         """For each target of the batch. Empty if none are wanted."""

@@ -23,6 +23,7 @@ def explained_terms(text: ParsedText) -> Iterator[tuple[int, str]]:
         if _is_defined(text, word) or _is_glossed(text, word) or _is_spelt_out(text, word, term):
             yield text.sentences[word], term
     yield from _initials_of_names(text)
+    yield from _initials_of_terms(text)
 
 
 def _is_defined(text: ParsedText, word: int) -> bool:
@@ -51,12 +52,15 @@ def _is_defined(text: ParsedText, word: int) -> bool:
 
 def _is_glossed(text: ParsedText, word: int) -> bool:
     """An abbreviation in brackets, before them or in ", or X,", even if its letters do not match."""
-    before, after = text.form_at(word, -1), text.form_at(word, 1)
-    if before in ("(", "[") and after in (")", "]", ",", ";"):
+    reach = 2 if text.form_at(word, -1) in _QUOTES else 1
+    before, after = text.form_at(word, -reach), text.form_at(word, reach)
+    if before in ("the", "hereinafter", "hereafter") and text.form_at(word, -reach - 1) == "(":
+        return True
+    if before in ("(", "[") and after in (")", "]", ",", ";", "-", ":"):
         return True
     if before in (";", ",", "or") and after == ")":
         return True
-    if before == "or" and text.form_at(word, -2) == "," and after == ",":
+    if before == "or" and text.form_at(word, -2) in (",", *_QUOTES) and after in (",", "."):
         return True
     return after in ("(", "=") and text.form_at(word, 2).isalpha()
 
@@ -67,7 +71,10 @@ def _is_spelt_out(text: ParsedText, word: int, term: str) -> bool:
         for other in text.around(word)
         if other != word and text.forms[other] not in _LINKING_WORDS
     ]
-    return term in "".join(form[:1] for form in others)
+    if term in "".join(form[:1] for form in others):
+        return True
+    has_apposition = any(child > word for child in text.children(word, "appos"))
+    return has_apposition and text.form_at(word, 1) in (",", "-", "–", "—", ":")
 
 
 def _initials_of_names(text: ParsedText) -> Iterator[tuple[int, str]]:
@@ -80,3 +87,15 @@ def _initials_of_names(text: ParsedText) -> Iterator[tuple[int, str]]:
         initials, previous = initials[-_LONGEST_ABBREVIATION:], word
         for start in range(len(initials) - 1):
             yield text.sentences[word], initials[start:]
+
+
+def _initials_of_terms(text: ParsedText) -> Iterator[tuple[int, str]]:
+    """ "Randomised controlled trial" explains "RCT". Two words would match too much by chance."""
+    nodes = text.nodes
+    is_modifier = nodes.deprels.isin("amod", "compound") & (nodes.heads > nodes.places)
+    ends_term = nodes.upos.isin("NOUN") & nodes.follows(is_modifier & nodes.follows(is_modifier))
+    for last in places(ends_term):
+        for first in range(last - 2, max(last - _LONGEST_ABBREVIATION, -1), -1):
+            if not is_modifier[first]:
+                break
+            yield text.sentences[last], "".join(form[:1] for form in text.forms[first : last + 1])

@@ -4,11 +4,14 @@ A rule finds its candidates with the arrays of `nodes`, and looks at only those 
 and methods here. A word is named by its place among the syntactic words of the batch.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from arduo_api.arrays import Indices, Mask, Numbers, boundaries, lazy
 from arduo_api.limits import MAX_SENTENCE_WORDS
 from arduo_services.lexicon.spelling import LONGEST_WORD
+from arduo_services.regression.advice.fields import Fields, FieldTracker
 from arduo_services.regression.advice.reader import Reader
 from arduo_services.regression.features.constructions import FINITE_TAGS, SUBJECTS
 from arduo_services.regression.features.nodes import Nodes
@@ -24,8 +27,10 @@ _LONGEST_QUOTE = 2 * LONGEST_WORD
 
 
 class ParsedText:
-    def __init__(self, batch: Batch, reader: Reader) -> None:
+    def __init__(self, batch: Batch, reader: Reader, fields: Sequence[Fields] = ()) -> None:
+        """Without `fields`, each sentence's are found from its own words."""
         self.batch, self.reader = batch, reader
+        self._fields = fields or FieldTracker().fields(batch, range(len(batch.trees.sentences)))
         self.nodes: Nodes = batch.once(Nodes)
         self.word_nodes: Indices = batch.tokens.first_words[batch.word_tokens]
         """The syntactic word that each of the batch's words starts with."""
@@ -119,6 +124,22 @@ class ParsedText:
     def sentence_of(self, word: int) -> range:
         sentence = self.sentences[word]
         return range(self._firsts[sentence], self._firsts[sentence + 1])
+
+    def fields(self, word: int) -> Fields:
+        return self._fields[self.sentences[word]]
+
+    def is_quotation(self, word: int) -> bool:
+        """It lies within double quotation marks, so that the writer may not be free to change it."""
+        sentence = self.sentence_of(word)
+        for other in reversed(range(sentence.start, word)):
+            if self.forms[other] == '"':
+                return self._opens_quotation(other)
+        later = (other for other in range(word, sentence.stop) if self.forms[other] == '"')
+        closer = next(later, None)
+        return closer is not None and not self._opens_quotation(closer)
+
+    def _opens_quotation(self, mark: int) -> bool:
+        return self.touches_next(mark) and self.form_at(mark, 1)[:1].isalnum()
 
     def around(self, word: int) -> range:
         """Its sentence, or the nearer part of a very long one."""

@@ -16,7 +16,8 @@ class Finding(NamedTuple):
     weight: float
     suggestions: Sequence[str] = ()
     term: str = ""
-    """What the document could explain, in lower case. If it does, the finding is dropped."""
+    """What the document could explain, in lower case. If it does, the finding is dropped.
+    With no suggestions, it is reported once in a document."""
 
 
 class Rule(NamedTuple):

@@ -10,7 +10,7 @@ from arduo_services.lexicon.frequency import zipf
 from arduo_services.lexicon.inflection import UNCOUNTABLE, cased_like, indefinite_article, inflect
 from arduo_services.lexicon.levels import word_level
 from arduo_services.lexicon.phrases import phrase_level
-from arduo_services.lexicon.plainer import Sense, senses
+from arduo_services.lexicon.plainer import Sense, senses, specialist_sense
 from arduo_services.regression.advice.parsed_text import ParsedText
 
 _ATTESTED_ZIPF = 2.0
@@ -43,13 +43,19 @@ class _Reading(NamedTuple):
 def suggest(text: ParsedText, word: int) -> list[Suggestion]:
     """Best first. None is harder than the word."""
     for reading in _readings(text, word):
-        found = senses(reading.entry, reading.part_of_speech)
-        if found:
-            alternatives = _likeliest(text, word, found).alternatives
-            alternatives.sort(key=lambda alternative: " " in alternative)  # one word fits best
+        sense = _specialist_sense(text, word, reading) or _likeliest(text, word, reading)
+        if sense:
+            alternatives = sorted(
+                sense.alternatives, key=lambda own: " " in own
+            )  # a word fits best
             level = word_level(text.forms[word], text.lemmas[word], text.upos[word])
             return fitted(text, word, word, alternatives, reading.tag, level)
     return []
+
+
+def is_jargon(text: ParsedText, word: int) -> bool:
+    """The field of its text has its own sense for it, as computing has for "markup"."""
+    return any(_specialist_sense(text, word, reading) for reading in _readings(text, word))
 
 
 def suggest_for_compound(text: ParsedText, first: int, last: int) -> list[Suggestion]:
@@ -125,10 +131,15 @@ def _readings(text: ParsedText, word: int) -> Iterator[_Reading]:
         yield _Reading(form, "n", "")
 
 
-def _likeliest(text: ParsedText, word: int, found: Sequence[Sense]) -> Sense:
+def _specialist_sense(text: ParsedText, word: int, reading: _Reading) -> Sense | None:
+    return specialist_sense(reading.entry, reading.part_of_speech, text.fields(word))
+
+
+def _likeliest(text: ParsedText, word: int, reading: _Reading) -> Sense | None:
     """The sense with the most cues around the word, or else the commonest."""
-    if len(found) == 1:
-        return found[0]
+    found = senses(reading.entry, reading.part_of_speech)
+    if len(found) <= 1:
+        return next(iter(found), None)
     weights = {
         text.lemmas[other]: 1.0 if abs(other - word) <= 6 else 0.5
         for other in text.around(word)
@@ -147,7 +158,7 @@ def _fits(text: ParsedText, first: int, last: int, alternative: str, tag: str) -
     words = alternative.split()
     if tag.startswith("VB"):
         is_passive = tag == "VBN" and "have" not in _auxiliaries(text, first)
-        if is_passive and (words[0] == "be" or alternative in _INTRANSITIVE):
+        if is_passive and (words[0] == "be" or words[0] in _INTRANSITIVE):
             return False
         if alternative in _INTRANSITIVE and first == last and text.children(first, "obj"):
             return False

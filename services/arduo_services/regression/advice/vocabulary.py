@@ -12,6 +12,7 @@ from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import ItemError
 from arduo_services.lexicon.spelling import LONGEST_WORD
+from arduo_services.regression.advice.fields import FieldTracker
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.reader import Reader
 from arduo_services.regression.advice.rules.hard_word import is_vocabulary
@@ -38,7 +39,7 @@ class _Document:
 def vocabulary(
     units: Iterable[Unit], reader: Reader, call: Call
 ) -> Iterator[pb.VocabularyResponse]:
-    document = _Document()
+    document, tracker = _Document(), FieldTracker()
     for step in in_steps(units):
         call.check()
         read: list[tuple[SentenceUnit, _Document]] = []
@@ -53,7 +54,7 @@ def vocabulary(
             elif isinstance(unit, SentenceUnit):
                 read.append((unit, document))
         if read:
-            _add(read, reader)
+            _add(read, reader, tracker)
         rows = [_document_row(number, own, reader) for number, own in ended]
         entries = [
             entry
@@ -67,10 +68,13 @@ def vocabulary(
             yield pb.VocabularyResponse(documents=rows)
 
 
-def _add(read: Sequence[tuple[SentenceUnit, _Document]], reader: Reader) -> None:
+def _add(
+    read: Sequence[tuple[SentenceUnit, _Document]], reader: Reader, tracker: FieldTracker
+) -> None:
     batch = Batch([(unit.sentence,) for unit, _ in read], "en")
     reader.mark_known(batch)
-    text, is_foreign = ParsedText(batch, reader), batch.once(looks_foreign)
+    fields = tracker.fields(batch, [unit.input for unit, _ in read])
+    text, is_foreign = ParsedText(batch, reader, fields), batch.once(looks_foreign)
     letters = (batch.levels + 0.5).astype(np.int64).clip(1, len(LETTERS)) - 1
     counts = batch.words_by_text.sum(np.eye(len(LETTERS))[letters])
     for (_, document), own, foreign in zip(read, counts, is_foreign, strict=True):

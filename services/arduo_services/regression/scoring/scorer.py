@@ -131,7 +131,8 @@ class Scorer:
         if found:
             targets = self._scored_words(self._source(Batch.of_targets(found, self._language)))
             targets.suggestions = self._advisor.suggestions(targets.batch)
-        return Step(units, read, batch, sentences, words, targets, self._advisor.findings(batch))
+        findings = self._advisor.findings(batch, read)
+        return Step(units, read, batch, sentences, words, targets, findings)
 
     def _scored_words(self, source: FeatureSource) -> ScoredWords:
         if self._word_rows:

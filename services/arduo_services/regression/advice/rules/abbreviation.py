@@ -1,48 +1,72 @@
-"""An abbreviation that its document never explains."""
+"""An abbreviation that its document never explains.
+
+Capitals may as well be a firm, a program, a gene or someone's initials, which nobody writes out. So
+they are reported only if they are listed as jargon, or if the sentence uses them as a common noun.
+abbreviations.tsv, which is model-written, lists each as `jargon`, as a `name`, or as `familiar`:
+better known than the words that it stands for.
+"""
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 
+from arduo_services.lexicon.affixes import uninflected
 from arduo_services.lexicon.frequency import zipf
-from arduo_services.lexicon.levels import is_ordinary_word
+from arduo_services.lexicon.senses import is_dictionary_word
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.rule import Finding, Rule
 
+TABLE = Path(__file__).with_name("abbreviations.tsv")
+
 _ABBREVIATION = re.compile(r"[A-Z]{2,6}s?")
-_ROMAN_NUMERAL = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})")
-_NAMED = frozenset(
-    "protein syndrome label records press brand channel summary series party genotype signaling".split()
-)
-"""An abbreviation before one of these is its name."""
-_OF_GENES = frozenset({"gene", "genes", "allele", "alleles", "mutation", "mutations"})
-_GENE_SYMBOL = re.compile(r"[A-Z]{2,}[0-9][A-Z0-9]*")
-_STAGE = re.compile(r"(?:II|III|IV)[A-D]")
+_NO_ABBREVIATION = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})|(?:II|III|IV)[A-D]|.*(.)\1\1.*|[XY]{2,3}")
+"""A Roman numeral, a stage of a disease, a cry or a placeholder."""
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
-_FAMILIAR = frozenset(
+_NAMED = frozenset(
     """
-    abc ac ad ai aids am amc aol api atm bbc bbq bc bce bmw cbs cd ce ceo cia cnbc cnn covid cpu css
-    csv ct diy dj dna dos dvd edt eg espn est et eu faq fbi fifa fm fyi gb gmt gps hbo hiv hp hsbc
-    html http https ibm id ie imax ip iq kb la lcd lgbt llc lsd mb mba mgm mit mlb mri mtv nasa nato
-    nb nba nbc nfl nhl npr nyc nz ok pbs pc pdf pdt php pin pm po ps pst rca readme rna rss rsvp
-    sega sim sms sql suv tnt tv uae ufo uk un unesco unicef unix url us usa usb usd ussr utc uv vip
-    wwe wwi wwii xml
+    algorithm argument attribute band brand channel class clause column command company complex
+    constant daemon directive distribution extension family
+    field file flag function genotype grade header key keyword label library licence license macro
+    method mode module option package parameter party press privilege program project protein record
+    regimen scale series setting signal signaling software stage state statement station strain
+    study summary syndrome table tool trial type value variable
     """.split()
 )
-"""Better known than the words that they stand for."""
+"""Capitals beside one of these are its name."""
+_OF_GENETICS = frozenset(
+    """
+    allele antibody chromosome domain embryo enzyme expression gene genome kinase ligand locus mouse
+    mutant mutation pathway promoter protein receptor signaling transcription
+    """.split()
+)
+"""In a sentence with one of these, capitals are mostly the symbol of a gene or a protein."""
+_GENE_SYMBOL = re.compile(r"[A-Z][A-Za-z]+[0-9][A-Za-z0-9]*")
+_CODE_MARKS = frozenset('_&#=@<>[]{}|$*+\\/"')
+_OPENERS = ("DET", "ADP", "PRON", "VERB", "AUX", "SCONJ", "CCONJ", "ADV", "NUM")
+"""Such a word has a capital only because it opens the sentence."""
 _PLACES = frozenset(
     "ak al ar az ca co ct dc de fl ga ia il ks ky ma md mi mn mo ms mt nc nd ne nh nj nm nv ny pa "
     "ri sc sd tn tx ut va vt wa wi wv wy".split()
 )
 _HONOURS = frozenset("cbe dbe dso esq frs gcb kbe kcb kcmg kg mbe obe qc rn".split())
 """Letters after a person's name, which nobody writes out."""
-_COMMON_ZIPF = 4.5
-"""From here an abbreviation is as common as an everyday word, or is such a word in capitals."""
+_LONGEST_UNLISTED = 5
+"""Longer capitals are mostly a name, such as "ECOFIN"."""
+_COMMON_ZIPF = 4.0
+"""Three capitals that spell a rarer word are more likely an abbreviation."""
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
     for word in places(text.batch.trees.forms.where(is_abbreviation) & ~text.is_known):
         term = text.written(word).removesuffix("s").lower()
-        if term in _FAMILIAR or _is_word(term) or _is_label(text, word):
+        kind = _kinds().get(term)
+        if kind in ("familiar", "name") or _is_code_or_shouted(text, word):
+            continue
+        if text.form_at(word, 1)[:1].isdigit() and text.upos[word] == "PROPN":
+            continue  # it names a numbered thing, such as "RFC 2119"
+        is_unlisted = kind is None
+        if is_unlisted and (_is_word(term) or _is_name(text, word) or not _is_noun(text, word)):
             continue
         message = f"{text.quoted(word)} is never explained. Write it out where it first appears."
         yield Finding(word, word, "abbreviation", message, 1.0, term=term)
@@ -51,88 +75,112 @@ def find(text: ParsedText) -> Iterator[Finding]:
 def is_abbreviation(form: str) -> bool:
     if form.islower() or not _ABBREVIATION.fullmatch(form):
         return False
-    return not (_ROMAN_NUMERAL.fullmatch(form) or _STAGE.fullmatch(form))
+    return not _NO_ABBREVIATION.fullmatch(form)
 
 
 def _is_word(term: str) -> bool:
     """Then it is in capitals for stress, or is a name."""
-    if len(term) > 4 and re.search(r"[aeiouy]", term) and zipf(term) > 3:
+    if zipf(term) >= _COMMON_ZIPF + 1:
         return True
-    if len(term) > 2 and is_ordinary_word(term) and re.search(r"[aeiouy]", term):
-        return zipf(term) >= (_COMMON_ZIPF - 0.5 if len(term) == 3 else 2)
-    return zipf(term) >= _COMMON_ZIPF + 0.5
+    if len(term) < 3 or not re.search(r"[aeiouy]", term):
+        return False
+    if len(term) > 4 and zipf(term) > 2.5:
+        return True
+    is_listed = any(map(is_dictionary_word, (term, *uninflected(term))))
+    return zipf(term) >= _COMMON_ZIPF or (is_listed and len(term) > 3)
 
 
-def _is_label(text: ParsedText, word: int) -> bool:
-    """A part of a name, code or address, or of a stretch in capitals."""
-    sentence = text.sentence_of(word)
-    if text.form_at(word, -1) == "," and text.forms[word] in _PLACES | _HONOURS:
-        return True
-    if _is_fragment(text, word) or _is_in_name(text, word) or _is_listed_gene(text, word):
-        return True
-    if (
-        len(sentence) < 4
-        or text.form_at(word, 1) == ":"
-        or _CALL_SIGN.fullmatch(text.written(word))
-    ):
-        return True
+def _is_code_or_shouted(text: ParsedText, word: int) -> bool:
+    """Or a label, or a piece of a longer word: "2UW", "MK-1775", "KAR-de-o"."""
     before, after = text.form_at(word, -1), text.form_at(word, 1)
-    if after in _NAMED or before in ("type", "types", "stage", "grade", "class"):
+    if len(text.sentence_of(word)) < 4 or after == ":" or _CODE_MARKS & {before, after}:
         return True
-    if not _OF_GENES.isdisjoint(text.form_at(word, offset) for offset in range(-3, 5)):
+    if text.touches_next(word - 1) and before not in ("(", "'"):
         return True
-    if after.isdigit() or (after == "." and text.form_at(word, 2)):
+    if text.touches_next(word) and after[:1].isalnum():
         return True
-    if {"-", "/"} & {before, after} and text.form_at(word, 2) != "based":
+    if text.touches_next(word) and (after[:1] == "-" or after == "."):
+        rest = after[1:] or text.form_at(word, 2)
+        if rest and not rest.endswith(("ed", "ant", "ive", "free", "specific")):  # "NSAID-induced"
+            return True
+    neighbours = [text.written(word + step) for step in (-1, 1) if text.form_at(word, step)]
+    return any(
+        other.isupper() and len(other) > 1 and _is_word(other.lower()) for other in neighbours
+    )
+
+
+def _is_name(text: ParsedText, word: int) -> bool:
+    before, after = text.form_at(word, -1), text.form_at(word, 1)
+    if before == "," and text.forms[word] in _PLACES | _HONOURS:
+        return True
+    if after[:1].isdigit() or after == "-" or _CALL_SIGN.fullmatch(text.written(word)):
         return True
     for other in (word - 1, word + 1):
-        if other in sentence:
-            written = text.written(other)
-            if (written.isupper() and len(written) > 1) or written in (
-                "_",
-                "&",
-                "#",
-                "=",
-                "@",
-                "<",
-            ):
-                return True
-            if text.upos[other] == "PROPN" and text.upos[word] == "PROPN":
-                return True
-    return False
-
-
-def _is_fragment(text: ParsedText, word: int) -> bool:
-    """A piece of a longer word: "2UW", or a stressed syllable, as in "KAR-de-o"."""
-    if text.form_at(word, -1)[-1:].isdigit() and text.touches_next(word - 1):
+        if other not in text.sentence_of(word):
+            continue
+        is_capitalised = text.written(other)[0].isupper() and text.upos[other] not in _OPENERS
+        if is_capitalised or (text.lemmas[other] in _NAMED and text.upos[other] != "VERB"):
+            return True
+    if not _OF_GENETICS.isdisjoint(text.lemmas[other] for other in text.around(word)):
         return True
-    after = text.form_at(word, 1)
-    return after.startswith("-") and after[1:2].isalnum() and text.touches_next(word)
-
-
-def _is_in_name(text: ParsedText, word: int) -> bool:
-    """It stands beside a capitalised word, as in "the WTA Tour"."""
-    if text.form_at(word, 1) and text.written(word + 1).istitle():
-        return True
-    if not text.form_at(word, -2):
-        return False  # the first word has a capital anyway
-    return text.written(word - 1).istitle() and text.upos[word - 1] in ("PROPN", "NOUN")
-
-
-def _is_listed_gene(text: ParsedText, word: int) -> bool:
-    """It is in a list with a symbol such as "PAX8"."""
-    if {",", "and", "or"}.isdisjoint((text.form_at(word, -1), text.form_at(word, 1))):
-        return False
-    near = [word + offset for offset in range(-5, 6) if text.form_at(word, offset)]
+    near = [word + offset for offset in range(-6, 7) if text.form_at(word, offset)]
     return any(_GENE_SYMBOL.fullmatch(text.written(other)) for other in near)
+
+
+def _is_noun(text: ParsedText, word: int) -> bool:
+    """It is plural or has an article, or else stands where a name seldom does."""
+    if text.written(word).endswith("s"):
+        return True
+    head, relation = text.heads[word], text.relations[word]
+    is_short = len(text.forms[word]) == 2
+    if len(text.forms[word]) > _LONGEST_UNLISTED:
+        return False
+    if relation == "compound" and head > word:
+        has_article = bool(text.children(head, "det", "nmod:poss"))
+        return (
+            not is_short and text.upos[head] == "NOUN" and (has_article or text.tags[head] == "NNS")
+        )
+    if relation in ("appos", "flat", "root", "list", "vocative"):
+        return False
+    if any(child < word for child in text.children(word, "det", "nmod:poss", "amod")):
+        return True
+    if text.form_at(word, 1) == "'s" or "computing" in text.fields(word):
+        return False
+    if relation == "conj":  # it is what the first of its row is
+        return is_abbreviation(text.written(head)) and head < word and _is_noun(text, head)
+    if "medicine" in text.fields(word) and (relation == "obj" or text.children(word, "case")):
+        return True
+    names = [other for other in text.around(word) if text.upos[other] == "PROPN"]
+    if is_short or any(text.written(other).istitle() for other in names):
+        return False
+    is_actor = relation == "nsubj" and text.upos[head] == "VERB"
+    return not is_actor and text.form_at(word, -1) not in ("at", "by", "@")
+
+
+@cache
+def _kinds() -> dict[str, str]:
+    rows = (line.split("\t") for line in TABLE.read_text(encoding="utf-8").splitlines()[1:])
+    return {row[0]: row[1] for row in rows}
 
 
 RULE = Rule(
     "abbreviation",
     "An abbreviation that the document never explains.",
     find,
-    reports={"Send the form to the DWP. The DWP will reply.": "DWP"},
+    reports={
+        "Send the form to the DWP. The DWP will reply.": "DWP",
+        "Do not take an NSAID with it.": "NSAID",
+        "Open the KPI Dashboard each day.": "KPI",
+        "We gave it to patients with NAFLD.": "NAFLD",
+        "Send us your TPRs by Friday.": "TPRs",
+    },
     passes=[
+        "We ran randomised controlled trials. It was late. The RCTs were small.",
+        'You are bound by our rules (the "TOS") from today.',
+        "They wrote a plan for the NEPAD, the New Partnership for Africa's Development.",
+        "EH carried out the tests, and QXP's owner paid EUR 3 million.",
+        "Add them to the LIBS variable.",
+        "It fell with a THUD on the floor.",
         "Ask the DWP. The Department for Work and Pensions (DWP) will reply.",
         "The Food and Drug Administration met. Then the FDA said yes.",
         "We watched TV in the UK.",

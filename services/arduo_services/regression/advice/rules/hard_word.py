@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 
+from arduo_services.lexicon.frequency import zipf
+from arduo_services.lexicon.levels import is_ordinary_word
 from arduo_services.lexicon.plainer import is_term
+from arduo_services.lexicon.senses import is_compound, is_dictionary_word
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.rule import Finding, Rule
-from arduo_services.regression.advice.suggestions import suggest, with_article
+from arduo_services.regression.advice.suggestions import is_jargon, suggest, with_article
 from arduo_services.regression.scoring.hardness import WORD_CEFR
 
 _MOST_WEIGHT = 2.5
+_LONGEST_HEADING = 12
+_BEFORE_CODE = frozenset({"{", "<", "$", "@", "#", "=", "--", "\\", "`", "%"})
+_AFTER_CODE = frozenset({"}", ">", "=", "(", "()", "`"})
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
@@ -18,12 +24,13 @@ def find(text: ParsedText) -> Iterator[Finding]:
             continue
         level = float(text.levels[word])
         letter = WORD_CEFR.letter(level)
-        found = [] if text.is_hyphenated(word) else suggest(text, word)
+        is_fixed = text.is_hyphenated(word) or _is_in_term(text, word)
+        found = [] if is_fixed else suggest(text, word)
         found = [suggestion for suggestion in found if suggestion.level < level]
         found.sort(key=lambda suggestion: suggestion.level >= reader.hard_from)
         first, suggestions = with_article(text, word, [suggestion.text for suggestion in found])
         kind, advice = "word", "Use a plainer one."
-        if not suggestions and is_term(text.lemmas[word]):
+        if not suggestions and (is_term(text.lemmas[word]) or is_jargon(text, word)):
             kind, advice = "technical term", "Explain it where it first appears."
         elif not suggestions:
             advice = "Explain it, or say it another way."
@@ -36,25 +43,67 @@ def find(text: ParsedText) -> Iterator[Finding]:
         yield Finding(first, word, "hard word", f"{message} {advice}", weight, suggestions, term)
 
 
+def _is_in_term(text: ParsedText, word: int) -> bool:
+    """It is half of a term such as "lymph node", where no other word can stand for it."""
+    if text.form_at(word, 1) and is_compound(text.forms[word], text.lemmas[word + 1]):
+        return text.heads[word] > word and text.upos[word + 1] == "NOUN"
+    if text.upos[word] not in ("NOUN", "PROPN"):
+        return False
+    if is_compound(text.form_at(word, -1), text.lemmas[word]):
+        return True
+    if not text.fields(word):
+        return False
+    # Specialists coin more terms than any list has: "inclusion criteria", "query string".
+    is_modified = word - 1 in text.children(word, "compound")
+    return text.relations[word] == "compound" or (is_modified and not is_jargon(text, word))
+
+
 def is_vocabulary(text: ParsedText, word: int) -> bool:
-    """It is no abbreviation or code, and no part of a name such as "Deathly Hallows"."""
-    written = text.written(word)
-    if any(letter.isdigit() or letter in "_/\\.@=" for letter in written):
+    """It is no abbreviation, code or slip, and no part of a name such as "Deathly Hallows"."""
+    written, form = text.written(word), text.forms[word]
+    if any(letter.isdigit() or letter in "_/\\.@=()" for letter in written) or _is_code(text, word):
+        return False
+    if written.isalpha() and not zipf(form) and not is_ordinary_word(form):
         return False
     if written.islower():
-        return True
+        return len(written) > 4 or not _is_clipped(text, word)
     sentence = text.sentence_of(word)
     if not written[1:].islower():
-        return written.isupper() and len(written) > 5
+        return written.isupper() and len(written) > 5 and is_dictionary_word(text.lemmas[word])
     neighbours = [other for other in (word - 1, word + 1) if other in sentence]
-    is_heading = not text.is_finite[sentence.start : sentence.stop].any()
-    if text.positions[word] > 1 and text.upos[word - 1] != "PUNCT" and not is_heading:
-        return False
+    if not _is_heading(text, sentence):
+        if text.positions[word] > 1 and text.form_at(word, -1) not in (":", '"', "."):
+            return False
+        opens_name = text.form_at(word, 1) and text.written(word + 1).istitle()
+        if opens_name and text.upos[word] in ("NOUN", "ADJ"):
+            return False
     if text.upos[word] != "PROPN":
         return True
     if text.positions[word] > 1 or any(text.upos[other] == "PROPN" for other in neighbours):
         return False
     return is_term(text.lemmas[word]) or bool(suggest(text, word))
+
+
+def _is_heading(text: ParsedText, sentence: range) -> bool:
+    if len(sentence) > _LONGEST_HEADING or text.forms[sentence[-1]] == ".":
+        return False
+    return not text.is_finite[sentence.start : sentence.stop].any()
+
+
+def _is_code(text: ParsedText, word: int) -> bool:
+    """It touches a sign that prose does not put beside a word, as in "{Array}" and "--verbose"."""
+    before, after = text.form_at(word, -1), text.form_at(word, 1)
+    if before in _BEFORE_CODE and text.touches_next(word - 1):
+        return before != "--" or not text.touches_next(word - 2)
+    return after in _AFTER_CODE and text.touches_next(word)
+
+
+def _is_clipped(text: ParsedText, word: int) -> bool:
+    """A unit, a command or a short form, such as "mmol", "grep" or "ibid"."""
+    form, lemma = text.forms[word], text.lemmas[word]
+    if is_dictionary_word(lemma) or is_dictionary_word(form) or is_term(lemma):
+        return False
+    return not suggest(text, word)
 
 
 RULE = Rule(
@@ -67,6 +116,9 @@ RULE = Rule(
         "The cell keeps its mitochondria.": "mitochondria",
     },
     passes=[
+        "Turn on the System Interface for all users.",
+        "You have bejn put on our list.",
+        "Start it with --verbose to see more.",
         "We could not find the cause.",
         "Okonkwo went to Umuofia.",
         "You have hypertension (high blood pressure). Hypertension is common.",

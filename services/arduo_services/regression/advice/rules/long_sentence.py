@@ -13,6 +13,25 @@ _DEPENDENT = ("that", "which", "who", "how", "what", "whether", "why")
 _STOPS = (";", ":", "—", "--")
 _REASONS = ("because", "although", "though", "whereas", "while", "so")
 _LINKS = (*_REASONS, "since", "as", "which", "who", "where", "when")
+_DASHES = ("—", "–", "--")
+_MAIN = ("conj", "ccomp", "parataxis", "xcomp")
+_MODIFIERS = ("advcl", "acl", "acl:relcl", "advcl:relcl", "appos", "parataxis", "obl", "nmod")
+_BINDING = (
+    "if",
+    "unless",
+    "when",
+    "whenever",
+    "whether",
+    "before",
+    "after",
+    "until",
+    "once",
+    "than",
+)
+"""The main clause is not true without such a clause, unless that is an afterthought."""
+_EXTRAS = ("such", "including", "especially", "particularly", "except", "despite", "because")
+_AWKWARD = 0.9
+"""A cut that takes this much rewriting is named only if nothing can be moved out instead."""
 _MOST_WEIGHT = 3.0
 
 
@@ -39,19 +58,59 @@ def _is_prose(text: ParsedText, words: range) -> bool:
 
 
 def _advice(text: ParsedText, words: range, length: int) -> str:
+    """The change that takes the least rewriting."""
     in_brackets = _in_brackets(text, words)
     cuts = []
     for word, awkwardness in _cuts(text, words):
         before = int(text.positions[word]) - 1
         if _SHORTEST_PART <= before <= length - _SHORTEST_PART and word not in in_brackets:
             cuts.append((awkwardness + abs(before / length - 0.5), word))
-    if cuts:
-        return f"Start a new one at {_opening(text, min(cuts)[1])}."
+    best = min(cuts, default=None)
+    if best and best[0] < _AWKWARD:
+        return f"Start a new one at {_opening(text, best[1])}."
     if sum(text.is_counted[word] for word in in_brackets) >= length / 4:
         return "Move what is in brackets to a sentence of its own."
     if any(_opens_long_list(text, word, len(words)) for word in words):
         return "Set out its items as a list."
+    parts = [part for part in _movable_parts(text, words) if part[0] not in in_brackets]
+    for first, last in sorted(parts, key=lambda part: part[0] - part[1]):
+        size = text.positions[last] - text.positions[first] + 1
+        if max(_SHORTEST_PART, length / 6) <= size <= length - _SHORTEST_PART:
+            return f"Move the part from {_opening(text, first)} to a sentence of its own."
+    if best:
+        return f"Start a new one at {_opening(text, best[1])}."
     return "Give each of its ideas a sentence."
+
+
+def _movable_parts(text: ParsedText, words: range) -> Iterator[tuple[int, int]]:
+    """What the sentence can do without: an aside, examples, a reason or a purpose."""
+    dashes = [word for word in words if text.forms[word] in _DASHES]
+    if len(dashes) == 2 and dashes[0] + 1 < dashes[1]:
+        yield dashes[0] + 1, dashes[1] - 1
+    for word in words:
+        relation, head = text.relations[word], text.heads[word]
+        if relation not in _MODIFIERS or head == word:
+            continue
+        first, last = text.extent(word)
+        is_movable = text.form_at(first, -1) in (",", *_DASHES)
+        if relation == "advcl" and text.forms[first] in _BINDING:
+            is_movable &= head < word
+        elif relation == "advcl":
+            is_of_main_clause = text.heads[head] == head or text.relations[head] in _MAIN
+            is_movable |= is_of_main_clause and _can_stand_apart(text, word, first)
+        elif relation in ("obl", "nmod"):
+            is_movable = text.forms[first] in _EXTRAS or (
+                is_movable and text.forms[first] == "with"
+            )
+        if is_movable and (last == words[-1] or text.upos[last + 1] == "PUNCT"):
+            yield first, last
+
+
+def _can_stand_apart(text: ParsedText, clause: int, first: int) -> bool:
+    """A reason or a purpose, or what opens the sentence with a participle."""
+    if text.forms[first] in (*_REASONS, "since", "even") or text.form_at(first, 1) == "order":
+        return True
+    return text.heads[clause] > clause and text.tags[first] in ("TO", "VBG", "VBN", "IN")
 
 
 def _opens_long_list(text: ParsedText, word: int, sentence_size: int) -> bool:
@@ -68,11 +127,12 @@ def _cuts(text: ParsedText, words: range) -> Iterator[tuple[int, float]]:
     verbs = [word for word in words if text.tags[word] in FINITE_TAGS]
     if not text.is_finite[words.start : words.stop].any():
         return
+    root = next(word for word in words if text.heads[word] == word)
     for word in words:
         is_between_verbs = len(verbs) > 1 and verbs[0] < word < verbs[-1]
         if is_between_verbs and text.forms[word - 1] == ";" and _opens_clause(text, word):
             yield word, -0.2
-        if text.heads[word] < word and text.relations[word] in _CLAUSES:
+        if max(root, text.heads[word]) < word and text.relations[word] in _CLAUSES:
             first = text.extent(word)[0]
             awkwardness = _awkwardness(text, word, first)
             if awkwardness is not None:
@@ -91,18 +151,23 @@ def _awkwardness(text: ParsedText, clause: int, first: int) -> float | None:
         is_set_off = (
             before in _STOPS and has_subject and text.tags[first] not in ("CC", "WDT", "WP", "WRB")
         )
-        if not text.is_finite[clause] or not (is_joined or is_set_off):
+        if not (is_joined or is_set_off):
             return None
+        if not text.is_finite[clause]:  # an order, or a second verb after "will"
+            return _AWKWARD if text.tags[clause] == "VB" and text.heads[head] == head else None
         if has_subject and (is_main or before == ","):
             return 0
-        return 0.25 if is_main and text.upos[first - 1] not in ("ADJ", "VERB") else None
+        return 0.25 if is_main and text.upos[first - 1] not in ("ADJ", "VERB") else _AWKWARD
     if text.extent(clause)[1] < text.sentence_of(clause)[-1] - 2:
         return None  # the main clause goes on after it
     if text.is_finite[clause] and opener in _LINKS and before == ",":
         return 0.2
     if text.is_finite[clause] and opener in _REASONS:
         return 0.3
-    return 0.4 if before == "," and text.tags[first] == "VBG" else None
+    if before == "," and text.tags[first] == "VBG":
+        return 0.4
+    is_relative = text.relations[clause] == "acl:relcl" and opener in ("that", "which", "who")
+    return _AWKWARD + 0.2 if is_relative and text.subject(clause) == first else None
 
 
 def _opens_clause(text: ParsedText, first: int) -> bool:

@@ -22,7 +22,7 @@ _ADJECTIVES = frozenset(
 _NOT_NEGATING = frozenset(
     "not only, not just, not merely, or not, no matter, no doubt, no one's, not to mention, "
     "no more, no less, no later, no ., nothing but, if not, not limited, without limitation, "
-    "without limiting, why not, than no, for nothing, of no".split(", ")
+    "without limiting, why not, not that, than no, for nothing, of no".split(", ")
 )
 _BREAKS = frozenset({";", ":", '"', "—", "--", "(", "but", "and", "because", "so"})
 _FARTHEST = 16
@@ -44,7 +44,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
         for one, other in pairwise(words):
             if (is_plain[one] or is_plain[other]) and _interact(text, one, other, is_demanding):
                 linked |= {one, other}
-        if linked:
+        if linked and not text.is_quotation(words[0]):
             yield _finding(text, sorted(linked))
 
 
@@ -55,6 +55,10 @@ def _negates(text: ParsedText, word: int) -> bool:
         return False
     if text.lemmas[word] == "fail":
         return text.form_at(word, 1) == "to"
+    if text.lemmas[word] == "deny":  # to deny access is only to refuse it
+        return text.form_at(word, 1) == "that" or bool(text.children(word, "ccomp"))
+    if form in _ADJECTIVES and text.form_at(word, -1) in ("more", "less", "as", "so"):
+        return False
     if form in _ADJECTIVES or text.lemmas[word] in _VERBS:
         return text.relations[word] not in ("amod", "acl") or text.form_at(word, -1) == "not"
     return form != "no" or text.relations[word] in ("det", "advmod")
@@ -69,13 +73,18 @@ def _interact(text: ParsedText, one: int, other: int, is_demanding: bool) -> boo
         return False  # a speaker's repetition
     is_adjacent = len(between) <= 1 and text.upos[other - 1] not in ("PUNCT", "CCONJ", "NOUN")
     if text.forms[other] not in _PLAIN and is_adjacent:
-        return text.forms[other] not in _CONDITIONS or is_demanding
+        if text.forms[other] == "without":  # "cannot live without" has no plainer form
+            follows_be = bool(text.form_at(one, -1)) and text.lemmas[one - 1] in ("be", "but")
+            return not between and follows_be and is_demanding
+        return text.forms[other] != "unless" or (is_demanding and bool(between))
     if not is_demanding or text.forms[other] == "without":
         return False
     if text.forms[one] == text.forms[other] == "never":
         return False
-    if "unless" in (text.forms[one], text.forms[other]):
-        return True
+    if text.forms[one] == "unless":
+        return _is_condition_of(text, one, other)
+    if text.forms[other] == "unless":
+        return _is_condition_of(text, other, one)
     if "," in between or "or" in between or "nor" in between:
         return False
     if text.forms[other] in ("no", "none") or text.form_at(one, -1) in ("to", "with", "versus"):
@@ -90,13 +99,28 @@ def _interact(text: ParsedText, one: int, other: int, is_demanding: bool) -> boo
     return False
 
 
+def _is_condition_of(text: ParsedText, unless: int, negative: int) -> bool:
+    """Then "only if" can stand for the two. The parser may hang the condition too low."""
+    if text.form_at(unless, 1) == "otherwise" and unless < negative:
+        return False  # a set phrase that the reader passes over
+    word, negated = text.heads[unless], _negated(text, negative)
+    for _ in range(1 if unless < negative else 4):
+        word = text.heads[word]
+        if word == negated:
+            return True
+    return False
+
+
 def _is_in_scope_of_head(text: ParsedText, word: int) -> bool:
     """A clause counts only if it has an opening word. In speech, others just follow one another."""
     relation = text.relations[word]
     if relation == "advcl":
-        return "if" in text.child_forms(word, "mark")
+        is_unreal = "would" in text.child_forms(text.heads[word], "aux")
+        return "if" in text.child_forms(word, "mark") and not is_unreal
     if relation in ("ccomp", "acl:relcl", "csubj"):
         first = text.extent(word)[0]
+        if text.forms[first] in ("why", "how", "what", "whether", "if"):
+            return False  # "I do not know why it is not there" has two facts
         return text.upos[first] in ("SCONJ", "ADP") or text.tags[first] in ("WDT", "WP", "WRB")
     return relation in ("xcomp", "obj", "nsubj", "nsubj:pass")
 
@@ -129,5 +153,11 @@ RULE = Rule(
         "Such delays are not uncommon.": "not uncommon",
         "You are not eligible unless you live here.": "not eligible unless",
     },
-    passes=["I do not smoke and I do not drink.", "No, it is not late."],
+    passes=[
+        "I do not smoke and I do not drink.",
+        "No, it is not late.",
+        "The directive will never deny access to the server.",
+        "Her parents cannot survive without the supplementary income.",
+        "I do not understand why the committee will not disclose it.",
+    ],
 )

@@ -9,8 +9,8 @@ from arduo_services.regression.features.constructions import CLAUSES, constructi
 
 _DEEPEST = (1, 1, 2, 2, 3, 3)
 """The most clauses, one within another, below the main one, for readers from A1 to C2."""
-_SHORT_CLAUSE = 4
-"""In words. A row of such clauses is still easy to follow."""
+_SHORT_CLAUSE = 7
+"""In words. Such clauses are still easy to follow, if each one ends the one before."""
 _BREAKS = frozenset({";", ":", "—", "–", "--", "("})
 
 
@@ -19,7 +19,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
     # Only a clause with an opening word counts. "I think" and "she said" are no burden.
     is_opener = nodes.upos.isin("SCONJ") | nodes.xpos.isin("WDT", "WP", "WRB")
     is_marked = nodes.governs(is_opener)
-    is_marked &= ~nodes.governs(nodes.forms.isin("than"))
+    is_marked &= ~nodes.governs(nodes.forms.isin("than", "like", "as"))
     is_clause = nodes.deprels.isin(*CLAUSES) & text.is_finite & is_marked
     depths = text.batch.trees.count_upwards(is_clause)
     done = set()
@@ -30,8 +30,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
         starts = {text.extent(clause)[0] for clause in clauses}
         if text.sentences[first] in done or len(starts) < len(clauses):
             continue
-        is_brief = last - first < _SHORT_CLAUSE * len(clauses)
-        if is_brief or not _is_sure(text, clauses):
+        if _is_light(text, clauses) or not _is_sure(text, clauses) or text.is_quotation(innermost):
             continue
         done.add(text.sentences[first])
         start, end = text.extent(innermost)
@@ -46,6 +45,13 @@ def find(text: ParsedText) -> Iterator[Finding]:
             words = text.sentence_of(word)
             message = "Three subjects come before any verb. Give each its own sentence."
             yield Finding(words[0], words[-1], "nested clauses", message, 2)
+
+
+def _is_light(text: ParsedText, clauses: list[int]) -> bool:
+    """`clauses` go from the innermost out."""
+    first, last = text.extent(clauses[-1])
+    interrupts = any(clause < outer for clause, outer in pairwise(clauses))
+    return last - first < (4 if interrupts else _SHORT_CLAUSE) * len(clauses)
 
 
 def _is_sure(text: ParsedText, clauses: list[int]) -> bool:
@@ -64,10 +70,11 @@ def _is_sure(text: ParsedText, clauses: list[int]) -> bool:
         return False
     for clause, outer in pairwise(clauses):
         first = text.extent(clause)[0]
-        if "CCONJ" in text.upos[outer:first] or text.forms[first] == "as":
+        between = text.forms[outer:first]
+        if "CCONJ" in text.upos[outer:first] or between.count(",") > 1:
             return False
         is_repeated = text.forms[first] == text.forms[text.extent(outer)[0]]
-        if is_repeated and (text.forms[first] != "that" or "," in text.forms[outer:first]):
+        if is_repeated and (text.forms[first] != "that" or "," in between):
             return False
         if text.form_at(first, -1) == "," and text.forms[first] not in ("which", "who", "whose"):
             return False

@@ -1,10 +1,19 @@
-"""A row of nouns, with nothing to show how they belong together."""
+"""A row of nouns, with nothing to show how they belong together.
+
+Two nouns that a reader takes as one, such as "income tax", count once. They are WordNet's compounds
+and those of compounds.txt, which is model-written.
+"""
 
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 
-from arduo_services.lexicon.plainer import is_term
+from arduo_services.lexicon.frequency import zipf
+from arduo_services.lexicon.senses import is_compound, is_dictionary_word
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.rule import Finding, Rule
+
+COMPOUNDS = Path(__file__).with_name("compounds.txt")
 
 _MOST_NOUNS = (2, 2, 3, 3, 3, 4)
 """For readers from A1 to C2."""
@@ -15,6 +24,19 @@ _NAMED = frozenset(
     """.split()
 )
 """A row that ends in one of these is the name of a disease, treatment, measure or law."""
+_PLURAL_MODIFIERS = frozenset(
+    """
+    accounts analytics arts assets awards benefits claims communications customs data earnings
+    emissions facilities goods materials media operations payments records relations requirements
+    resources rights sales savings securities services skills sports standards systems weapons
+    """.split()
+)
+_NOT_FIRST = frozenset("default dollar example kind sort style time today type".split())
+"""The parser takes these for nouns of the row, but they work as adjectives or stand apart."""
+_LONGEST_UNSTOPPED = 20
+_COMMON_ZIPF = 3.0
+_SPECIALIST_LEVEL = 6.0
+"""A row with a word from this level is mostly a specialist's fixed term."""
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
@@ -31,57 +53,85 @@ def find(text: ParsedText) -> Iterator[Finding]:
         first = last
         while first - 1 in text.sentence_of(last) and _modifies(text, first - 1, last):
             first -= 1
-        count = last - first + 1
-        if count <= limit or _is_fixed_name(text, first, last) or not _is_sure(text, first, last):
+        if _ideas(text, first, last) <= limit or in_phrases.issuperset(range(first, last)):
             continue
-        if in_phrases.issuperset(range(first, last)):
-            continue  # "quid pro quo harassment"
+        if _is_fixed_name(text, first, last) or not _is_sure(text, first, last):
+            continue
+        count = last - first + 1
         if first - 1 in text.children(first, "amod"):
             first -= 1  # "open source software license agreements"
         message = (
             f"{text.quoted(first, last)} has {count} nouns in a row. Start from "
             f'{text.quoted(last)}, and link the others with words such as "of" and "for".'
         )
-        yield Finding(first, last, f"{count} nouns in a row", message, 0.25 * count)
+        term = " ".join(text.lemmas[first : last + 1])
+        yield Finding(first, last, f"{count} nouns in a row", message, 0.25 * count, term=term)
+
+
+def _ideas(text: ParsedText, first: int, last: int) -> int:
+    """How many nouns the reader must put together, if each compound is one."""
+    count, word = 0, first
+    while word <= last:
+        pair = (text.forms[word], text.lemmas[word + 1]) if word < last else ("", "")
+        word += 2 if is_compound(*pair) or " ".join(pair) in _compounds() else 1
+        count += 1
+    return count
 
 
 def _is_fixed_name(text: ParsedText, first: int, last: int) -> bool:
-    """The writer cannot take it apart: it has a technical term, or the sentence defines it."""
-    if text.lemmas[last] in _NAMED or any(map(is_term, text.lemmas[first : last + 1])):
+    """The writer cannot take it apart: it is a technical term, or the sentence defines it."""
+    if text.lemmas[last] in _NAMED or text.form_at(first, -1) in ('"', "'", "called"):
+        return True
+    if text.form_at(last, 1) == "(" and text.form_at(last, 2) and text.written(last + 2).isupper():
+        return True
+    if text.levels[first : last + 1].max() >= _SPECIALIST_LEVEL:
         return True
     is_equated = text.form_at(last, 1) == "is" and text.form_at(last, 2) in ("a", "an")
     return is_equated and not text.form_at(first, -1)
 
 
 def _is_sure(text: ParsedText, first: int, last: int) -> bool:
-    """Not so after a number, as in "4 time champion", or where "-ing" may be a verb."""
+    """Not so after a number, as in "4 time champion", or where one of the nouns may be a verb."""
     before = text.form_at(first, -1)
-    if before == "-" or (
-        before and text.upos[first - 1] == "NUM" and text.heads[first - 1] != last
-    ):
+    if before in ("-", "/") or text.forms[first] in _NOT_FIRST:
         return False
-    if text.forms[first] in ("dollar", "time") or text.forms[last - 1].endswith("ing"):
+    if before and text.upos[first - 1] == "NUM" and text.heads[first - 1] != last:
         return False
-    return _is_plain_noun(text, last) and _has_verb(text, last)
+    stands_alone = text.relations[last] in ("root", "appos", "list", "parataxis", "compound")
+    if stands_alone and not text.children(last, "cop"):
+        return False
+    if text.form_at(last, 1) in ("a", "an", "the"):
+        return False
+    return _is_plain_noun(text, last) and _is_prose(text, text.sentence_of(last))
+
+
+def _is_prose(text: ParsedText, sentence: range) -> bool:
+    """Not a heading or a label, nor notes with no full stops, whose sentences run together."""
+    has_verb = any(text.upos[word] in ("VERB", "AUX") for word in sentence)
+    is_run_on = text.upos[sentence[-1]] != "PUNCT" and len(sentence) > _LONGEST_UNSTOPPED
+    return has_verb and not is_run_on and not text.written(sentence[0]).islower()
 
 
 def _modifies(text: ParsedText, word: int, last: int) -> bool:
     is_linked = text.relations[word] == "compound" and word < text.heads[word] <= last
-    return is_linked and text.tags[word] == "NN" and _is_plain_noun(text, word)
+    can_modify = text.tags[word] == "NN" or text.forms[word] in _PLURAL_MODIFIERS
+    return is_linked and can_modify and _is_plain_noun(text, word)
 
 
 def _is_plain_noun(text: ParsedText, word: int) -> bool:
-    """No code, unit, abbreviation or word of a title."""
+    """No code, unit, abbreviation, foreign word or word of a title."""
     written = text.written(word)
     is_lower = written.islower() or (written.istitle() and not text.form_at(word, -1))
     if not is_lower or len(written) < 3 or not written.isalpha() or text.is_known[word]:
         return False
+    if not is_dictionary_word(text.lemmas[word]) and zipf(text.forms[word]) < _COMMON_ZIPF:
+        return False
     return not text.is_literal(word) and not text.is_hyphenated(word)
 
 
-def _has_verb(text: ParsedText, word: int) -> bool:
-    """If not, it is a heading or a label, or one of the nouns is the verb."""
-    return any(text.upos[other] in ("VERB", "AUX") for other in text.sentence_of(word))
+@cache
+def _compounds() -> frozenset[str]:
+    return frozenset(COMPOUNDS.read_text(encoding="utf-8").splitlines())
 
 
 RULE = Rule(
@@ -91,9 +141,17 @@ RULE = Rule(
     reports={
         "We have changed the employee performance evaluation procedure.": (
             "employee performance evaluation procedure"
-        )
+        ),
+        "We follow the customer account security review process.": (
+            "customer account security review process"
+        ),
+        "They bought a new network performance monitoring tool.": (
+            "network performance monitoring tool"
+        ),
     },
     passes=[
+        "Stress can worsen other heart disease risk factors.",
+        "We want a larger child care tax credit.",
         "We have changed how we evaluate employees.",
         "She is at the city bus station.",
         "Surgery may be used to treat childhood brain stem glioma.",

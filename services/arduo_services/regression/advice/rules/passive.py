@@ -22,7 +22,30 @@ _STATES = frozenset(
 """Participles that mostly describe a state, or whose active is no plainer."""
 _WITHIN_A_VERB = frozenset({"AUX", "ADV", "PART", "CCONJ"})
 _DUTIES = {"must", "shall", "should"}
-_NOT_AGENTS = frozenset("day end means month percent time way week year %".split())
+_NO_DUTIES = frozenset(
+    """
+    assumed compelled considered construed excluded expected forced held imposed noted obligated
+    permitted remembered required seen subjected thought understood
+    """.split()
+)
+"""After "shall" or "should", these say how things stand, and not what someone has to do."""
+_NOT_AGENTS = frozenset(
+    """
+    age amount analysis date day deadline end factor means method month name number percent point
+    procedure process score technique test time type use value way week year %
+    """.split()
+)
+_OF_MEANS = frozenset(
+    """
+    achieved approached assessed calculated classified completed defined delimited distinguished
+    divided estimated grouped identified increased judged marked measured multiplied obtained
+    ordered owned reached reduced reflected replaced represented sorted terminated
+    """.split()
+)
+"""What follows "by" after these is mostly how or when it is done, unless it is a person."""
+_OF_PEOPLE = ("ian", "ist", "author", "researcher", "officer", "committee", "staff", "team")
+_TOPICS = ("he", "she", "it", "they")
+"""As subjects they carry on the topic, which is a good reason for a passive."""
 _HIGHEST_READER_OF_ANY = 3
 """Up to B1 any passive adds to a demanding sentence."""
 
@@ -33,7 +56,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
     is_passive &= ~nodes.forms.where(_STATES.__contains__) & text.is_finite
     for verb in places(is_passive & text.is_demanding):
         auxiliary = text.children(verb, "aux:pass")[-1]
-        if not 0 < verb - auxiliary <= 3:
+        if not 0 < verb - auxiliary <= 3 or text.is_quotation(verb):
             continue
         first = min(child for child in text.children(verb, "aux", "aux:pass") if verb - child <= 5)
         if text.touches_next(first - 1) and text.levels[first - 1]:
@@ -54,21 +77,31 @@ def _advice(text: ParsedText, verb: int) -> str:
         first, last = text.extent(agent)
         if last - first > 8 or text.relations[verb] in ("acl:relcl", "acl", "xcomp", "conj"):
             return ""  # a long agent reads best at the end, and these clauses need their subject
+        if not text.child_forms(verb, "nsubj:pass").isdisjoint(_TOPICS):
+            return ""
+        if any(text.subject(other) is None for other in text.children(verb, "conj")):
+            return ""  # another verb shares its subject
         if "PUNCT" in text.upos[first:last]:
             return "Start with who or what acts."
         return f"Start with who or what acts: {text.quoted(first + 1, last)}."
-    if "by" in (text.form_at(verb, 1), text.form_at(verb, 2)):
+    if "by" in (text.form_at(verb, offset) for offset in (1, 2, 3)):
         return ""
-    is_condition = bool(
-        text.child_forms(verb, "mark", "advmod") & {"when", "until", "if", "before"}
-    )
-    if text.child_forms(verb, "aux") & _DUTIES and not is_condition:
+    if _hides_a_duty(text, verb):
         return "Say who has to do it."
     if "it" in text.child_forms(verb, "expl", "nsubj:pass") and text.form_at(verb, 1) == "that":
         return "Say who says or thinks so."
     if text.reader.level <= _HIGHEST_READER_OF_ANY:
         return "Say who does it."
     return ""
+
+
+def _hides_a_duty(text: ParsedText, verb: int) -> bool:
+    """The main clause says that something is to be done. "Should have been" only regrets."""
+    auxiliaries = text.child_forms(verb, "aux")
+    if not auxiliaries & _DUTIES or "have" in auxiliaries or text.forms[verb] in _NO_DUTIES:
+        return False
+    clause = text.heads[verb] if text.relations[verb] == "conj" else verb
+    return text.heads[clause] == clause and text.forms[text.sentence_of(verb)[-1]] != "?"
 
 
 def _agent(text: ParsedText, verb: int) -> int | None:
@@ -81,9 +114,17 @@ def _agent(text: ParsedText, verb: int) -> int | None:
             and text.upos[child] != "NUM"
         ):
             is_means = text.lemmas[child] in _NOT_AGENTS or text.forms[child].endswith("ing")
-            is_means |= text.tags[child] == "NN" and child == first + 1  # "by mouth"
+            is_bare = not text.children(child, "det", "nmod:poss", "nummod", "flat", "appos")
+            is_means |= text.tags[child] == "NN" and is_bare  # "by mouth"
+            is_means |= text.forms[verb] in _OF_MEANS and not _is_person(text, child)
             return None if is_means else child
     return None
+
+
+def _is_person(text: ParsedText, noun: int) -> bool:
+    if text.upos[noun] == "PROPN":
+        return not text.children(noun, "det")
+    return text.upos[noun] == "PRON" or text.lemmas[noun].endswith(_OF_PEOPLE)
 
 
 RULE = Rule(
@@ -95,6 +136,10 @@ RULE = Rule(
         "All invoices must be submitted before Friday.": "must be submitted",
     },
     passes=[
+        "Their inconstancy should have been expected.",
+        "The reporter shall not be obligated to reveal confidential sources.",
+        "Economists ask what must be relinquished to obtain it.",
+        "The proteins were analysed by gel electrophoresis.",
         "The committee rejected the amendment.",
         "The ball was kicked by the boy.",
         "The laboratory is located by the river.",
