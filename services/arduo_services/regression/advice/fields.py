@@ -14,6 +14,8 @@ from arduo_services.regression.inputs.batch import Batch
 _DECAY = 0.9
 """What is left of the evidence after each further sentence."""
 _ENOUGH = 1.0
+_ENOUGH_ALONE = 1.5
+"""For a sentence whose document is not at hand, and may be about anything."""
 
 Fields = tuple[str, ...]
 """The likeliest first."""
@@ -22,7 +24,8 @@ Fields = tuple[str, ...]
 class FieldTracker:
     """It must be given each batch of a request, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, enough: float = _ENOUGH) -> None:
+        self._enough = enough
         self._document = -1
         self._evidence: dict[str, float] = {}
 
@@ -40,9 +43,14 @@ class FieldTracker:
             evidence = self._evidence
             for field, own in weights.items():
                 evidence[field] = _DECAY * evidence[field] + own[sentence]
-            likely = [field for field, weight in evidence.items() if weight >= _ENOUGH]
+            likely = [field for field, weight in evidence.items() if weight >= self._enough]
             found.append(tuple(sorted(likely, key=evidence.__getitem__, reverse=True)))
         return found
+
+
+def fields_alone(batch: Batch) -> list[Fields]:
+    """For each sentence, from its own words."""
+    return FieldTracker(_ENOUGH_ALONE).fields(batch, range(len(batch.trees.sentences)))
 
 
 def _weight(field: str, lemma: str) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from arduo_api.arrays import Indices, Mask, Numbers, boundaries, lazy
 from arduo_api.limits import MAX_SENTENCE_WORDS
 from arduo_services.lexicon.spelling import LONGEST_WORD
-from arduo_services.regression.advice.fields import Fields, FieldTracker
+from arduo_services.regression.advice.fields import Fields, fields_alone
 from arduo_services.regression.advice.reader import Reader
 from arduo_services.regression.features.constructions import FINITE_TAGS, SUBJECTS
 from arduo_services.regression.features.nodes import Nodes
@@ -30,7 +30,7 @@ class ParsedText:
     def __init__(self, batch: Batch, reader: Reader, fields: Sequence[Fields] = ()) -> None:
         """Without `fields`, each sentence's are found from its own words."""
         self.batch, self.reader = batch, reader
-        self._fields = fields or FieldTracker().fields(batch, range(len(batch.trees.sentences)))
+        self._fields = fields or fields_alone(batch)
         self.nodes: Nodes = batch.once(Nodes)
         self.word_nodes: Indices = batch.tokens.first_words[batch.word_tokens]
         """The syntactic word that each of the batch's words starts with."""

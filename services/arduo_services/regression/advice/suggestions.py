@@ -110,7 +110,7 @@ def _readings(text: ParsedText, word: int) -> Iterator[_Reading]:
         yield _Reading(lemma, "v", tag)
         yield from (_Reading(stem, "v", tag) for stem in uninflected(form))
         yield _Reading(form, "o", "")
-        if tag in ("VBN", "VBG"):
+        if tag in ("VBN", "VBG") and "have" not in _auxiliaries(text, word):
             yield _Reading(form, "a", "")
     elif upos in ("NOUN", "PROPN"):
         yield _Reading(form, "n", "")

@@ -11,21 +11,12 @@ from arduo_services.regression.scoring.hardness import WORD_CEFR
 
 _MOST_WEIGHT = 2.5
 _OFTEN_LITERAL = frozenset(
-    "cough up, chew up, dust off, smooth out, toss out, swallow up, square one, under one's nose, "
-    "look upon, lay aside, act upon, lop off, weigh down, creep in, push on, pull together, "
-    "all but, by way of, take the helm, flesh and blood, out of bounds, head over heels, "
-    "lose one's head, turn the corner, take _ on board, come down to, come down with, cry out for, "
-    "lose sight of, bite one's tongue, bear fruit, high and dry, pay dividends, go public, "
-    "up front, soft spot, pain in the neck, at arm's length, rank and file, lay _ to rest, old hat, "
-    "sit on the fence, stepping stone, out of the woods, blind spot, over the counter, "
-    "roll up one's sleeves, hit the road, down the line, pay tribute".split(", ")
+    "all but, bargain for, bear fruit, come down with, cough up, double as, down the line, "
+    "flesh and blood, head over heels, high and dry, hit the road, lay _ to rest, lose one's head, "
+    "old hat, out of the woods, pain in the neck, pay dividends, sit on the fence, soft spot, "
+    "square one, turn the corner, under one's nose, up front".split(", ")
 )
-_OFTEN_ANOTHER_SENSE = frozenset(
-    "enter into, buy into, in light of, in the light of, at the hands of, usher in, play out, "
-    "wind up, work up, answer for, bargain for, branch out, at heart, at large, do justice to, "
-    "double as".split(", ")
-)
-"""The listed meaning would mislead: to "buy into" a health plan is not to believe it."""
+"""As often as not these are just their words: "all trees bear fruit"."""
 _LITERAL_UNLESS_AFTER_BE = frozenset(
     "on the fence, over the top, over the moon, on the horizon, on the table, on the ball, "
     "in the bag, on the rocks, up in the air, under the table, in hot water, on the line, "
@@ -70,7 +61,7 @@ def hard_phrases(text: ParsedText) -> Iterator[PhraseMatch]:
 
 def _may_be_literal(text: ParsedText, match: PhraseMatch) -> bool:
     first, phrase = match.words[0], match.phrase
-    if phrase.text in _OFTEN_LITERAL or phrase.text in _OFTEN_ANOTHER_SENSE:
+    if phrase.text in _OFTEN_LITERAL:
         return True
     if phrase.text == "in situ" and text.form_at(first, -1) in ("carcinoma", "melanoma"):
         return True  # the name of a disease
@@ -79,6 +70,8 @@ def _may_be_literal(text: ParsedText, match: PhraseMatch) -> bool:
         return True  # "Take hold!"
     if text.form_at(match.words[-1], 1) == "of" and text.upos[first] == "VERB":
         return True  # "take hold of"
+    if text.form_at(first, 1) == "-":
+        return True  # "out-of-bounds"
     if text.written(match.words[-1]).istitle():
         return True  # "Black Sheep"
     if phrase.kind in ("idiom", "fixed"):
@@ -110,6 +103,7 @@ RULE = Rule(
     find,
     reports={
         "We bought it on the spur of the moment.": "on the spur of the moment",
+        "The plan ushered in reforms.": "ushered in",
         "They shelled out ten dollars.": "shelled out",
     },
     passes=[
@@ -117,14 +111,11 @@ RULE = Rule(
         "He ran up to the door.",
         "They used an iron rod to tamp explosives down into a hole.",
         "Flesh and blood will grow over the bones again.",
-        "Each party has the power to enter into this agreement.",
         "He had sewn her up with black stitches.",
         "Evolution begins to burst out-of-bounds.",
         "Your kettle is boiling over.",
-        "We allow you to buy into the same health plan.",
         'He called out to his dog: "Take hold!"',
         "They tumbled down again, head over heels.",
         "There are treatments for ductal carcinoma in situ.",
-        "Each agency must review its work in light of seven standards.",
     ],
 )
