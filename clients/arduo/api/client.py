@@ -199,9 +199,9 @@ class Client:
         """Stores a predictor under `name`, and returns its manifest."""
         call = self._call("train", options, label=label, name=name)
         method, named = call.pick(declared.MethodOptions), call.pick(declared.NameOptions)
-        dataset, notes = call.dataset(data)
+        dataset, read = call.dataset(data)
         manifest = train_jobs.train(call.services, dataset, method, named, progress or _ignore)
-        return manifest | {"notes": notes + manifest["notes"]}
+        return manifest | {"notes": read.notes + manifest["notes"]}
 
     def finetune(
         self,
@@ -216,9 +216,9 @@ class Client:
         """Stores an encoder and its predictor under `name`, and returns the predictor's manifest."""
         call = self._call("finetune", options, label=label, name=name, encoder=encoder)
         tuning, named = call.pick(declared.FinetuneOptions), call.pick(declared.NameOptions)
-        dataset, notes = call.dataset(data)
+        dataset, read = call.dataset(data)
         manifest = train_jobs.finetune(call.services, dataset, tuning, named, progress or _ignore)
-        return manifest | {"notes": notes}
+        return manifest | {"notes": read.notes}
 
     def evaluate(
         self,
@@ -236,10 +236,14 @@ class Client:
         method, bins = call.pick(declared.MethodOptions), call.pick(declared.BinOptions)
         chosen = call.pick(declared.EvaluateOptions)
         data, test = collected(data), None if test is None else collected(test)
-        dataset, notes = call.dataset(data, test, output)
-        study = studies.evaluate(call.services, dataset, method, chosen, bins, progress or _ignore)
+        labelled = call.dataset(data, test, output)
+        study, predictions = studies.evaluate(
+            call.services, labelled, method, chosen, bins, progress or _ignore
+        )
+        if chosen.predictions and predictions:
+            write_study(Path(chosen.predictions), predictions)
         methods.name_data(study, data_paths(data), None if test is None else data_paths(test))
-        return _reported(study, notes, output)
+        return _reported(study, labelled.read.notes, output)
 
     def correlate(
         self,
@@ -255,10 +259,10 @@ class Client:
         call = self._call("correlate", options, label=label)
         chosen, bins = call.pick(declared.CorrelateOptions), call.pick(declared.BinOptions)
         data = collected(data)
-        dataset, notes = call.dataset(data, output=output)
+        dataset, read = call.dataset(data, output=output)
         study = studies.correlate(call.services, dataset, chosen, bins, progress or _ignore)
         methods.name_data(study, data_paths(data))
-        return _reported(study, notes, output)
+        return _reported(study, read.notes, output)
 
     def probe(
         self,

@@ -17,9 +17,8 @@ from arduo.readers.examples import Source, read_examples
 from arduo.readers.items import Inputs
 from arduo.readers.objects import Texts, collected, paths_in, read_objects
 from arduo.readers.project import Project, read_project
-from arduo.report.output import TABLE_SUFFIXES, check_output
+from arduo.report.output import check_tables
 from arduo.wiring import Services
-from arduo_api.v1.regression_pb2 import Dataset
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,12 @@ class Invocation:
 
     def dataset(
         self, data: Texts, test: Texts | None = None, output: PathName | None = None
-    ) -> tuple[Dataset, list[str]]:
+    ) -> train_jobs.Labelled:
         labels, source = self.pick(declared.LabelOptions), _source(data)
         held_out = None if test is None else _source(test)
-        if output:
-            paths = [path for one in (source, held_out) if isinstance(one, list) for path in one]
-            check_output(Path(output), TABLE_SUFFIXES, [*paths, *labels.paths])
+        paths = [path for one in (source, held_out) if isinstance(one, list) for path in one]
+        predictions = self.pick(declared.EvaluateOptions).predictions
+        check_tables([output, predictions], [*paths, *labels.paths])
         found = read_examples(source, self.pick(ReadOptions), labels, held_out)
         return train_jobs.labelled(self.services, found, labels, self.pick(declared.DataOptions))
 

@@ -6,10 +6,11 @@ from typing import Any
 from arduo.jobs import methods
 from arduo.jobs.embed import layer_numbers
 from arduo.jobs.parse import pieces
+from arduo.jobs.predictions import predictions_table
 from arduo.jobs.profile import check_language
 from arduo.jobs.results import Columns, Study, described, optional
 from arduo.jobs.settings import choice, count, precision
-from arduo.jobs.train import Report, feature_set, method_message
+from arduo.jobs.train import Labelled, Report, feature_set, method_message
 from arduo.options import (
     BinOptions,
     CorrelateOptions,
@@ -28,19 +29,21 @@ from arduo_api.v1.embedding_pb2 import POOLING_CLS, POOLING_MEAN
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 
 _MEASURES = ("mae", "mse", "rmse", "r2", "pearson", "spearman")
-_CLASS_MEASURES = ("f1",)
+_CLASS_MEASURES = ("f1", "accuracy", "kappa")
 """These have columns only if some label has them."""
 _CORRECTIONS = {"holm": probing.CORRECTION_HOLM, "fdr": probing.CORRECTION_FDR}
 
 
 def evaluate(
     services: Services,
-    data: pb.Dataset,
+    labelled: Labelled,
     how: MethodOptions,
     options: EvaluateOptions,
     bins: BinOptions,
     report: Report,
-) -> Study:
+) -> tuple[Study, Study | None]:
+    """The measures, and the predictions if they were asked for."""
+    data = labelled.data
     if options.folds is not None and (options.model or any(e.held_out for e in data.examples)):
         raise ArduoError(Reason.BAD_REQUEST, "give just one of --folds, --model and --test")
     request = pb.EvaluateRequest(
@@ -50,13 +53,17 @@ def evaluate(
         folds=_folds(options.folds),
         bins=_bins(bins),
         allow_seen=options.allow_seen,
+        predictions=bool(options.predictions),
     )
     if options.baseline:
         request.method.baseline.CopyFrom(feature_set(options.baseline))
-    found, notes = _collected(services.regression.evaluate(request, Call()), report)
-    study = _evaluation_study(found, notes)
+    responses = _reported(services.regression.evaluate(request, Call()), report)
+    study = _evaluation_study(*_collected(responses))
     study.method = methods.of_evaluation(request)
-    return study
+    if not options.predictions:
+        return study, None
+    predictions = (row for response in responses for row in response.predictions)
+    return study, predictions_table(labelled.read, data, responses[-1].models, predictions)
 
 
 def _evaluation_study(found: Sequence[pb.Evaluation], notes: list[str]) -> Study:
@@ -107,7 +114,7 @@ def correlate(
         correction=choice("correction", options.correction, _CORRECTIONS),
         controls=feature_set(options.control),
     )
-    found, notes = _collected(services.probing.correlate(request, Call()), report)
+    found, notes = _collected(_reported(services.probing.correlate(request, Call()), report))
     figures = ("rho", "p", "p_adjusted")
     columns: Columns = {"label": str, "bin": int, "feature": str, "n": int}
     columns |= dict.fromkeys(figures, float)
@@ -149,7 +156,7 @@ def probe(
             inputs.notes.append(
                 f"left out {piece.item.id}: {described(piece.item.error or piece.trees.error)}"
             )
-    found, notes = _collected(services.probing.probe(request, Call()), report)
+    found, notes = _collected(_reported(services.probing.probe(request, Call()), report))
     figures = ("rmse", "r2", "r2_shuffled", "r2_length")
     columns: Columns = {"encoder": str, "layer": int, "feature": str, "n": int}
     cells = (
@@ -179,14 +186,20 @@ def _folds(folds: int | None) -> int:
     return folds or 0
 
 
-def _collected(responses: Iterable[Any], report: Report) -> tuple[list[Any], list[str]]:
-    rows, notes = [], []
+def _reported(responses: Iterable[Any], report: Report) -> list[Any]:
+    """Runs the call, and gives the responses that are not progress."""
+    results = []
     for response in responses:
         if response.HasField("progress"):
             report(response.progress)
-        rows += response.rows
-        notes += response.notes
-    return rows, notes
+        else:
+            results.append(response)
+    return results
+
+
+def _collected(responses: Sequence[Any]) -> tuple[list[Any], list[str]]:
+    rows = [row for response in responses for row in response.rows]
+    return rows, [note for response in responses for note in response.notes]
 
 
 def _study(

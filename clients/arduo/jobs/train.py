@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from arduo.jobs.settings import LEVELS, choice, count, precision, requests_of
 from arduo.jobs.targets import located
@@ -16,8 +16,9 @@ from arduo.options import (
     NameOptions,
     TuningOptions,
 )
-from arduo.readers.examples import Examples
+from arduo.readers.examples import Examples, InputRow
 from arduo.readers.items import Item
+from arduo.readers.labels import has_levels
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
@@ -30,13 +31,36 @@ from arduo_api.v1.embedding_pb2 import TuningProgress
 Report = Callable[[pb.Progress], object]
 
 
+class Labelled(NamedTuple):
+    data: pb.Dataset
+    """As the services take it."""
+    read: Examples
+    """The same examples, with the rows that they came from and notes on how they were read."""
+
+
 def labelled(
     services: Services, found: Examples, labels: LabelOptions, options: DataOptions
-) -> tuple[pb.Dataset, list[str]]:
-    """The examples as the services take them, and notes on how they were read."""
+) -> Labelled:
     if labels.drop_missing:
         found = _without_missing_targets(services, found)
-    return dataset_message(found, labels.names, options), found.notes
+    data = dataset_message(found, labels.names, options)
+    data.cefr_labels[:] = _cefr_labels(found, labels)
+    return Labelled(data, found)
+
+
+def _cefr_labels(found: Examples, labels: LabelOptions) -> list[str]:
+    """Those that are written as letters, in the data or in the test data."""
+
+    def cells(rows: Sequence[InputRow], column: int) -> Iterator[Any]:
+        for item, _ in rows:
+            for cell in item.kept[: len(labels.raters)] or item.kept[column : column + 1]:
+                yield from cell if isinstance(cell, tuple) else [cell]
+
+    return [
+        name
+        for column, name in enumerate(labels.names)
+        if has_levels(cells(found.rows, column)) or has_levels(cells(found.test_rows, column))
+    ]
 
 
 def dataset_message(found: Examples, labels: Sequence[str], options: DataOptions) -> pb.Dataset:
@@ -148,6 +172,7 @@ def finetune(
         options=_tuning_message(how),
         labels=data.labels,
         higher_is_easier=data.higher_is_easier,
+        cefr_labels=data.cefr_labels,
         examples=data.examples,
         language=data.language,
     )

@@ -281,6 +281,7 @@ class EvaluateKeywords(ClientKeywords, total=False):
     allow_seen: bool
     folds: int | None
     baseline: Names
+    predictions: PathName | None
     bins: int | str | Sequence[int] | None
     bin_reach: int | None
     epochs: int | None

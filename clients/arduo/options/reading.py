@@ -84,7 +84,7 @@ class TextOptions:
 @dataclass(frozen=True)
 class LabelOptions:
     label: Sequence[str] = list_option(
-        "columns of numbers; COL.KEY is a value inside a cell", "COL"
+        "columns of numbers or CEFR levels; COL.KEY is a value inside a cell", "COL"
     )
     raters: Sequence[str] = list_option(
         "the label is the mean of these columns; * matches anything", "COL"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, dataclass
 from typing import Any
 
-from arduo.options.declaration import list_option, listed, option
+from arduo.options.declaration import list_option, listed, option, path_option
 from arduo.options.jobs import layers_option, precision_option
 from arduo.options.reading import no_split_option
 
@@ -87,7 +87,8 @@ class MethodOptions(TuningOptions):
     )
     regressor: Sequence[str] = list_option(
         "auto, ridge, linear-svm, svr, random-forest, gradient-boosting, adaboost, decision-tree, "
-        "knn, sgd, passive-aggressive, mean, length-bin or head",
+        "knn, sgd, passive-aggressive, mean, length-bin, flesch-kincaid, word-and-sentence-length "
+        "or head",
         "NAME",
         usual="auto",
     )
@@ -119,6 +120,7 @@ class EvaluateOptions:
     baseline: Sequence[str] = list_option(
         "blocks or single features; say what each block of --features adds to them", "BLOCK"
     )
+    predictions: str | None = path_option("write each row's held-out prediction to this table")
 
 
 @dataclass(frozen=True)

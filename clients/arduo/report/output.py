@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from arduo.jobs.results import Columns, Row, Study
 from arduo.jobs.review import Review
+from arduo.options.declaration import PathName
 from arduo.readers.files import STANDARD_INPUT, standard_input
 from arduo.readers.paths import files_in
 from arduo.report import text
@@ -41,6 +42,16 @@ def check_output(path: Path, suffixes: Sequence[str], inputs: Sequence[Path]) ->
             cause += "; write outside the folders that are read, or remove the file first"
     if cause:
         raise ArduoError(Reason.CANNOT_WRITE, f"cannot write {path}: {cause}")
+
+
+def check_tables(outputs: Sequence[PathName | None], inputs: Sequence[Path]) -> None:
+    """For a run that may write several. None stands for one that was not asked for."""
+    paths = [Path(output) for output in outputs if output]
+    for path in paths:
+        check_output(path, TABLE_SUFFIXES, inputs)
+    if len({path.resolve() for path in paths}) < len(paths):
+        cause = f"cannot write {paths[-1]}: it is named for two results; give each its own file"
+        raise ArduoError(Reason.CANNOT_WRITE, cause)
 
 
 def _is_read_from(output: Path, given: Path) -> bool:
@@ -114,7 +125,7 @@ def write_comparison(path: Path, study: Study, verdict: str, reviews: Iterable[R
 
 def write_study(path: Path | None, study: Study) -> None:
     """As HTML, one about features or labels is a page with charts."""
-    if path and path.suffix.lower() == ".html" and study.kind != "rank":
+    if path and path.suffix.lower() == ".html" and study.kind not in ("rank", "predictions"):
         from arduo.report.studies import study_page
 
         with opened(path) as file:

@@ -16,6 +16,8 @@ _MEASURES = {
     "pearson": "Pearson",
     "spearman": "Spearman",
     "f1": "F1",
+    "accuracy": "Accuracy",
+    "kappa": "Kappa",
 }
 _STRONG = 0.3
 _STRONG_IN_A_BIN = 0.2
@@ -66,7 +68,11 @@ def _evaluation(records: list[Record]) -> dict[str, object]:
             point = charts.Point(centre, row["rmse"], row["rmse_low"], row["rmse_high"])
             series.setdefault(row["model"], []).append(point)
     return {
-        "measures": {name: title for name, title in _MEASURES.items() if name in whole[0]},
+        "measures": {
+            name: title
+            for name, title in _MEASURES.items()
+            if any(row.get(name) is not None for row in whole)
+        },
         "whole": whole,
         "added": [row for row in whole if row.get("added")],
         "bins": bins,

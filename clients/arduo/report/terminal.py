@@ -38,6 +38,7 @@ _UNSHOWN = (
     "verdict",
     *PLACE_COLUMNS,
 )
+_UNITLESS = ("r2", "pearson", "spearman", "f1", "accuracy", "kappa")
 _GAZE = ("fxc", "fpd_ms", "tfd_ms", "word_fpd_ms", "word_tfd_ms")
 
 Record = dict[str, Any]
@@ -93,7 +94,7 @@ def show_study(console: Console, study: Study) -> None:
     columns = _plain(columns) if study.kind == "rank" else columns
     figures = [name for name, kind in columns.items() if kind is float]
     for record in records:
-        record |= {n: f"{record[n]:.3g}" for n in figures if abs(record[n] or 100) < 100}
+        record |= {name: _figure(name, record[name]) for name in figures}
     console.print(_table(columns, records))
     if "added" in study.columns:
         console.print(Text("\nwhat each block adds to the baseline", "bold"))
@@ -104,13 +105,23 @@ def show_study(console: Console, study: Study) -> None:
         )
 
 
+def _figure(name: str, value: float | None) -> str:
+    if value is None or abs(value) >= 100:
+        return _cell(value)
+    return f"{value:z.3f}" if name in _UNITLESS else f"{value:.3g}"
+
+
 def _evaluation_columns(columns: Columns, records: list[Record]) -> Columns:
     """Those to show, with one for the interval of R², which is added to the records."""
     for record in records:
-        record["r2, 95%"] = _interval(record, "r2", ".2f")
+        record["r2, 95%"] = _interval(record, "r2", "z.2f")
     idle = ["mse", "regressor", "features", "added"]
     if all(record["bin"] is None for record in records):
         idle.append("bin")
+    if len({record["label"] for record in records}) == 1:
+        idle.append("label")
+    if "kappa" in columns:
+        idle += ["rmse", "pearson"]
     shown = {
         name: kind
         for name, kind in columns.items()
@@ -168,7 +179,7 @@ def _table(columns: Columns, records: list[Record]) -> Table:
             Text(_HEADINGS.get(name) or one_line(name)),
             justify="right" if numeric else "left",
             overflow="fold",
-            no_wrap=name == "fingerprint",
+            no_wrap=name == "fingerprint" or name.endswith("95%"),
         )
     for record in records:
         styles = {"error": "red", "word": _HARD if record.get("hard") else ""}

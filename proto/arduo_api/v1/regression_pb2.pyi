@@ -1726,6 +1726,7 @@ class Dataset(_message.Message):
     LEVEL_FIELD_NUMBER: _builtins.int
     HIGHER_IS_EASIER_FIELD_NUMBER: _builtins.int
     ADDITIVE_FIELD_NUMBER: _builtins.int
+    CEFR_LABELS_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """Their language. Empty means the parser's, or English for given trees."""
     offset_unit: _common_pb2.OffsetUnit.ValueType
@@ -1748,6 +1749,12 @@ class Dataset(_message.Message):
     def higher_is_easier(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The labels on which a higher value means easier."""
 
+    @_builtins.property
+    def cefr_labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The labels that are CEFR levels, from 1 (A1) to 6 (C2), with B2+ as 4.33. A
+        model of one gives letters too.
+        """
+
     def __init__(
         self,
         *,
@@ -1758,10 +1765,11 @@ class Dataset(_message.Message):
         level: _common_pb2.Level.ValueType = ...,
         higher_is_easier: _abc.Iterable[_builtins.str] | None = ...,
         additive: _builtins.bool = ...,
+        cefr_labels: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["additive", b"additive", "examples", b"examples", "higher_is_easier", b"higher_is_easier", "labels", b"labels", "language", b"language", "level", b"level", "offset_unit", b"offset_unit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["additive", b"additive", "cefr_labels", b"cefr_labels", "examples", b"examples", "higher_is_easier", b"higher_is_easier", "labels", b"labels", "language", b"language", "level", b"level", "offset_unit", b"offset_unit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1828,8 +1836,9 @@ class Method(_message.Message):
     def regressors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Of "auto", "ridge", "linear-svm", "svr", "random-forest",
         "gradient-boosting", "adaboost", "decision-tree", "knn", "sgd",
-        "passive-aggressive", "mean", "length-bin", and "head", the linear head of
-        fine-tuning. If empty, "auto"; or "head", for `fine_tune` with no features.
+        "passive-aggressive", "mean", "length-bin", "flesch-kincaid",
+        "word-and-sentence-length", and "head", the linear head of fine-tuning. If
+        empty, "auto"; or "head", for `fine_tune` with no features.
         """
 
     @_builtins.property
@@ -1903,10 +1912,15 @@ class TrainRequest(_message.Message):
     REPLACE_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
     METHOD_FIELD_NUMBER: _builtins.int
+    SKIP_TRIALS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name to store the predictor under, and its encoder if one is tuned."""
     replace: _builtins.bool
     """Take the name from other models, rather than fail with MODEL_EXISTS."""
+    skip_trials: _builtins.bool
+    """Spare the trial fits. The model then has no intervals and no metrics, and
+    marks no word as hard.
+    """
     @_builtins.property
     def data(self) -> Global___Dataset:
         """On what."""
@@ -1922,10 +1936,11 @@ class TrainRequest(_message.Message):
         replace: _builtins.bool = ...,
         data: Global___Dataset | None = ...,
         method: Global___Method | None = ...,
+        skip_trials: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "method", b"method"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "method", b"method", "name", b"name", "replace", b"replace"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "method", b"method", "name", b"name", "replace", b"replace", "skip_trials", b"skip_trials"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -2013,6 +2028,7 @@ class EvaluateRequest(_message.Message):
     FOLDS_FIELD_NUMBER: _builtins.int
     BINS_FIELD_NUMBER: _builtins.int
     ALLOW_SEEN_FIELD_NUMBER: _builtins.int
+    PREDICTIONS_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """A stored predictor to measure as it is, in place of `method`. Examples that
     it was trained on are left out, and a note says so.
@@ -2021,6 +2037,8 @@ class EvaluateRequest(_message.Message):
     """Default 5."""
     allow_seen: _builtins.bool
     """Keep the examples that `model` was trained on."""
+    predictions: _builtins.bool
+    """Also give each example's held-out predictions."""
     @_builtins.property
     def data(self) -> Global___Dataset:
         """On what."""
@@ -2042,10 +2060,11 @@ class EvaluateRequest(_message.Message):
         folds: _builtins.int = ...,
         bins: Global___Bins | None = ...,
         allow_seen: _builtins.bool = ...,
+        predictions: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["bins", b"bins", "data", b"data", "method", b"method"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_seen", b"allow_seen", "bins", b"bins", "data", b"data", "folds", b"folds", "method", b"method", "model", b"model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_seen", b"allow_seen", "bins", b"bins", "data", b"data", "folds", b"folds", "method", b"method", "model", b"model", "predictions", b"predictions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -2142,7 +2161,10 @@ class Evaluation(_message.Message):
     label: _builtins.str
     """The label's name."""
     model: _builtins.str
-    """A stored predictor's name, or a regressor's with its features."""
+    """A stored predictor's name, or a regressor's with its features. If a label is
+    not on a stored predictor's scale, there is also "rescaled(NAME)": its scores
+    through a line that was fitted to the other folds.
+    """
     regressor: _builtins.str
     """Empty for a stored predictor."""
     bin: _builtins.int
@@ -2155,8 +2177,10 @@ class Evaluation(_message.Message):
 
     @_builtins.property
     def measures(self) -> _containers.MessageMap[_builtins.str, Global___Estimate]:
-        """"mae", "mse", "rmse", "r2", "pearson", "spearman", and for a label with two
-        values "f1", of the higher. A measure that is undefined is absent.
+        """"mae", "mse", "rmse", "r2", "pearson", "spearman"; for a label with two
+        values "f1", of the higher; and for CEFR levels, or whole numbers at most 12
+        apart, "accuracy" and quadratic weighted "kappa", of the nearest whole
+        numbers. A measure that is undefined is absent.
         """
 
     @_builtins.property
@@ -2198,6 +2222,54 @@ class Evaluation(_message.Message):
 Global___Evaluation: _TypeAlias = Evaluation  # noqa: Y015
 
 @_typing.final
+class ExamplePrediction(_message.Message):
+    """What was predicted for one example by models that had not learnt from it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXAMPLE_FIELD_NUMBER: _builtins.int
+    FOLD_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    PREDICTED_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    example: _builtins.int
+    """Its index in the Dataset."""
+    fold: _builtins.int
+    """The fold that tested it, from 1. Absent for a stored predictor, and for
+    `held_out` examples.
+    """
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___Score]:
+        """Its own values, with the letters of CEFR levels."""
+
+    @_builtins.property
+    def predicted(self) -> _containers.RepeatedCompositeFieldContainer[Global___Score]:
+        """Likewise, for each of the response's `models` in turn."""
+
+    @_builtins.property
+    def error(self) -> _common_pb2.ItemError:
+        """Why it was left out of the test."""
+
+    def __init__(
+        self,
+        *,
+        example: _builtins.int = ...,
+        fold: _builtins.int | None = ...,
+        labels: _abc.Iterable[Global___Score] | None = ...,
+        predicted: _abc.Iterable[Global___Score] | None = ...,
+        error: _common_pb2.ItemError | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fold", b"_fold", "error", b"error", "fold", b"fold"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fold", b"_fold", "error", b"error", "example", b"example", "fold", b"fold", "labels", b"labels", "predicted", b"predicted"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__fold: _TypeAlias = _typing.Literal["fold"]  # noqa: Y015
+    _WhichOneofArgType__fold: _TypeAlias = _typing.Literal["_fold", b"_fold"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fold) -> _WhichOneofReturnType__fold | None: ...
+
+Global___ExamplePrediction: _TypeAlias = ExamplePrediction  # noqa: Y015
+
+@_typing.final
 class EvaluateResponse(_message.Message):
     """Progress, or the next rows."""
 
@@ -2206,6 +2278,8 @@ class EvaluateResponse(_message.Message):
     PROGRESS_FIELD_NUMBER: _builtins.int
     ROWS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    PREDICTIONS_FIELD_NUMBER: _builtins.int
+    MODELS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def progress(self) -> Global___Progress:
         """Work goes on."""
@@ -2218,16 +2292,26 @@ class EvaluateResponse(_message.Message):
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What was taken for what, and what was left out."""
 
+    @_builtins.property
+    def predictions(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExamplePrediction]:
+        """If asked for: one for each example, or each `held_out` one, in order."""
+
+    @_builtins.property
+    def models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Whose predictions those are: the models that the request asked for."""
+
     def __init__(
         self,
         *,
         progress: Global___Progress | None = ...,
         rows: _abc.Iterable[Global___Evaluation] | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        predictions: _abc.Iterable[Global___ExamplePrediction] | None = ...,
+        models: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["notes", b"notes", "progress", b"progress", "rows", b"rows"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["models", b"models", "notes", b"notes", "predictions", b"predictions", "progress", b"progress", "rows", b"rows"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -2249,6 +2333,7 @@ class FineTuneRequest(_message.Message):
     LANGUAGE_FIELD_NUMBER: _builtins.int
     OFFSET_UNIT_FIELD_NUMBER: _builtins.int
     HIGHER_IS_EASIER_FIELD_NUMBER: _builtins.int
+    CEFR_LABELS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name to store the predictor and the encoder under."""
     replace: _builtins.bool
@@ -2273,6 +2358,10 @@ class FineTuneRequest(_message.Message):
     def higher_is_easier(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The labels on which a higher value means easier."""
 
+    @_builtins.property
+    def cefr_labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in Dataset."""
+
     def __init__(
         self,
         *,
@@ -2284,10 +2373,11 @@ class FineTuneRequest(_message.Message):
         language: _builtins.str = ...,
         offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
         higher_is_easier: _abc.Iterable[_builtins.str] | None = ...,
+        cefr_labels: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "higher_is_easier", b"higher_is_easier", "labels", b"labels", "language", b"language", "name", b"name", "offset_unit", b"offset_unit", "options", b"options", "replace", b"replace"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cefr_labels", b"cefr_labels", "examples", b"examples", "higher_is_easier", b"higher_is_easier", "labels", b"labels", "language", b"language", "name", b"name", "offset_unit", b"offset_unit", "options", b"options", "replace", b"replace"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

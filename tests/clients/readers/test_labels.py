@@ -8,6 +8,7 @@ import arduo
 from arduo.options import ReadOptions
 from arduo.readers.examples import LabelOptions, read_examples
 from arduo.readers.labels import numbers
+from arduo_api.errors import ArduoError
 from tests.helpers import conllu
 
 
@@ -32,6 +33,37 @@ def labelled(found):
 )
 def test_numbers_as_spreadsheets_spell_them(cells, values):
     assert numbers("rating", cells, ["a"] * len(cells)) == values
+
+
+def test_cefr_levels_as_people_write_them():
+    cells = [
+        "A1",
+        " b2 ",
+        "B2+",
+        "B2.2",
+        "c1\u2212",
+        "B1/B2",
+        "a2 - b1",
+        "\u04212",
+        "C 1 plus",
+        "NA",
+    ]
+    values = [1, 4, 4.333, 4.333, 4.667, 3.5, 2.5, 6, 5.333, float("nan")]
+    assert numbers("level", cells, "a" * 10) == pytest.approx(values, abs=1e-3, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["", "easy"], "order is unknown"),
+        (["B2", "B3"], "not a CEFR level"),
+        (["B2", "4"], "not a CEFR level"),
+        (["4", "B2"], "all as numbers, or all as CEFR levels"),
+    ],
+)
+def test_labels_of_unknown_order_are_refused(cells, cause):
+    with pytest.raises(ArduoError, match=f"row 'b'.*{cause}"):
+        numbers("level", cells, ["a", "b"])
 
 
 def test_raters_are_averaged_and_filtered_by_agreement(tmp_path):

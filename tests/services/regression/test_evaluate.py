@@ -88,6 +88,69 @@ def test_a_binary_label_gets_f1(client):
     assert "f1" not in client.evaluate(rows, "effort", **QUICK)
 
 
+def test_predictions_have_a_row_for_each_input_row(client, addresses, tmp_path):
+    rows = judged(40).assign(id="007")
+    rows.loc[3, "effort"], rows.loc[5, "text"], rows.loc[9, "text"] = None, "?!", rows["text"][8]
+    path, options = tmp_path / "a.parquet", {"drop_missing": True, "bins": [], **QUICK}
+    with arduo.connect(addresses["regression"]) as remote:
+        measured = remote.evaluate(rows, "effort", predictions=path, **options)
+    found = pd.read_parquet(path)
+    assert list(found) == ["id", "text", "fold", "effort", "effort_predicted", "error"]
+    assert_same(found[["id", "text", "effort"]], rows[["id", "text", "effort"]])
+    assert found["error"].dropna().str[:7].to_dict() == {3: "BAD_ROW", 5: "NO_WORD"}
+    assert set(found["fold"].dropna()) == {1, 2, 3, 4, 5}
+    assert found["fold"][8] == found["fold"][9]
+    errors = (found["effort"] - found["effort_predicted"]).abs()
+    assert errors.mean() == pytest.approx(measured["mae"].iloc[-1], rel=1e-5)
+
+    options["regressor"] = ["ridge", "mean"]
+    client.evaluate(rows[:25], "effort", test=rows[25:], predictions=path, **options)
+    found = pd.read_parquet(path)
+    assert found["text"].tolist() == rows["text"][25:].tolist()
+    trained = rows["effort"][:25].drop(5)
+    assert found["effort_predicted_mean"].tolist() == pytest.approx([trained.mean()] * 15)
+    with pytest.raises(arduo.ArduoError, match="two results"):
+        client.evaluate(rows, "effort", predictions=path, output=path)
+    with pytest.raises(arduo.ArduoError, match="also an input"):
+        client.evaluate(path, "effort", predictions=path)
+
+
+def test_a_model_of_letters_scores_with_letters(own, tmp_path):
+    rows = judged(60)
+    rows["level"] = pd.qcut(rows["effort"], 4, ["a2-", "B1", "b2", "C1+"]).astype(str)
+    manifest = own.train(rows[:40], "level", "mine", **QUICK)
+    assert manifest["metrics"]["level"]["kappa"] > 0.7
+    scored = own.score(rows, model="mine")
+    assert set(scored["level_letter"]) == {"A2", "B1", "B2", "C1"}
+
+    path = tmp_path / "a.csv"
+    measured = own.evaluate(rows, "level", model="mine", predictions=path, bins=[])
+    found = pd.read_csv(path)
+    assert found["error"][:40].str.startswith("SEEN_IN_TRAINING").all()
+    assert found["level_letter"].tolist() == rows["level"].str[:2].str.upper().tolist()
+    assert found["level_predicted_letter"][40:].tolist() == scored["level_letter"][40:].tolist()
+    right = found["level_letter"] == found["level_predicted_letter"]
+    assert measured["accuracy"].iloc[-1] == pytest.approx(right[40:].mean())
+
+
+def test_passages_get_a_formula_and_another_scale_gets_a_note(client):
+    texts = judged(60)["text"]
+    rows = pd.DataFrame({"text": texts[:30] + " " + texts[30:].to_numpy()})
+    scored = client.score(rows, "document", "cefr")
+    rows["fk"] = client.profile(rows, "document")["read_flesch_kincaid_grade"]
+    rows = rows.assign(same=scored["cefr"], easiness=-scored["cefr"], grade=scored["grade"])
+    labels = ["fk", "same", "easiness", "grade"]
+    found = client.evaluate(rows, labels, model="cefr")
+    r2 = found.set_index(["label", "model"])["r2"]
+    assert r2["fk", "flesch-kincaid"] > 0.9
+    assert r2["easiness", "rescaled(cefr)"] > 0.999 > 0 > r2["easiness", "cefr"]
+    assert r2["grade", "cefr"] > 0.999
+    noted = {note.split("'")[1]: note for note in found.attrs["notes"] if "not match" in note}
+    assert set(noted) == {"fk", "easiness"}
+    assert "other direction" in noted["easiness"]
+    assert "scale" in noted["fk"] and "direction" not in noted["fk"]
+
+
 def test_a_stored_model_is_not_tested_on_its_training_rows(own):
     rows = judged(90)
     own.train(rows[:50], "effort", "mine", **QUICK)

@@ -37,7 +37,7 @@ def test_a_control_takes_away_what_it_explains(client):
     partial = client.correlate(rows, "effort", control=["length", "read_zipf_mean"], **options)
     assert set(partial["df"]) == {60 - 2 - 2}
     assert partial["rho"].abs().max() < plain["rho"].abs().max()
-    with pytest.raises(arduo.ArduoError, match="similar ones are .*read_zipf_mean"):
+    with pytest.raises(arduo.ArduoError, match=r"similar ones are .*read_zipf_mean"):
         client.correlate(rows, "effort", control="zipf_mean")
     with pytest.raises(arduo.ArduoError, match="do not have the feature 'upos_dist_NOUNS'"):
         client.correlate(rows, "effort", control="upos_dist_NOUNS")

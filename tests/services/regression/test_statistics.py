@@ -10,7 +10,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from arduo_services.regression.fitting.conformal import margin
-from arduo_services.regression.fitting.measures import bootstrap, deltas, fold_numbers, measures
+from arduo_services.regression.fitting.measures import (
+    Classes,
+    bootstrap,
+    deltas,
+    fold_numbers,
+    measures,
+)
 from arduo_services.regression.studies.correlation import correlations
 from arduo_services.regression.studies.probes import Probes
 
@@ -22,7 +28,7 @@ def test_measures_match_the_libraries(seed):
     chance = np.random.default_rng(seed)
     gold = chance.integers(0, 2, 60) * 1000.0
     predicted = (gold + chance.normal(0, 600, 60)).round(-2)
-    found = measures(gold, predicted, np.arange(60) // 2, 0, threshold=500)
+    found = measures(gold, predicted, np.arange(60) // 2, 0, Classes(threshold=500))
     wanted = {
         "mae": metrics.mean_absolute_error(gold, predicted),
         "mse": metrics.mean_squared_error(gold, predicted),
@@ -34,6 +40,17 @@ def test_measures_match_the_libraries(seed):
     }
     assert {name: estimate.value for name, estimate in found.items()} == pytest.approx(wanted)
     assert all(low < value < high for value, low, high in found.values())
+
+
+def test_accuracy_and_kappa_match_the_library():
+    chance = np.random.default_rng(0)
+    gold = chance.choice([1, 2, 5, 6], 80)
+    predicted = (gold + chance.normal(0.3, 1, 80)).clip(1, 6)
+    found = measures(gold + 1 / 3, predicted, np.arange(80), 0, Classes(ordinal=True))
+    pair = gold, predicted.round()
+    kappa = metrics.cohen_kappa_score(*pair, labels=range(1, 7), weights="quadratic")
+    assert found["kappa"].value == pytest.approx(kappa)
+    assert found["accuracy"].value == pytest.approx(metrics.accuracy_score(*pair))
 
 
 def test_copies_of_a_row_do_not_narrow_an_interval():

@@ -5,48 +5,43 @@ import uuid
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.v1 import embedding_pb2 as embedding
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ItemError
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
 from arduo_services.inference.batching import cores
 from arduo_services.regression.features.upstream import EncoderRef, Upstream
-from arduo_services.regression.fitting.fitter import HEAD, Candidate, Trainer, Tuned, check_method
-from arduo_services.regression.fitting.layout import Indices, Values
-from arduo_services.regression.fitting.measures import (
-    Samples,
-    bootstrap,
-    deltas,
-    estimates,
-    fold_numbers,
+from arduo_services.regression.fitting.cefr_labels import check_cefr_labels
+from arduo_services.regression.fitting.fitter import (
+    HEAD,
+    Candidate,
+    Trainer,
+    Tuned,
+    check_method,
+    simple_baseline,
 )
-from arduo_services.regression.fitting.regressors import BASELINES, ON_ONE_CORE
+from arduo_services.regression.fitting.layout import Indices, Mask, Values
+from arduo_services.regression.fitting.measures import fold_numbers
+from arduo_services.regression.fitting.outcomes import Outcome, Tested, evaluations, predictions
+from arduo_services.regression.fitting.regressors import ON_ONE_CORE
+from arduo_services.regression.fitting.stored_scores import (
+    StoredScores,
+    mismatches,
+    rescaled,
+    stored_scores,
+)
 from arduo_services.regression.inputs.dataset import Bin, Dataset, read_dataset
-from arduo_services.regression.inputs.units import units
 from arduo_services.regression.progress import relayed
 from arduo_services.regression.scoring.predictor import Predictor
-from arduo_services.regression.scoring.scorer import Scorer
 from arduo_services.runtime.labels import MIN_EXAMPLES
 from arduo_services.runtime.seen import digests, seen_by
 
-Mask = NDArray[np.bool_]
-
 _FEW_GROUPS = 20
-
-
-class _Outcome(NamedTuple):
-    bin: int | None
-    rows: Indices
-    """Those that were tested."""
-    predicted: dict[Candidate | str, Values]
-    error: ItemError | None = None
 
 
 def evaluate(
@@ -57,6 +52,7 @@ def evaluate(
     call: Call,
 ) -> Iterator[pb.EvaluateResponse]:
     check_method(request.method, upstream, call)
+    check_cefr_labels(request.data)
     if stored and any(field.name != "seed" for field, _ in request.method.ListFields()):
         cause = "a stored model is measured as it is; drop --model, or the options of train"
         raise ArduoError(Reason.BAD_REQUEST, cause)
@@ -67,8 +63,23 @@ def evaluate(
     job = _Evaluation(data, request, stored, base)
     outcomes = yield from relayed(job.outcomes(), pb.EvaluateResponse)
     yield pb.EvaluateResponse(notes=data.notes)
-    for rows in batched(job.rows(outcomes), PIECE_BYTES, pb.Evaluation.ByteSize):
+    measured = evaluations(data, request, outcomes, job.trainer.baseline)
+    for rows in batched(measured, PIECE_BYTES, pb.Evaluation.ByteSize):
         yield pb.EvaluateResponse(rows=rows)
+    if request.predictions:
+        asked: Sequence[Tested] = [stored.stored.name] if stored else job.trainer.candidates
+        predicted = predictions(data, request.data, outcomes[0], asked)
+        for piece in batched(predicted, PIECE_BYTES, pb.ExamplePrediction.ByteSize):
+            yield pb.EvaluateResponse(predictions=piece, models=map(str, asked))
+
+
+def _usual_baselines(data: Dataset) -> list[str]:
+    """For passages they include a readability formula, whose syllables are counted in English only."""
+    names = ["mean", "length-bin"]
+    if data.level == "document":
+        is_english = data.source.language == "en"
+        names.append("flesch-kincaid" if is_english else "word-and-sentence-length")
+    return names
 
 
 class _Evaluation:
@@ -82,17 +93,22 @@ class _Evaluation:
         self._data, self._request, self._stored = data, request, stored
         self._upstream, self._call = data.source.upstream, data.source.call
         self._seed = request.method.seed
+        usual = _usual_baselines(data)
         self.trainer = Trainer(
-            data, pb.Method(regressors=BASELINES) if stored else request.method, base
+            data, pb.Method(regressors=usual) if stored else request.method, base
         )
         self._trained = stored or base
-        self._candidates = [*dict.fromkeys([*map(Candidate, BASELINES), *self.trainer.candidates])]
+        self._candidates = [
+            *dict.fromkeys([*map(simple_baseline, usual), *self.trainer.candidates])
+        ]
         self._held_out = np.array([example.held_out for example in data.examples])
 
-    def outcomes(self) -> Generator[pb.Progress, None, list[_Outcome]]:
+    def outcomes(self) -> Generator[pb.Progress, None, list[Outcome]]:
+        """That of all the data comes first."""
         data, request, stored = self._data, self._request, self._stored
         usable = self._usable()
-        given = {stored.stored.name: self._scores(stored)} if stored else {}
+        scores = stored_scores(data, stored, request.model) if stored else None
+        is_off_scale = scores is not None and self._note_mismatches(scores, usable)
         found = []
         for centre, rows in data.bins(request.bins if request.HasField("bins") else None):
             one = Bin(centre, rows[usable[rows]])
@@ -102,52 +118,37 @@ class _Evaluation:
                 if centre is None:
                     raise
                 if request.HasField("bins"):
-                    found.append(_Outcome(centre, one.rows, {}, error.item()))
+                    found.append(Outcome(centre, one.rows, {}, error=error.item()))
                 continue
             predicted = yield from self._predicted(one, splits)
+            if stored and scores:
+                own, name = scores.values[one.rows], stored.stored.name
+                if is_off_scale:
+                    predicted[f"rescaled({name})"] = rescaled(own, data.values[one.rows], splits)
+                predicted[name] = own
             tested = np.logical_or.reduce(splits)
-            if centre is None:
-                self._note_few_groups(one.rows[tested])
-            predicted |= {name: scores[one.rows] for name, scores in given.items()}
-            found.append(
-                _Outcome(centre, one.rows[tested], {k: v[tested] for k, v in predicted.items()})
-            )
+            predicted = {model: values[tested] for model, values in predicted.items()}
+            folds = None if stored or self._held_out.any() else 1 + np.argmax(splits, axis=0)
+            found.append(Outcome(centre, one.rows[tested], predicted, folds))
+        self._note_few_groups(found[0].rows)
         return found
 
-    def rows(self, outcomes: Sequence[_Outcome]) -> Iterator[pb.Evaluation]:
-        data = self._data
-        models: list[Candidate | str] = [*self._candidates]
-        models += [self._stored.stored.name] if self._stored else []
+    def _note_mismatches(self, scores: StoredScores, usable: Mask) -> bool:
+        """Whether any label has another scale or direction than the stored model's scores."""
+        data, noted = self._data, False
         for column, label in enumerate(data.labels):
-            classes = np.unique(data.values[:, column])
-            threshold = float(classes.mean()) if len(classes) == 2 else None
-            for centre, rows, predicted, error in outcomes:
-                samples: dict[Candidate | str, Samples] = {}
-                for model in models:
-                    self._call.check()
-                    row = pb.Evaluation(label=label, model=str(model), bin=centre, error=error)
-                    row.examples = len(rows)
-                    if isinstance(model, Candidate):
-                        row.regressor, row.features[:] = model.regressor, map(str, model.blocks)
-                    if not error:
-                        pair = data.values[rows, column], predicted[model][:, column]
-                        samples[model] = bootstrap(*pair, data.groups[rows], self._seed, threshold)
-                        self._add_measures(row, model, samples)
-                    yield row
-
-    def _add_measures(
-        self, row: pb.Evaluation, model: Candidate | str, samples: dict[Candidate | str, Samples]
-    ) -> None:
-        for name, estimate in estimates(samples[model]).items():
-            # The mean varies only with the fold, so it would correlate by accident.
-            if row.regressor != "mean" or name not in ("pearson", "spearman"):
-                row.measures[name].CopyFrom(pb.Estimate(**estimate._asdict()))
-        if isinstance(model, Candidate):
-            baseline = model._replace(blocks=self.trainer.baseline)
-            if baseline != model and baseline in samples:
-                row.added[:] = map(str, model.blocks[len(baseline.blocks) :])
-                for name, estimate in deltas(samples[model], samples[baseline]).items():
-                    row.deltas[name].CopyFrom(pb.Estimate(**estimate._asdict()))
+            own, pair = (
+                scores.labels[column],
+                (scores.values[usable, column], data.values[usable, column]),
+            )
+            if causes := mismatches(own, *pair, label in data.higher_is_easier):
+                noted = True
+                data.notes.append(
+                    f"the label {quoted(label)} does not match the model's {quoted(own.name)}: "
+                    f"{', and '.join(causes)}. So the model's errors and R² mean little: read the "
+                    "size of its correlations, or the row 'rescaled', which fits a line to its scores"
+                )
+        return noted
 
     def _note_few_groups(self, tested: Indices) -> None:
         count = len(np.unique(self._data.groups[tested]))
@@ -212,9 +213,9 @@ class _Evaluation:
 
     def _predicted(
         self, one: Bin, splits: Sequence[Mask]
-    ) -> Generator[pb.Progress, None, dict[Candidate | str, Values]]:
+    ) -> Generator[pb.Progress, None, dict[Tested, Values]]:
         trainer, shape = self.trainer, (len(one.rows), len(self._data.labels))
-        predicted: dict[Candidate | str, Values] = {c: np.zeros(shape) for c in self._candidates}
+        predicted: dict[Tested, Values] = {c: np.zeros(shape) for c in self._candidates}
         stage = "fitting" if one.centre is None else f"fitting in bin {one.centre}"
         for number, test in enumerate(splits):
             tuned = Tuned(one.rows, self._data.source.part(one.rows.tolist()))
@@ -249,32 +250,3 @@ class _Evaluation:
         yield from map(fit, (c for c in self._candidates if c.regressor not in ON_ONE_CORE))
         with ThreadPoolExecutor(cores()) as pool:
             yield from pool.map(fit, (c for c in self._candidates if c.regressor in ON_ONE_CORE))
-
-    def _scores(self, predictor: Predictor) -> Values:
-        """[examples, the data's labels]. A text's score from a finer model is its total, as in `Score`."""
-        data = self._data
-        columns = [_column(label, predictor) for label in data.labels]
-        if data.level in (predictor.level, "word") or predictor.language != data.source.language:
-            return data.scores(predictor)[:, columns]
-        texts = [pb.ScoreInput(trees=pb.Trees(sentences=text)) for text in data.source.batch.texts]
-        found = units(pb.ScoreRequest(inputs=texts), self._upstream.parser, False, self._call)
-        responses = Scorer(
-            self._upstream, [predictor], [LEVEL_DOCUMENT], self._call, pb.ScoreRequest()
-        ).responses(found)
-        rows = [row for response in responses for row in response.documents]
-        for row in rows:
-            if row.HasField("error"):
-                raise data.refusal(row.input, row.error)
-        return np.array([[row.scores[column].value for column in columns] for row in rows])
-
-
-def _column(label: str, predictor: Predictor) -> int:
-    """The model's label of that name, or its only one."""
-    names = [own.name.lower().removesuffix("_ms") for own in predictor.labels]
-    if (wanted := label.lower().removesuffix("_ms")) in names or len(names) == 1:
-        return names.index(wanted) if wanted in names else 0
-    given = ", ".join(own.name for own in predictor.labels)
-    cause = (
-        f"the model {predictor.stored.name!r} gives {given}; name the label {quoted(label)} as one"
-    )
-    raise ArduoError(Reason.BAD_LABELS, cause)

@@ -11,6 +11,7 @@ from arduo_api.v1.embedding_pb2 import TuneEncoderRequest
 from arduo_services.regression.features.graph_inputs import GraphInputs
 from arduo_services.regression.features.source import Vector
 from arduo_services.regression.features.upstream import EncoderRef, Upstream
+from arduo_services.regression.fitting.cefr_labels import check_cefr_labels
 from arduo_services.regression.fitting.fitter import head_of
 from arduo_services.regression.fitting.train import (
     check_label_names,
@@ -27,7 +28,7 @@ def fine_tune(
     request: pb.FineTuneRequest, store: Store, upstream: Upstream, call: Call
 ) -> Iterator[pb.FineTuneResponse]:
     store.check_free(request.name, "predictor", request.replace)
-    check_label_names(request.labels)
+    check_label_names(request.labels, request.cefr_labels)
     targeted = any(example.HasField("target") for example in request.examples)
     given = pb.Dataset(
         labels=request.labels,
@@ -35,8 +36,10 @@ def fine_tune(
         language=request.language,
         offset_unit=request.offset_unit,
         higher_is_easier=request.higher_is_easier,
+        cefr_labels=request.cefr_labels,
         level=LEVEL_WORD if targeted else LEVEL_SENTENCE,
     )
+    check_cefr_labels(given)
     data = finished(read_dataset(given, upstream, call, strict=True))
     tuning = TuneEncoderRequest(
         name=request.name, replace=request.replace, options=request.options, examples=data.as_read
@@ -49,7 +52,10 @@ def fine_tune(
     encoder = EncoderRef(tuned.encoder.name, tuned.encoder.fingerprint, "fp32")
     vector, dev = Vector("target" if targeted else "cls", encoder), np.array(tuned.dev_rows, int)
     vectors = data.source.part(dev.tolist()).vectors(data.level, vector).values
-    labels = [measured_label(data, n, dev, own.predict(vectors)) for n, own in enumerate(head)]
+    labels = [
+        measured_label(data, n, dev, own.predict(vectors), request.cefr_labels)
+        for n, own in enumerate(head)
+    ]
     about = {
         "description": f"{request.options.encoder}, fine-tuned on {len(data.examples):,} examples",
         "metrics": {

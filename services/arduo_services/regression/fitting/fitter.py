@@ -34,13 +34,18 @@ MAX_CANDIDATES = 1000
 
 class Candidate(NamedTuple):
     regressor: str
-    blocks: tuple[BlockChoice, ...] = (BlockChoice("length"),)
+    blocks: tuple[BlockChoice, ...]
     base: str = ""
     """The name of a predictor whose scores stand before the blocks."""
 
     def __str__(self) -> str:
         blocks = "+".join(filter(None, [self.base, *map(str, self.blocks)]))
         return self.regressor if self.regressor in BASELINES else f"{self.regressor}({blocks})"
+
+
+def simple_baseline(regressor: str) -> Candidate:
+    _, features = BASELINES[regressor]
+    return Candidate(regressor, tuple(map(BlockChoice, features)))
 
 
 @dataclass
@@ -162,7 +167,7 @@ class Trainer:
         found: list[Candidate] = []
         for regressor in method.regressors or [usual]:
             if regressor in BASELINES:
-                found.append(Candidate(regressor))
+                found.append(simple_baseline(regressor))
             elif regressor == HEAD:
                 pooled = self._blocks(["word" if level == "word" else "cls"])
                 found += [Candidate(HEAD, (block,)) for block in pooled]

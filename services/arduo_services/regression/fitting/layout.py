@@ -10,6 +10,7 @@ from arduo_services.training.graph import Graph
 Matrix = NDArray[np.float32]
 Values = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 class Layout(NamedTuple):

@@ -10,6 +10,8 @@ from arduo_api.errors import ArduoError, Reason
 from arduo_services.regression.fitting.layout import Indices, Values
 
 MAX_FOLDS = 100
+_WIDEST_CLASSES = 12
+"""As from kindergarten to the twelfth grade."""
 _RESAMPLES = 1000
 _CHUNK_CELLS = 1_000_000
 
@@ -21,6 +23,25 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+
+class Classes(NamedTuple):
+    """How a label's values are read as classes, if they are."""
+
+    threshold: float | None = None
+    """It parts two classes, for F1."""
+    ordinal: bool = False
+    """Each whole number is a class, for accuracy and kappa."""
+
+
+_NO_CLASSES = Classes()
+
+
+def classes_of(values: Values, is_cefr: bool) -> Classes:
+    distinct = np.unique(values)
+    is_whole = bool((distinct == distinct.round()).all()) and np.ptp(distinct) <= _WIDEST_CLASSES
+    threshold = float(distinct.mean()) if len(distinct) == 2 else None
+    return Classes(threshold, is_cefr or bool(is_whole))
 
 
 def group_numbers(keys: Iterable[str]) -> Indices:
@@ -43,25 +64,25 @@ def fold_numbers(groups: Indices, folds: int, seed: int) -> Indices:
 
 
 def measures(
-    gold: Values, predicted: Values, groups: Indices, seed: int, threshold: float | None = None
+    gold: Values, predicted: Values, groups: Indices, seed: int, classes: Classes = _NO_CLASSES
 ) -> dict[str, Estimate]:
-    """With 95% intervals from resampling whole groups. A `threshold` parts two classes, for F1."""
-    return estimates(bootstrap(gold, predicted, groups, seed, threshold))
+    """With 95% intervals from resampling whole groups."""
+    return estimates(bootstrap(gold, predicted, groups, seed, classes))
 
 
 def bootstrap(
-    gold: Values, predicted: Values, groups: Indices, seed: int, threshold: float | None = None
+    gold: Values, predicted: Values, groups: Indices, seed: int, classes: Classes = _NO_CLASSES
 ) -> Samples:
     """The same groups and seed give the same resamples, so two models' samples are paired."""
     names, group = np.unique(groups, return_inverse=True)
     chance, count = np.random.default_rng(seed), len(names)
     size = max(1, _CHUNK_CELLS // len(gold))
     with np.errstate(all="ignore"):
-        parts = [_weighted(gold, predicted, np.ones((1, len(gold))), threshold)]
+        parts = [_weighted(gold, predicted, np.ones((1, len(gold))), classes)]
         for first in range(0, _RESAMPLES, size):
             picks = chance.integers(count, size=(min(size, _RESAMPLES - first), count))
             times = np.stack([np.bincount(row, minlength=count) for row in picks])
-            parts.append(_weighted(gold, predicted, times[:, group].astype(float), threshold))
+            parts.append(_weighted(gold, predicted, times[:, group].astype(float), classes))
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -81,7 +102,7 @@ def deltas(samples: Samples, baseline: Samples) -> dict[str, Estimate]:
 
 
 def _weighted(
-    gold: Values, predicted: Values, times: Values, threshold: float | None
+    gold: Values, predicted: Values, times: Values, classes: Classes
 ) -> dict[str, Values]:
     """Each measure for each row of `times`, which says how often each example was drawn."""
     shares = times / times.sum(axis=1, keepdims=True)
@@ -106,8 +127,16 @@ def _weighted(
         "pearson": correlation(standard, (predicted - predicted.mean()) / unit),
         "spearman": correlation(_ranks(gold, shares), _ranks(predicted, shares)),
     }
-    if threshold is not None:
-        real, claimed = gold > threshold, predicted > threshold
+    if classes.ordinal:
+        right, given = np.floor(gold + 0.5), np.floor(predicted + 0.5)
+        found["accuracy"] = shares @ (right == given)
+        # The mean squared difference between a label and another row's prediction.
+        by_chance = covariance(right, right) + covariance(given, given)
+        by_chance += (shares @ (right - given)) ** 2
+        kappa = 1 - shares @ (right - given) ** 2 / by_chance
+        found["kappa"] = np.where(by_chance > 1e-9, kappa, np.nan)
+    if classes.threshold is not None:
+        real, claimed = gold > classes.threshold, predicted > classes.threshold
         found["f1"] = 2 * (shares @ (real & claimed)) / (shares @ real + shares @ claimed)
     return found
 

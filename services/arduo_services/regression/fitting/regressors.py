@@ -211,8 +211,15 @@ def _stock(kind: Any) -> Regressor:
     return fit
 
 
-BASELINES: dict[str, Regressor] = {"mean": _mean, "length-bin": _length_bin}
-"""They read the length alone."""
+_least_squares = _standardised(_linear(lambda _: linear_model.LinearRegression()))
+
+BASELINES: dict[str, tuple[Regressor, tuple[str, ...]]] = {
+    "mean": (_mean, ("length",)),
+    "length-bin": (_length_bin, ("length",)),
+    "flesch-kincaid": (_least_squares, ("read_flesch_kincaid_grade",)),
+    "word-and-sentence-length": (_least_squares, ("read_word_length", "tokens_per_sent")),
+}
+"""Each has its own features."""
 
 _LEARNERS: dict[str, Regressor] = {
     "auto": _auto,
@@ -229,4 +236,5 @@ _LEARNERS: dict[str, Regressor] = {
 }
 ON_ONE_CORE = ("gradient-boosting", "adaboost", "decision-tree")
 """They are slow and release the GIL, so several can be fitted at once."""
-REGRESSORS = {name: _standardised(fit) for name, fit in _LEARNERS.items()} | BASELINES
+REGRESSORS = {name: _standardised(fit) for name, fit in _LEARNERS.items()}
+REGRESSORS |= {name: fit for name, (fit, _) in BASELINES.items()}

@@ -13,11 +13,12 @@ from arduo_api.v1 import regression_pb2 as pb
 from arduo_services.inference.session import Session
 from arduo_services.regression.features.graph_inputs import GraphInputs
 from arduo_services.regression.features.upstream import Upstream
+from arduo_services.regression.fitting.cefr_labels import check_cefr_labels, with_letters
 from arduo_services.regression.fitting.conformal import margin
 from arduo_services.regression.fitting.feature_blocks import Design
 from arduo_services.regression.fitting.fitter import Trainer, Tuned, check_method
 from arduo_services.regression.fitting.layout import Fitted, Indices, Values
-from arduo_services.regression.fitting.measures import fold_numbers, measures
+from arduo_services.regression.fitting.measures import classes_of, fold_numbers, measures
 from arduo_services.regression.fitting.threshold import hard_from
 from arduo_services.regression.inputs.dataset import Dataset, read_dataset
 from arduo_services.regression.progress import relayed
@@ -46,7 +47,8 @@ def train(
     request: pb.TrainRequest, base: Predictor | None, store: Store, upstream: Upstream, call: Call
 ) -> Iterator[pb.TrainResponse]:
     store.check_free(request.name, "predictor", request.replace)
-    check_label_names(request.data.labels)
+    check_label_names(request.data.labels, request.data.cefr_labels)
+    check_cefr_labels(request.data)
     check_method(request.method, upstream, call)
     stored, notes = yield from relayed(
         _trained(request, base, store, upstream, call), pb.TrainResponse
@@ -54,8 +56,9 @@ def train(
     yield pb.TrainResponse(predictor=stored.message(), notes=notes)
 
 
-def check_label_names(names: Sequence[str]) -> None:
+def check_label_names(names: Sequence[str], cefr_labels: Sequence[str]) -> None:
     taken = _RESULT_COLUMNS | {f"{name}_{end}" for name in names for end in ("low", "high")}
+    taken |= {f"{name}_letter" for name in cefr_labels}
     if clashing := [name for name in names if name in taken]:
         cause = (
             f"a label cannot be named {quoted(clashing[0])}: results would have two such columns"
@@ -77,7 +80,7 @@ def _trained(
     yield pb.Progress(stage="gathering features")
     design = trainer.design(candidate, tuned)
 
-    trials = _trials(data, tuned, request.method.seed)
+    trials = [] if request.skip_trials else _trials(data, tuned, request.method.seed)
     predicted = np.full(data.values.shape, np.nan)
     for number, test in enumerate(trials):
         yield pb.Progress(stage="fitting", done=number / (len(trials) + 1))
@@ -87,9 +90,10 @@ def _trained(
     model = trainer.fit(candidate, design, tuned, rows)
 
     held = np.flatnonzero(np.isfinite(predicted[:, 0]))
+    cefr_labels = request.data.cefr_labels
     labels = [
         replace(
-            measured_label(data, n, held, predicted[held, n]),
+            measured_label(data, n, held, predicted[held, n], cefr_labels),
             minimum=float(model.lows[n]) if np.isfinite(model.lows[n]) else None,
             maximum=float(model.highs[n]) if np.isfinite(model.highs[n]) else None,
             document="sum" if data.additive else "mean",
@@ -102,8 +106,9 @@ def _trained(
             "regressor": candidate.regressor,
             "features": list(map(str, candidate.blocks)),
         },
-        "metrics": _metrics(data, held, predicted, bool(tuned.encoders)),
     }
+    if trials:
+        about["metrics"] = _metrics(data, held, predicted, cefr_labels, bool(tuned.encoders))
     base = base if candidate.base else None
     if base:
         inherited = {
@@ -120,17 +125,20 @@ def _trained(
     return store_predictor(store, request, data, labels, inputs, graph, about, base), data.notes
 
 
-def measured_label(data: Dataset, column: int, held: Indices, predicted: Values) -> Label:
+def measured_label(
+    data: Dataset, column: int, held: Indices, predicted: Values, cefr_labels: Sequence[str]
+) -> Label:
     """With the interval and the threshold that its scores on the `held` out examples give."""
     name, gold = data.labels[column], data.values[held, column]
     higher_is_harder = name not in data.higher_is_easier
-    return Label(
+    label = Label(
         name,
         "",
         higher_is_harder=higher_is_harder,
         hard_from=hard_from(gold, predicted, higher_is_harder) if data.level == "word" else None,
         margin=margin(gold, predicted),
     )
+    return with_letters(label, data.values[:, column], cefr_labels)
 
 
 def predictor_graph(
@@ -193,11 +201,15 @@ def _trials(data: Dataset, tuned: Tuned, seed: int) -> list[Indices]:
     return trials
 
 
-def _metrics(data: Dataset, held: Indices, predicted: Values, tuned: bool) -> dict[str, Any]:
+def _metrics(
+    data: Dataset, held: Indices, predicted: Values, cefr_labels: Sequence[str], tuned: bool
+) -> dict[str, Any]:
     method = f"on {len(held):,} examples, each held out of a trial fit"
     found: dict[str, Any] = {"method": method + (", which also chose the epoch" if tuned else "")}
     for column, name in enumerate(data.labels):
-        own = measures(data.values[held, column], predicted[held, column], data.groups[held], 0)
+        values = data.values[:, column]
+        classes = classes_of(values, name in cefr_labels)
+        own = measures(values[held], predicted[held, column], data.groups[held], 0, classes)
         found[name] = {measure: estimate.value for measure, estimate in own.items()}
     return found
 

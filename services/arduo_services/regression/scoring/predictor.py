@@ -40,7 +40,8 @@ class Label:
     """The names of its whole values, from the minimum up."""
 
     def letter(self, value: float) -> str:
-        return self.letters[min(int(value - (self.minimum or 0) + 0.5), len(self.letters) - 1)]
+        steps = int(value + 0.5) - int((self.minimum or 0) + 0.5)
+        return self.letters[min(steps, len(self.letters) - 1)]
 
     def message(self, level: str, causes: Sequence["Cause"] = ()) -> pb.Label:
         return pb.Label(
