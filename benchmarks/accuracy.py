@@ -22,10 +22,9 @@ def token_vectors_of(
     texts: Sequence[str],
     every_layer: bool = False,
     alone: bool = False,
-    device: str = "cpu",
 ) -> list[np.ndarray]:
     """For each text, [tokens, width] of the last layer, or [tokens, layers, width]."""
-    _, encoder = Registry(Store(), device).load(name, precision)
+    _, encoder = Registry(Store(), "cpu").load(name, precision)
     layers = range(encoder.depth + 1) if every_layer else [encoder.depth]
     windows = []
     for text in texts:

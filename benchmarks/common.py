@@ -121,17 +121,15 @@ def onnx_encoder(path: Path) -> Callable[[Sequence[str]], list[np.ndarray]]:
     )
 
 
-def torch_encoder(
-    tokenizer, dtype: torch.dtype, name: str = BERT, device: str = "cpu", size: int = 32
-):
-    model = transformers.AutoModel.from_pretrained(name, dtype=dtype).to(device).eval()
+def torch_encoder(tokenizer, dtype: torch.dtype):
+    model = transformers.AutoModel.from_pretrained(BERT, dtype=dtype).eval()
 
     @torch.inference_mode()
     def run(ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        inputs = (torch.from_numpy(array).to(device) for array in (ids, mask))
-        return model(*inputs).last_hidden_state.float().cpu().numpy()
+        inputs = map(torch.from_numpy, (ids, mask))
+        return model(*inputs).last_hidden_state.float().numpy()
 
-    return token_vectors(tokenizer, run, size)
+    return token_vectors(tokenizer, run, 32)
 
 
 def token_vectors(

@@ -30,9 +30,9 @@ def random_encoder(architecture, folder, texts, subwords, positions=512, seed=0,
     wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token=special[1])
     wrapped.save_pretrained(folder)
 
+    sizes.setdefault("vocab_size", tokenizer.get_vocab_size())
     config = transformers.AutoConfig.for_model(
         architecture,
-        vocab_size=tokenizer.get_vocab_size(),
         max_position_embeddings=positions + 2 * (architecture == "xlm-roberta"),
         pad_token_id=1,
         **sizes,

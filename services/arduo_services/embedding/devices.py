@@ -59,8 +59,8 @@ class Device:
         """It is optional in WebGPU."""
         try:
             _try(self.name, np.float16)
-        except ArduoError as error:
-            log.warning("this GPU will compute with fp16 weights in fp32: %s", error)
+        except ArduoError:
+            log.warning("this GPU fails a trial in fp16, so it computes in fp32")
             return False
         return True
 

@@ -47,7 +47,8 @@ class GpuEncoder(Encoder):
         first, *names = self._files[: max(layers) + 1]
         weights = {name: read_layer(self._stored.file(name)) for name in set(names)}
         embeddings = read_embeddings(self._stored.file(first))
-        return gpu_graph(embeddings, [weights[name] for name in names], layers, self.real)
+        stack = [weights[name] for name in names]
+        return gpu_graph(embeddings, stack, layers, self.real, self.device)
 
     def _load(self, layers: tuple[int, ...]) -> Session:
         return Session(self.graph(layers), device=self.device, as_written=True)

@@ -1,11 +1,12 @@
 """One ONNX graph for a whole pass on a GPU, from subword vectors to pooled sums.
 
 It is put together at load time from the weights in an export's layer files, so any export serves
-and torch is not needed. CUDA and WebGPU run the same nodes. No node computes a shape, so nothing
-goes back to the host before the end.
+and torch is not needed. CUDA and WebGPU run the same nodes, but for attention. No node computes a
+shape, so nothing goes back to the host before the end.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -104,7 +105,11 @@ def read_layer(path: Path) -> Layer:
 
 
 def gpu_graph(
-    embeddings: Embeddings, layers: Sequence[Layer], wanted: Collection[int], real: type
+    embeddings: Embeddings,
+    layers: Sequence[Layer],
+    wanted: Collection[int],
+    real: type,
+    device: str,
 ) -> bytes:
     """Has an output, [runs, width] in float32, for each wanted layer, from the lowest up.
 
@@ -127,11 +132,13 @@ def gpu_graph(
         width = len(embeddings.widen.bias)
     states = [hidden]
 
-    if max(wanted):
-        # WebGPU's attention takes no mask, only a bias: [windows, 1, length, length].
-        bias = graph.op("Add", padding, graph.op("Transpose", padding, perm=[0, 1, 3, 2]))
-        for layer in layers[: max(wanted)]:
-            states.append(_layer(graph, layer, states[-1], bias))
+    if device == "webgpu":
+        attend = partial(_plain_attention, graph, padding)
+    else:
+        square = graph.op("Add", padding, graph.op("Transpose", padding, perm=[0, 1, 3, 2]))
+        attend = partial(_fused_attention, graph, square)
+    for layer in layers[: max(wanted)]:
+        states.append(_layer(graph, layer, states[-1], attend))
 
     outputs = {}
     for number in sorted(wanted):
@@ -143,17 +150,40 @@ def gpu_graph(
     return graph.serialise(outputs)
 
 
-def _layer(graph: Graph, layer: Layer, hidden: str, bias: str) -> str:
+def _fused_attention(
+    graph: Graph, bias: str, layer: Layer, query: str, key: str, value: str
+) -> str:
+    """`bias` is [windows, 1, length, length]."""
+    inputs = query, key, value, "", "", bias
+    return graph.op("MultiHeadAttention", *inputs, num_heads=layer.heads, domain=CONTRIB)
+
+
+def _plain_attention(
+    graph: Graph, bias: str, layer: Layer, query: str, key: str, value: str
+) -> str:
+    """From 32 tokens, the WebGPU plug-in's MultiHeadAttention gives wrong numbers on some adapters."""
+    width = len(layer.query.bias)
+    head_width = width // layer.heads
+
+    def by_head(vectors: str, order: list[int]) -> str:
+        split = graph.op("Reshape", vectors, [0, 0, layer.heads, head_width])
+        return graph.op("Transpose", split, perm=order)
+
+    query = graph.op("Mul", query, head_width**-0.5)
+    scores = graph.op("MatMul", by_head(query, [0, 2, 1, 3]), by_head(key, [0, 2, 3, 1]))
+    shares = graph.op("Softmax", graph.op("Add", scores, bias))
+    mixed = graph.op("MatMul", shares, by_head(value, [0, 2, 1, 3]))
+    return graph.op("Reshape", graph.op("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, width])
+
+
+def _layer(graph: Graph, layer: Layer, hidden: str, attend: Callable[..., str]) -> str:
     # Two biases need no pass over the batch. The keys' adds the same to all of a query's scores,
     # which softmax ignores. The values' comes through attention unchanged, and joins the next.
     (query,) = graph.linear(hidden, layer.query)
     key = graph.op("MatMul", hidden, layer.key.weights)
     value = graph.op("MatMul", hidden, layer.value.weights)
     carried = layer.value.bias.astype(np.float32) @ layer.attended.weights.astype(np.float32)
-    context = graph.op(
-        "MultiHeadAttention", query, key, value, "", "", bias, num_heads=layer.heads, domain=CONTRIB
-    )
-    attended = graph.op("MatMul", context, layer.attended.weights)
+    attended = graph.op("MatMul", attend(layer, query, key, value), layer.attended.weights)
     attended_bias = layer.attended.bias + carried
     hidden = _add_and_norm(graph, attended, hidden, layer.attended_norm, attended_bias)
 

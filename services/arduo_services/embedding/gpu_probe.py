@@ -9,6 +9,8 @@ from arduo_services.embedding.gpu_graph import Array, Embeddings, Layer, Linear,
 from arduo_services.inference.session import Session
 
 _WIDTH, _HEADS = 64, 2
+_LENGTH = 40
+"""Providers have other kernels for very short sequences."""
 _TOLERANCES: dict[type, float] = {np.float32: 1e-3, np.float16: 0.1}
 
 
@@ -32,8 +34,8 @@ def _trial(device: str, real: type) -> Vectors:
     norm = Norm(1 + random(_WIDTH), random(_WIDTH), 1e-5)
     layer = Layer(linear, linear, linear, linear, linear, linear, norm, norm, _HEADS, False)
     layers = [layer, layer._replace(tanh_gelu=True)]
-    graph = gpu_graph(Embeddings(random(8, _WIDTH), norm, linear), layers, [2], real)
-    windows = [Window([0, 1, 2], [2], [0], [3]), Window([0, 3, 4, 1, 2], [2], [0, 1], [1, 4])]
+    graph = gpu_graph(Embeddings(random(_LENGTH, _WIDTH), norm, linear), layers, [2], real, device)
+    windows = [Window([0, 1, 2], [2], [0], [3]), Window(list(range(_LENGTH)), [2], [0, 1], [1, 4])]
     distinct, inputs = graph_inputs(windows, real)
     session = Session(graph, device=device, as_written=True)
     (sums,) = session.run(subwords=random(len(distinct), _WIDTH), **inputs)
