@@ -68,6 +68,14 @@ def encoders(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def language_model(tmp_path_factory):
+    """The folder of a tiny GPT-2."""
+    from tests.tiny import tiny_language_model
+
+    return str(tiny_language_model("gpt2", tmp_path_factory.mktemp("gpt2")))
+
+
+@pytest.fixture(scope="session")
 def stanza_models(tmp_path_factory):
     """Gives the folder of one tiny Stanza pipeline, trained on toy Italian, under any language's code."""
     folder = tmp_path_factory.mktemp("stanza-models")

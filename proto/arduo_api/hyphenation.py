@@ -2,10 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
+from arduo_api.edits import Replacement
 from arduo_api.languages import language_code, word_list
 
+_LINE_END_HYPHEN = re.compile(r"[-‐\u00ad][ \t]{0,3}(?:\r\n?|\n)[ \t]{0,80}(?=([^\W\d_]{1,64}))")
+_LAST_LETTERS = re.compile(r"[^\W\d_]+\Z")
 _LETTERS = re.compile(r"[^\W\d_]*")
 _MAX_LETTERS = 60
 
@@ -25,6 +29,21 @@ _SUFFIXES = frozenset(
 _COMMON = 2e-6
 _CLOSED_RATIO = 0.004
 """Two words are written as one if that form is this frequent, beside their geometric mean."""
+
+
+def word_breaks(text: str, language: str) -> Iterator[Replacement]:
+    """Deletes the line break after a hyphen, and the hyphen too unless it joins two words."""
+    if "\n" not in text and "\r" not in text:
+        return
+    for found in _LINE_END_HYPHEN.finditer(text):
+        start, end = found.span()
+        left = _LAST_LETTERS.search(text[max(0, start - _MAX_LETTERS) : start])
+        if not left or found[1] in ("and", "or"):  # as in "pre- and post-war"
+            continue
+        if text[start] == "\u00ad" or is_broken_word(left[0], found[1], language):
+            yield Replacement(start, end)
+        else:
+            yield Replacement(start + 1, end)
 
 
 def is_broken_word(left: str, right: str, language: str = "en") -> bool:

@@ -409,6 +409,7 @@ class ServeKeywords(TypedDict, total=False):
     http_port: int | None
     allow_host: Names
     allow_origin: Names
+    lm: Names
     tls_client_ca: PathName | None
     allow_training: bool
     max_calls: int | None

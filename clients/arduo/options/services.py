@@ -61,6 +61,7 @@ class ServeOptions:
     allow_host: Sequence[str] = list_option("names that HTTP callers may use for it", "NAME")
     allow_origin: Sequence[str] = list_option("web sites whose pages may call it", "ORIGIN")
     encoder: Sequence[str] = list_option("hub names or folders that callers may name", "NAME")
+    lm: Sequence[str] = list_option("the same, for language models", "NAME")
     tls_client_ca: str | None = path_option("callers need a certificate from this authority")
     allow_training: bool = option(False, "train and delete even beyond loopback")
     max_calls: int | None = option(None, "at once; more are refused", usual="128")

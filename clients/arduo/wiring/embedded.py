@@ -43,13 +43,15 @@ def profile() -> interfaces.ProfileService:
     return ProfileHandler()
 
 
-def embedding(setup: Setup, encoders: Sequence[str] | None) -> interfaces.EmbeddingService:
+def embedding(
+    setup: Setup, encoders: Sequence[str] | None, language_models: Sequence[str] | None
+) -> interfaces.EmbeddingService:
     from arduo_services.embedding.registry import Registry
     from arduo_services.embedding.service import EmbeddingHandler
     from arduo_services.runtime.store import Store
 
     device = setup.device or os.environ.get("ARDUO_DEVICE") or "auto"
-    return EmbeddingHandler(Registry(Store(), device, encoders))
+    return EmbeddingHandler(Registry(Store(), device, encoders, language_models))
 
 
 def regression(upstream: Upstream) -> interfaces.RegressionService:

@@ -19,8 +19,14 @@ if TYPE_CHECKING:
 
 
 class Services:
-    def __init__(self, setup: Setup, *, encoders: Sequence[str] | None = None) -> None:
-        """A server passes `encoders`, the only pretrained ones that its callers may name."""
+    def __init__(
+        self,
+        setup: Setup,
+        *,
+        encoders: Sequence[str] | None = None,
+        language_models: Sequence[str] | None = None,
+    ) -> None:
+        """A server passes the only pretrained models that its callers may name."""
         self._setup = setup
         self._connections: dict[str, Connection] = {}
         self.parser: interfaces.ParserService = self._service(
@@ -35,7 +41,7 @@ class Services:
         self.embedding: interfaces.EmbeddingService = self._service(
             interfaces.EMBEDDING,
             setup.server or setup.embedding,
-            lambda: embedded.embedding(setup, encoders),
+            lambda: embedded.embedding(setup, encoders, language_models),
         )
         self.regression: interfaces.RegressionService = self._service(
             interfaces.REGRESSION, setup.server, lambda: embedded.regression(self.upstream())

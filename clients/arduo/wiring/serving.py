@@ -45,7 +45,7 @@ def start_server(options: ServeOptions, setup: Setup) -> Server:
         allowed_origins=options.allow_origin,
         tls_files=tls_files,
     )
-    services = Services(setup, encoders=options.encoder)
+    services = Services(setup, encoders=options.encoder, language_models=options.lm)
     handlers = _handlers(options.process, services)
     server = Server(handlers, listening)
     try:
@@ -109,6 +109,6 @@ def _check(options: ServeOptions, setup: Setup) -> None:
     if options.process in ("syntax", "embedding") and options.http_port is not None:
         cause = "--http-port is for the process that runs the regression service"
         raise ArduoError(Reason.BAD_REQUEST, cause)
-    if options.encoder and (options.process == "syntax" or setup.embedding):
-        cause = "--encoder is for the process that runs the embedding service"
+    if (options.encoder or options.lm) and (options.process == "syntax" or setup.embedding):
+        cause = "--encoder and --lm are for the process that runs the embedding service"
         raise ArduoError(Reason.BAD_REQUEST, cause)

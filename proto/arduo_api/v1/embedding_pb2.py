@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from arduo_api.v1 import common_pb2 as arduo__api_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x61rduo_api/v1/embedding.proto\x12\x0c\x61rduo_api.v1\x1a\x19\x61rduo_api/v1/common.proto\"\x1d\n\x1b\x45mbeddingServiceInfoRequest\"\x9f\x01\n\x1c\x45mbeddingServiceInfoResponse\x12*\n\x07service\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ServiceInfo\x12%\n\x08\x65ncoders\x18\x02 \x03(\x0b\x32\x13.arduo_api.v1.Model\x12,\n\x0flanguage_models\x18\x03 \x03(\x0b\x32\x13.arduo_api.v1.Model\"<\n\tEmbedItem\x12\x0c\n\x04text\x18\x01 \x01(\t\x12!\n\x05spans\x18\x02 \x03(\x0b\x32\x12.arduo_api.v1.Span\"\xee\x01\n\x0c\x45mbedRequest\x12&\n\x05items\x18\x01 \x03(\x0b\x32\x17.arduo_api.v1.EmbedItem\x12\x0f\n\x07\x65ncoder\x18\x02 \x01(\t\x12&\n\x07pooling\x18\x03 \x01(\x0e\x32\x15.arduo_api.v1.Pooling\x12-\n\x0boffset_unit\x18\x04 \x01(\x0e\x32\x18.arduo_api.v1.OffsetUnit\x12\x0e\n\x06layers\x18\x05 \x03(\x11\x12\x12\n\nall_layers\x18\x06 \x01(\x08\x12*\n\tprecision\x18\x07 \x01(\x0e\x32\x17.arduo_api.v1.Precision\"\xac\x02\n\rEmbedResponse\x12\'\n\x07\x65ncoder\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\x12%\n\x07vectors\x18\x02 \x01(\x0b\x32\x14.arduo_api.v1.Tensor\x12\x37\n\x06\x65rrors\x18\x03 \x03(\x0b\x32\'.arduo_api.v1.EmbedResponse.ErrorsEntry\x12\x0e\n\x06layers\x18\x04 \x03(\r\x12*\n\tprecision\x18\x05 \x01(\x0e\x32\x17.arduo_api.v1.Precision\x12\x0e\n\x06\x64\x65vice\x18\x06 \x01(\t\x1a\x46\n\x0b\x45rrorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.arduo_api.v1.ItemError:\x02\x38\x01\"C\n\x10SurprisalPassage\x12\x0c\n\x04text\x18\x01 \x01(\t\x12!\n\x05spans\x18\x02 \x03(\x0b\x32\x12.arduo_api.v1.Span\"\xbb\x01\n\x10SurprisalRequest\x12\x30\n\x08passages\x18\x01 \x03(\x0b\x32\x1e.arduo_api.v1.SurprisalPassage\x12\x16\n\x0elanguage_model\x18\x02 \x01(\t\x12-\n\x0boffset_unit\x18\x03 \x01(\x0e\x32\x18.arduo_api.v1.OffsetUnit\x12\x1e\n\x16no_boundary_correction\x18\x04 \x01(\x08\x12\x0e\n\x06window\x18\x05 \x01(\r\"\xb6\x02\n\x11SurprisalResponse\x12.\n\x0elanguage_model\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\x12\x11\n\tsurprisal\x18\x02 \x03(\x02\x12\x0f\n\x07\x65ntropy\x18\x03 \x03(\x02\x12\x10\n\x08subwords\x18\x04 \x03(\r\x12\x16\n\x0esplits_subword\x18\x05 \x03(\x08\x12;\n\x06\x65rrors\x18\x06 \x03(\x0b\x32+.arduo_api.v1.SurprisalResponse.ErrorsEntry\x12\x0e\n\x06window\x18\x07 \x01(\r\x12\x0e\n\x06\x64\x65vice\x18\x08 \x01(\t\x1a\x46\n\x0b\x45rrorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.arduo_api.v1.ItemError:\x02\x38\x01\"\x8e\x01\n\rTuningOptions\x12\x0f\n\x07\x65ncoder\x18\x01 \x01(\t\x12\x0e\n\x06\x65pochs\x18\x02 \x01(\r\x12\x15\n\rlearning_rate\x18\x03 \x01(\x01\x12\x12\n\nbatch_size\x18\x04 \x01(\r\x12\x0c\n\x04seed\x18\x05 \x01(\r\x12\x11\n\tdev_share\x18\x06 \x01(\x01\x12\x10\n\x08patience\x18\x07 \x01(\r\"^\n\rTuningExample\x12\x0c\n\x04text\x18\x01 \x01(\t\x12 \n\x04span\x18\x02 \x01(\x0b\x32\x12.arduo_api.v1.Span\x12\x0e\n\x06values\x18\x03 \x03(\x01\x12\r\n\x05group\x18\x04 \x01(\t\"\x90\x01\n\x12TuneEncoderRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07replace\x18\x02 \x01(\x08\x12,\n\x07options\x18\x03 \x01(\x0b\x32\x1b.arduo_api.v1.TuningOptions\x12-\n\x08\x65xamples\x18\x04 \x03(\x0b\x32\x1b.arduo_api.v1.TuningExample\"Q\n\x0eTuningProgress\x12\r\n\x05\x65poch\x18\x01 \x01(\r\x12\x0c\n\x04\x64one\x18\x02 \x01(\x01\x12\x15\n\x08\x64\x65v_loss\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_dev_loss\"~\n\x13TuneEncoderResponse\x12\x30\n\x08progress\x18\x01 \x01(\x0b\x32\x1c.arduo_api.v1.TuningProgressH\x00\x12,\n\x06result\x18\x02 \x01(\x0b\x32\x1a.arduo_api.v1.TunedEncoderH\x00\x42\x07\n\x05\x65vent\"\xbc\x01\n\x0cTunedEncoder\x12\'\n\x07\x65ncoder\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\x12%\n\x07weights\x18\x02 \x01(\x0b\x32\x14.arduo_api.v1.Tensor\x12\"\n\x04\x62ias\x18\x03 \x01(\x0b\x32\x14.arduo_api.v1.Tensor\x12\x10\n\x08\x64\x65v_rmse\x18\x04 \x03(\x01\x12\x14\n\x0c\x64\x65v_examples\x18\x05 \x01(\r\x12\x10\n\x08\x64\x65v_rows\x18\x06 \x03(\r\"Q\n\x0f\x46indSeenRequest\x12\x0f\n\x07\x65ncoder\x18\x01 \x01(\t\x12-\n\x08\x65xamples\x18\x02 \x03(\x0b\x32\x1b.arduo_api.v1.TuningExample\"$\n\x10\x46indSeenResponse\x12\x10\n\x08\x65xamples\x18\x01 \x03(\r\"$\n\x14\x44\x65leteEncoderRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteEncoderResponse*W\n\x07Pooling\x12\x17\n\x13POOLING_UNSPECIFIED\x10\x00\x12\x10\n\x0cPOOLING_MEAN\x10\x01\x12\x0f\n\x0bPOOLING_CLS\x10\x02\x12\x10\n\x0cPOOLING_SPAN\x10\x03*b\n\tPrecision\x12\x19\n\x15PRECISION_UNSPECIFIED\x10\x00\x12\x12\n\x0ePRECISION_FP32\x10\x01\x12\x12\n\x0ePRECISION_FP16\x10\x02\x12\x12\n\x0ePRECISION_INT8\x10\x03\x32\x80\x04\n\x10\x45mbeddingService\x12]\n\x04Info\x12).arduo_api.v1.EmbeddingServiceInfoRequest\x1a*.arduo_api.v1.EmbeddingServiceInfoResponse\x12\x42\n\x05\x45mbed\x12\x1a.arduo_api.v1.EmbedRequest\x1a\x1b.arduo_api.v1.EmbedResponse0\x01\x12N\n\tSurprisal\x12\x1e.arduo_api.v1.SurprisalRequest\x1a\x1f.arduo_api.v1.SurprisalResponse0\x01\x12T\n\x0bTuneEncoder\x12 .arduo_api.v1.TuneEncoderRequest\x1a!.arduo_api.v1.TuneEncoderResponse0\x01\x12I\n\x08\x46indSeen\x12\x1d.arduo_api.v1.FindSeenRequest\x1a\x1e.arduo_api.v1.FindSeenResponse\x12X\n\rDeleteEncoder\x12\".arduo_api.v1.DeleteEncoderRequest\x1a#.arduo_api.v1.DeleteEncoderResponseB6\n\x0c\x61rduo.api.v1B\x0e\x45mbeddingProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x61rduo_api/v1/embedding.proto\x12\x0c\x61rduo_api.v1\x1a\x19\x61rduo_api/v1/common.proto\"\x1d\n\x1b\x45mbeddingServiceInfoRequest\"\x9f\x01\n\x1c\x45mbeddingServiceInfoResponse\x12*\n\x07service\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ServiceInfo\x12%\n\x08\x65ncoders\x18\x02 \x03(\x0b\x32\x13.arduo_api.v1.Model\x12,\n\x0flanguage_models\x18\x03 \x03(\x0b\x32\x13.arduo_api.v1.Model\"<\n\tEmbedItem\x12\x0c\n\x04text\x18\x01 \x01(\t\x12!\n\x05spans\x18\x02 \x03(\x0b\x32\x12.arduo_api.v1.Span\"\xee\x01\n\x0c\x45mbedRequest\x12&\n\x05items\x18\x01 \x03(\x0b\x32\x17.arduo_api.v1.EmbedItem\x12\x0f\n\x07\x65ncoder\x18\x02 \x01(\t\x12&\n\x07pooling\x18\x03 \x01(\x0e\x32\x15.arduo_api.v1.Pooling\x12-\n\x0boffset_unit\x18\x04 \x01(\x0e\x32\x18.arduo_api.v1.OffsetUnit\x12\x0e\n\x06layers\x18\x05 \x03(\x11\x12\x12\n\nall_layers\x18\x06 \x01(\x08\x12*\n\tprecision\x18\x07 \x01(\x0e\x32\x17.arduo_api.v1.Precision\"\xac\x02\n\rEmbedResponse\x12\'\n\x07\x65ncoder\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\x12%\n\x07vectors\x18\x02 \x01(\x0b\x32\x14.arduo_api.v1.Tensor\x12\x37\n\x06\x65rrors\x18\x03 \x03(\x0b\x32\'.arduo_api.v1.EmbedResponse.ErrorsEntry\x12\x0e\n\x06layers\x18\x04 \x03(\r\x12*\n\tprecision\x18\x05 \x01(\x0e\x32\x17.arduo_api.v1.Precision\x12\x0e\n\x06\x64\x65vice\x18\x06 \x01(\t\x1a\x46\n\x0b\x45rrorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.arduo_api.v1.ItemError:\x02\x38\x01\"C\n\x10SurprisalPassage\x12\x0c\n\x04text\x18\x01 \x01(\t\x12!\n\x05spans\x18\x02 \x03(\x0b\x32\x12.arduo_api.v1.Span\"\xcd\x01\n\x10SurprisalRequest\x12\x30\n\x08passages\x18\x01 \x03(\x0b\x32\x1e.arduo_api.v1.SurprisalPassage\x12\x16\n\x0elanguage_model\x18\x02 \x01(\t\x12-\n\x0boffset_unit\x18\x03 \x01(\x0e\x32\x18.arduo_api.v1.OffsetUnit\x12\x1e\n\x16no_boundary_correction\x18\x04 \x01(\x08\x12\x0e\n\x06window\x18\x05 \x01(\r\x12\x10\n\x08language\x18\x06 \x01(\t\"\xb6\x02\n\x11SurprisalResponse\x12.\n\x0elanguage_model\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\x12\x11\n\tsurprisal\x18\x02 \x03(\x02\x12\x0f\n\x07\x65ntropy\x18\x03 \x03(\x02\x12\x10\n\x08subwords\x18\x04 \x03(\r\x12\x16\n\x0esplits_subword\x18\x05 \x03(\x08\x12;\n\x06\x65rrors\x18\x06 \x03(\x0b\x32+.arduo_api.v1.SurprisalResponse.ErrorsEntry\x12\x0e\n\x06window\x18\x07 \x01(\r\x12\x0e\n\x06\x64\x65vice\x18\x08 \x01(\t\x1a\x46\n\x0b\x45rrorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.arduo_api.v1.ItemError:\x02\x38\x01\"\x8e\x01\n\rTuningOptions\x12\x0f\n\x07\x65ncoder\x18\x01 \x01(\t\x12\x0e\n\x06\x65pochs\x18\x02 \x01(\r\x12\x15\n\rlearning_rate\x18\x03 \x01(\x01\x12\x12\n\nbatch_size\x18\x04 \x01(\r\x12\x0c\n\x04seed\x18\x05 \x01(\r\x12\x11\n\tdev_share\x18\x06 \x01(\x01\x12\x10\n\x08patience\x18\x07 \x01(\r\"^\n\rTuningExample\x12\x0c\n\x04text\x18\x01 \x01(\t\x12 \n\x04span\x18\x02 \x01(\x0b\x32\x12.arduo_api.v1.Span\x12\x0e\n\x06values\x18\x03 \x03(\x01\x12\r\n\x05group\x18\x04 \x01(\t\"\x90\x01\n\x12TuneEncoderRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07replace\x18\x02 \x01(\x08\x12,\n\x07options\x18\x03 \x01(\x0b\x32\x1b.arduo_api.v1.TuningOptions\x12-\n\x08\x65xamples\x18\x04 \x03(\x0b\x32\x1b.arduo_api.v1.TuningExample\"Q\n\x0eTuningProgress\x12\r\n\x05\x65poch\x18\x01 \x01(\r\x12\x0c\n\x04\x64one\x18\x02 \x01(\x01\x12\x15\n\x08\x64\x65v_loss\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_dev_loss\"~\n\x13TuneEncoderResponse\x12\x30\n\x08progress\x18\x01 \x01(\x0b\x32\x1c.arduo_api.v1.TuningProgressH\x00\x12,\n\x06result\x18\x02 \x01(\x0b\x32\x1a.arduo_api.v1.TunedEncoderH\x00\x42\x07\n\x05\x65vent\"\xbc\x01\n\x0cTunedEncoder\x12\'\n\x07\x65ncoder\x18\x01 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\x12%\n\x07weights\x18\x02 \x01(\x0b\x32\x14.arduo_api.v1.Tensor\x12\"\n\x04\x62ias\x18\x03 \x01(\x0b\x32\x14.arduo_api.v1.Tensor\x12\x10\n\x08\x64\x65v_rmse\x18\x04 \x03(\x01\x12\x14\n\x0c\x64\x65v_examples\x18\x05 \x01(\r\x12\x10\n\x08\x64\x65v_rows\x18\x06 \x03(\r\"Q\n\x0f\x46indSeenRequest\x12\x0f\n\x07\x65ncoder\x18\x01 \x01(\t\x12-\n\x08\x65xamples\x18\x02 \x03(\x0b\x32\x1b.arduo_api.v1.TuningExample\"$\n\x10\x46indSeenResponse\x12\x10\n\x08\x65xamples\x18\x01 \x03(\r\"$\n\x14\x44\x65leteEncoderRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteEncoderResponse*W\n\x07Pooling\x12\x17\n\x13POOLING_UNSPECIFIED\x10\x00\x12\x10\n\x0cPOOLING_MEAN\x10\x01\x12\x0f\n\x0bPOOLING_CLS\x10\x02\x12\x10\n\x0cPOOLING_SPAN\x10\x03*b\n\tPrecision\x12\x19\n\x15PRECISION_UNSPECIFIED\x10\x00\x12\x12\n\x0ePRECISION_FP32\x10\x01\x12\x12\n\x0ePRECISION_FP16\x10\x02\x12\x12\n\x0ePRECISION_INT8\x10\x03\x32\x80\x04\n\x10\x45mbeddingService\x12]\n\x04Info\x12).arduo_api.v1.EmbeddingServiceInfoRequest\x1a*.arduo_api.v1.EmbeddingServiceInfoResponse\x12\x42\n\x05\x45mbed\x12\x1a.arduo_api.v1.EmbedRequest\x1a\x1b.arduo_api.v1.EmbedResponse0\x01\x12N\n\tSurprisal\x12\x1e.arduo_api.v1.SurprisalRequest\x1a\x1f.arduo_api.v1.SurprisalResponse0\x01\x12T\n\x0bTuneEncoder\x12 .arduo_api.v1.TuneEncoderRequest\x1a!.arduo_api.v1.TuneEncoderResponse0\x01\x12I\n\x08\x46indSeen\x12\x1d.arduo_api.v1.FindSeenRequest\x1a\x1e.arduo_api.v1.FindSeenResponse\x12X\n\rDeleteEncoder\x12\".arduo_api.v1.DeleteEncoderRequest\x1a#.arduo_api.v1.DeleteEncoderResponseB6\n\x0c\x61rduo.api.v1B\x0e\x45mbeddingProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,10 +37,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EMBEDRESPONSE_ERRORSENTRY']._serialized_options = b'8\001'
   _globals['_SURPRISALRESPONSE_ERRORSENTRY']._loaded_options = None
   _globals['_SURPRISALRESPONSE_ERRORSENTRY']._serialized_options = b'8\001'
-  _globals['_POOLING']._serialized_start=2418
-  _globals['_POOLING']._serialized_end=2505
-  _globals['_PRECISION']._serialized_start=2507
-  _globals['_PRECISION']._serialized_end=2605
+  _globals['_POOLING']._serialized_start=2436
+  _globals['_POOLING']._serialized_end=2523
+  _globals['_PRECISION']._serialized_start=2525
+  _globals['_PRECISION']._serialized_end=2623
   _globals['_EMBEDDINGSERVICEINFOREQUEST']._serialized_start=73
   _globals['_EMBEDDINGSERVICEINFOREQUEST']._serialized_end=102
   _globals['_EMBEDDINGSERVICEINFORESPONSE']._serialized_start=105
@@ -56,31 +56,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SURPRISALPASSAGE']._serialized_start=872
   _globals['_SURPRISALPASSAGE']._serialized_end=939
   _globals['_SURPRISALREQUEST']._serialized_start=942
-  _globals['_SURPRISALREQUEST']._serialized_end=1129
-  _globals['_SURPRISALRESPONSE']._serialized_start=1132
-  _globals['_SURPRISALRESPONSE']._serialized_end=1442
+  _globals['_SURPRISALREQUEST']._serialized_end=1147
+  _globals['_SURPRISALRESPONSE']._serialized_start=1150
+  _globals['_SURPRISALRESPONSE']._serialized_end=1460
   _globals['_SURPRISALRESPONSE_ERRORSENTRY']._serialized_start=800
   _globals['_SURPRISALRESPONSE_ERRORSENTRY']._serialized_end=870
-  _globals['_TUNINGOPTIONS']._serialized_start=1445
-  _globals['_TUNINGOPTIONS']._serialized_end=1587
-  _globals['_TUNINGEXAMPLE']._serialized_start=1589
-  _globals['_TUNINGEXAMPLE']._serialized_end=1683
-  _globals['_TUNEENCODERREQUEST']._serialized_start=1686
-  _globals['_TUNEENCODERREQUEST']._serialized_end=1830
-  _globals['_TUNINGPROGRESS']._serialized_start=1832
-  _globals['_TUNINGPROGRESS']._serialized_end=1913
-  _globals['_TUNEENCODERRESPONSE']._serialized_start=1915
-  _globals['_TUNEENCODERRESPONSE']._serialized_end=2041
-  _globals['_TUNEDENCODER']._serialized_start=2044
-  _globals['_TUNEDENCODER']._serialized_end=2232
-  _globals['_FINDSEENREQUEST']._serialized_start=2234
-  _globals['_FINDSEENREQUEST']._serialized_end=2315
-  _globals['_FINDSEENRESPONSE']._serialized_start=2317
-  _globals['_FINDSEENRESPONSE']._serialized_end=2353
-  _globals['_DELETEENCODERREQUEST']._serialized_start=2355
-  _globals['_DELETEENCODERREQUEST']._serialized_end=2391
-  _globals['_DELETEENCODERRESPONSE']._serialized_start=2393
-  _globals['_DELETEENCODERRESPONSE']._serialized_end=2416
-  _globals['_EMBEDDINGSERVICE']._serialized_start=2608
-  _globals['_EMBEDDINGSERVICE']._serialized_end=3120
+  _globals['_TUNINGOPTIONS']._serialized_start=1463
+  _globals['_TUNINGOPTIONS']._serialized_end=1605
+  _globals['_TUNINGEXAMPLE']._serialized_start=1607
+  _globals['_TUNINGEXAMPLE']._serialized_end=1701
+  _globals['_TUNEENCODERREQUEST']._serialized_start=1704
+  _globals['_TUNEENCODERREQUEST']._serialized_end=1848
+  _globals['_TUNINGPROGRESS']._serialized_start=1850
+  _globals['_TUNINGPROGRESS']._serialized_end=1931
+  _globals['_TUNEENCODERRESPONSE']._serialized_start=1933
+  _globals['_TUNEENCODERRESPONSE']._serialized_end=2059
+  _globals['_TUNEDENCODER']._serialized_start=2062
+  _globals['_TUNEDENCODER']._serialized_end=2250
+  _globals['_FINDSEENREQUEST']._serialized_start=2252
+  _globals['_FINDSEENREQUEST']._serialized_end=2333
+  _globals['_FINDSEENRESPONSE']._serialized_start=2335
+  _globals['_FINDSEENRESPONSE']._serialized_end=2371
+  _globals['_DELETEENCODERREQUEST']._serialized_start=2373
+  _globals['_DELETEENCODERREQUEST']._serialized_end=2409
+  _globals['_DELETEENCODERRESPONSE']._serialized_start=2411
+  _globals['_DELETEENCODERRESPONSE']._serialized_end=2434
+  _globals['_EMBEDDINGSERVICE']._serialized_start=2626
+  _globals['_EMBEDDINGSERVICE']._serialized_end=3138
 # @@protoc_insertion_point(module_scope)

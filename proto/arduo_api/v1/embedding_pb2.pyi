@@ -333,6 +333,7 @@ class SurprisalRequest(_message.Message):
     OFFSET_UNIT_FIELD_NUMBER: _builtins.int
     NO_BOUNDARY_CORRECTION_FIELD_NUMBER: _builtins.int
     WINDOW_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
     language_model: _builtins.str
     """A name or a fingerprint from Info. There is no default."""
     offset_unit: _common_pb2.OffsetUnit.ValueType
@@ -343,8 +344,12 @@ class SurprisalRequest(_message.Message):
     Meister (2024) derive, and not for the word whose subword holds it.
     """
     window: _builtins.int
-    """The most tokens in one pass, from 4 up to the model's own limit. By default
-    that limit, or 2,048 if that is less.
+    """The most tokens in one pass, from 4 up to the default: the model's own
+    limit, or 2,048 if that is less.
+    """
+    language: _builtins.str
+    """The passages' language; "en" if empty. It decides only whether a hyphen at
+    the end of a line breaks one word or joins two.
     """
     @_builtins.property
     def passages(self) -> _containers.RepeatedCompositeFieldContainer[Global___SurprisalPassage]:
@@ -358,10 +363,11 @@ class SurprisalRequest(_message.Message):
         offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
         no_boundary_correction: _builtins.bool = ...,
         window: _builtins.int = ...,
+        language: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["language_model", b"language_model", "no_boundary_correction", b"no_boundary_correction", "offset_unit", b"offset_unit", "passages", b"passages", "window", b"window"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "language_model", b"language_model", "no_boundary_correction", b"no_boundary_correction", "offset_unit", b"offset_unit", "passages", b"passages", "window", b"window"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -87,7 +87,9 @@ class Encoder:
             else:
                 hidden = layer.run_bound(hidden=hidden, groups=placed["groups"])
             if any(number in layers for layers in wanted):
-                sums[number] = _sums(hidden.numpy().astype(np.float32, copy=False), starts, stops)
+                sums[number] = run_sums(
+                    hidden.numpy().astype(np.float32, copy=False), starts, stops
+                )
 
         stacked = {layers: np.stack([sums[layer] for layer in layers], 1) for layers in wanted}
         rows = pairwise(boundaries(runs).tolist())
@@ -97,7 +99,8 @@ class Encoder:
         ]
 
 
-def _sums(hidden: Vectors, starts: Indices, stops: Indices) -> Vectors:
+def run_sums(hidden: Vectors, starts: Indices, stops: Indices) -> Vectors:
+    """The sum of each run of rows."""
     sums = hidden[starts]
     for row, (start, stop) in enumerate(zip(starts.tolist(), stops.tolist(), strict=True)):
         if stop - start > 1:

@@ -1,4 +1,4 @@
-"""The cache of exported encoders. Reading it needs no torch; adding to it does.
+"""The cache of exported encoders and language models. Reading it needs no torch; adding to it does.
 
 exports/FINGERPRINT/PRECISION/    a model folder with the ONNX graphs
 exports/sources/DIGEST.json       which fingerprint a hub name or a folder stands for
@@ -7,6 +7,7 @@ exports/sources/DIGEST.json       which fingerprint a hub name or a folder stand
 import gc
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -15,13 +16,16 @@ from filelock import FileLock
 
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.extras import needs_extra
-from arduo_services.runtime.models import StoredModel
+from arduo_services.embedding.traced_graph import is_traced
+from arduo_services.runtime.models import MANIFEST, StoredModel
 from arduo_services.runtime.store import EXPORTS, Store
-from arduo_services.training.source import Source
+from arduo_services.training.source import ENCODER, LANGUAGE_MODEL, Source
+
+_FINGERPRINT = re.compile(r"[0-9a-f]{32}")
 
 
 class Known(NamedTuple):
-    """An encoder whose weights have been seen."""
+    """A model whose weights have been seen."""
 
     name: str
     fingerprint: str
@@ -29,8 +33,10 @@ class Known(NamedTuple):
 
 
 class Exports:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    """Those of one kind of model."""
+
+    def __init__(self, store: Store, kind: str = ENCODER) -> None:
+        self._store, self._kind = store, kind
         self._root = store.root / EXPORTS
 
     def known(self, name: str) -> Known | None:
@@ -39,11 +45,28 @@ class Exports:
         return _read(record)._replace(name=name) if record.exists() else None
 
     def all_known(self) -> Iterator[Known]:
-        return map(_read, sorted(self._root.glob("sources/*.json")))
+        for record in sorted(self._root.glob("sources/*.json")):
+            if json.loads(record.read_text()).get("kind", ENCODER) == self._kind:
+                yield _read(record)
 
-    def exported(self, encoder: Known, precision: str) -> StoredModel | None:
-        folder = self._root / encoder.fingerprint / precision
-        return StoredModel.open(folder) if folder.exists() else None
+    def without_source(self, fingerprint: str) -> Known | None:
+        """By its export alone, as when that came with an imported model."""
+        if _FINGERPRINT.fullmatch(fingerprint):
+            for manifest in sorted(self._root.glob(f"{fingerprint}/[!.]*/{MANIFEST}")):
+                stored = StoredModel.open(manifest.parent)
+                if stored.kind == self._kind:
+                    name = stored.manifest.get("description", fingerprint)
+                    return Known(name, fingerprint, Source(name, offline=True))
+        return None
+
+    def exported(self, model: Known, precision: str) -> StoredModel | None:
+        """A traced model has fp32 alone, which then stands for every precision."""
+        folder = self._root / model.fingerprint
+        if (folder / precision).exists():
+            return StoredModel.open(folder / precision)
+        if (folder / "fp32").exists() and is_traced(exact := StoredModel.open(folder / "fp32")):
+            return exact
+        return None
 
     def introduce(self, name: str, precision: str) -> Known:
         """Fetches NAME, NAME@REVISION or a folder, and exports it."""
@@ -59,39 +82,54 @@ class Exports:
             )
             known = self._export(name, source, None, precision)
             (record := self._record(name)).parent.mkdir(exist_ok=True)
-            content = {"name": name, "fingerprint": known.fingerprint, "source": known.source[:2]}
+            content = {
+                "name": name,
+                "kind": self._kind,
+                "fingerprint": known.fingerprint,
+                "source": known.source[:2],
+            }
             (draft := record.with_suffix(".writing")).write_text(json.dumps(content))
             draft.replace(record)
         return known
 
-    def export(self, encoder: Known, precision: str) -> StoredModel:
-        if not self.exported(encoder, precision):
-            with self._lock():
-                if not self.exported(encoder, precision):
-                    self._export(encoder.name, encoder.source, encoder.fingerprint, precision)
-        return StoredModel.open(self._root / encoder.fingerprint / precision)
+    def export(self, model: Known, precision: str) -> StoredModel:
+        with self._lock():
+            if not self.exported(model, precision):  # another process may have come first
+                self._export(model.name, model.source, model.fingerprint, precision)
+        exported = self.exported(model, precision)
+        assert exported
+        return exported
 
     def _export(self, name: str, source: Source, fingerprint: str | None, precision: str) -> Known:
         with needs_extra("torch", f"exporting {quoted(name, 200)} in {precision}"):
             from arduo_services.embedding.export import export_encoder
+            from arduo_services.embedding.language_model_export import export_language_model
+            from arduo_services.embedding.traced_encoder_export import export_traced_encoder
             from arduo_services.training.hub import load_pretrained
+            from arduo_services.training.transformer import in_bert_family
 
-        pretrained = load_pretrained(source)
-        tuned = fingerprint and self._store.get(
-            fingerprint, "encoder"
-        )  # the store checks its files
+        pretrained = load_pretrained(source, kind=self._kind)
+        tuned = fingerprint and self._store.get(fingerprint, ENCODER)  # the store checks its files
         found = tuned.fingerprint if tuned else pretrained.fingerprint()
         if fingerprint not in (None, found):
             raise ArduoError(
                 Reason.ENCODER_MISMATCH, f"{quoted(name, 200)} has changed since it was first used"
             )
-        if not (folder := self._root / found / precision).exists():
+        known = Known(name, found, Source(source.name, pretrained.revision))
+        if not self.exported(known, precision):
             with self._store.scratch() as scratch:
-                draft = export_encoder(pretrained, precision, scratch, {"description": name})
+                about = {"description": name}
+                if self._kind == LANGUAGE_MODEL:
+                    draft = export_language_model(pretrained, scratch, about)
+                elif in_bert_family(pretrained.model.config):
+                    draft = export_encoder(pretrained, precision, scratch, about)
+                else:
+                    draft = export_traced_encoder(pretrained, scratch, about)
+                del pretrained
                 # Checking the draft mapped its files, and Windows neither moves nor deletes those.
-                draft.copy_to(folder)
+                draft.copy_to(self._root / found / draft.settings["precision"])
                 gc.collect()  # which unmaps them
-        return Known(name, found, Source(source.name, pretrained.revision))
+        return known
 
     def _lock(self) -> FileLock:
         """One export at a time: each takes gigabytes of memory, and all the cores."""
@@ -105,6 +143,8 @@ class Exports:
                 (path.name, path.stat()) for path in sorted(folder.iterdir()) if path.is_file()
             ]
             identity = [str(folder.resolve()), [(n, s.st_size, s.st_mtime_ns) for n, s in files]]
+        if self._kind != ENCODER:
+            identity.append(self._kind)
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
         return self._root / "sources" / f"{digest}.json"
 

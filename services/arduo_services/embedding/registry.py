@@ -1,65 +1,56 @@
-"""The encoders that this service may run, loaded when first asked for."""
+"""The encoders and language models that this service may run, loaded when first asked for."""
 
-import json
-import re
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 
-from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.v1.common_pb2 import Model, ModelRef
+from arduo_api.errors import ArduoError, Reason
+from arduo_api.v1.common_pb2 import ModelRef
+from arduo_services.embedding.catalogue import Catalogue
 from arduo_services.embedding.devices import Device
 from arduo_services.embedding.encoder import Encoder
-from arduo_services.embedding.export_cache import Exports, Known
+from arduo_services.embedding.export_cache import Known
+from arduo_services.embedding.language_model import LanguageModel
+from arduo_services.embedding.traced_encoder import TracedEncoder
+from arduo_services.embedding.traced_graph import is_traced
 from arduo_services.runtime.models import StoredModel
 from arduo_services.runtime.store import Store
-from arduo_services.training.source import Source
+from arduo_services.training.source import ENCODER, LANGUAGE_MODEL, Source
+
+AnyEncoder = Encoder | TracedEncoder
 
 DEFAULT_ENCODER = "minilm-3"
 _LOADED_ENCODERS = 6
-_HUB_NAME = re.compile(r"(\w[\w.-]*/\w|(al|camem)?bert-|(xlm-)?roberta-)[\w.-]*(@[\w./-]+)?")
+_LOADED_LANGUAGE_MODELS = 2
 
 
 class Registry:
-    """A server passes `allowed`, the hub names and folders that its operator chose.
-
-    Callers can then name those, the bundled encoder and the store's, and what they send is only
-    ever compared with those names. Without `allowed`, the caller is the user, and may name anything.
-    """
+    """A server passes the hub names and folders that its operator allowed; see `Catalogue`."""
 
     def __init__(
-        self, store: Store, device: str = "auto", allowed: Sequence[str] | None = None
+        self,
+        store: Store,
+        device: str = "auto",
+        allowed_encoders: Sequence[str] | None = None,
+        allowed_language_models: Sequence[str] | None = None,
     ) -> None:
-        self.store, self._exports = store, Exports(store)
+        self.store = store
         self.device = Device(device)
-        self._encoder = lru_cache(_LOADED_ENCODERS)(self.device.encoder)
+        # `auto` vouches for a GPU by running the BERT family's graph, and traced graphs differ.
+        self._traced_device = "cpu" if device == "auto" else device
+        self.encoders = Catalogue(store, ENCODER, allowed_encoders)
+        self.language_models = Catalogue(store, LANGUAGE_MODEL, allowed_language_models)
+        self._encoder = lru_cache(_LOADED_ENCODERS)(self._open_encoder)
+        kept = max(_LOADED_LANGUAGE_MODELS, len(allowed_language_models or ()))
+        self._language_model = lru_cache(kept)(LanguageModel)
         self._loading: dict[str, threading.Lock] = {}
-        self._allowed = None
-        if allowed is not None:
-            outside = [name for name in allowed if not store.get(name, "encoder")]
-            found = [self._exports.known(n) or self._exports.introduce(n, "fp32") for n in outside]
-            self._allowed = [e._replace(source=e.source._replace(offline=True)) for e in found]
 
-    def offered(self) -> list[Model]:
-        stored = [model.message() for model in self.store.all("encoder")]
-        return stored + [
-            Model(
-                ref=ModelRef(name=encoder.name, fingerprint=encoder.fingerprint),
-                kind="encoder",
-                description="A pretrained encoder",
-                manifest=json.dumps({"revision": encoder.source.revision}),
-            )
-            for encoder in {e.fingerprint: e for e in self._pretrained()}.values()
-        ]
-
-    def load(self, key: str, precision: str | None) -> tuple[ModelRef, Encoder]:
-        found = self._find(key or DEFAULT_ENCODER, precision or "fp32")
+    def load(self, key: str, precision: str | None) -> tuple[ModelRef, AnyEncoder]:
+        found = self._find_encoder(key or DEFAULT_ENCODER, precision or "fp32")
         if isinstance(found, Known):
-            runnable = self._exports.exported(found, precision or "fp32")
-            runnable = runnable or self._exports.export(
-                _checked(found, self.store), precision or "fp32"
-            )
+            exports = self.encoders.exports
+            runnable = exports.exported(found, precision or "fp32")
+            runnable = runnable or exports.export(_checked(found, self.store), precision or "fp32")
         elif precision in (None, found.settings["precision"]):
             runnable = found
         else:
@@ -68,45 +59,39 @@ class Registry:
             encoder = self._encoder(runnable)
         return ModelRef(name=found.name, fingerprint=found.fingerprint), encoder
 
+    def load_language_model(self, key: str) -> tuple[ModelRef, LanguageModel]:
+        if not key:
+            cause = "surprisal needs a language model; name one, such as --lm openai-community/gpt2"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        found = self.language_models.find(key, "fp32")
+        exports = self.language_models.exports
+        runnable = exports.exported(found, "fp32") or exports.export(found, "fp32")
+        with self._loading.setdefault(runnable.fingerprint, threading.Lock()):
+            model = self._language_model(runnable, self._traced_device)
+        return ModelRef(name=found.name, fingerprint=found.fingerprint), model
+
     def tunable(self, key: str) -> Known:
-        found = self._find(key or DEFAULT_ENCODER, "fp32")
+        found = self._find_encoder(key or DEFAULT_ENCODER, "fp32")
         if isinstance(found, StoredModel):
             raise _only_int8(found, "be fine-tuned")
         return _checked(found, self.store)
 
-    def _pretrained(self) -> list[Known]:
-        return list(self._exports.all_known()) if self._allowed is None else self._allowed
+    def _open_encoder(self, stored: StoredModel) -> AnyEncoder:
+        if is_traced(stored):
+            return TracedEncoder(stored, self._traced_device)
+        return self.device.encoder(stored)
 
-    def _find(self, key: str, precision: str) -> StoredModel | Known:
+    def _find_encoder(self, key: str, precision: str) -> StoredModel | Known:
         """A model that runs as it is, or the weights that one is exported from."""
-        if stored := self.store.get(key, "encoder"):
+        if stored := self.store.get(key, ENCODER):
             if "layers" in stored.settings:
                 return stored
             return Known(stored.name, stored.fingerprint, Source(str(stored.folder), offline=True))
-        for encoder in self._pretrained():
-            if key == encoder.fingerprint or (self._allowed and key == encoder.name):
-                return encoder
-        if self._allowed is None and _may_be_fetched(key):
-            return self._exports.known(key) or self._exports.introduce(key, precision)
-        names = ", ".join(model.ref.name for model in self.offered())
-        remedy = (
-            "a hub name is OWNER/MODEL"
-            if self._allowed is None
-            else "its operator adds one with --encoder"
-        )
-        raise ArduoError(
-            Reason.MODEL_NOT_FOUND,
-            f"the service has no encoder {quoted(key)}, only {names}; {remedy}",
-        )
-
-
-def _may_be_fetched(key: str) -> bool:
-    """A folder, or a name like the hub's. A mistyped local name must not be sent to the hub."""
-    return Path(key).expanduser().is_dir() or bool(_HUB_NAME.fullmatch(key))
+        return self.encoders.find(key, precision)
 
 
 def _checked(encoder: Known, store: Store) -> Known:
-    if stored := store.get(encoder.fingerprint, "encoder"):
+    if stored := store.get(encoder.fingerprint, ENCODER):
         for name in stored.manifest["files"]:
             stored.file(name)
     return encoder

@@ -1,5 +1,6 @@
 """`EmbeddingService`."""
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
 
@@ -11,9 +12,10 @@ from arduo_api.extras import needs_extra
 from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.tensors import PRECISION_NAMES, PRECISIONS, to_tensor
 from arduo_api.v1 import embedding_pb2 as pb
-from arduo_services.embedding.encoder import Encoder, Vectors
+from arduo_services.embedding.encoder import Vectors
 from arduo_services.embedding.pooling import MAX_CHARACTERS, MAX_SPANS, plans_for, pooled, row_count
-from arduo_services.embedding.registry import Registry
+from arduo_services.embedding.registry import AnyEncoder, Registry
+from arduo_services.embedding.surprisal import Row, measure, window_for
 from arduo_services.inference.batching import overlapped
 from arduo_services.runtime.labels import check_labels
 from arduo_services.runtime.requests import check_request, service_info
@@ -24,6 +26,9 @@ _STEP_CHARACTERS_PER_TOKEN = 60
 """Times the token budget: a step fills a dozen batches."""
 _BYTES_PER_CHARACTER = 512
 """Vectors count towards a step too, which bounds its memory."""
+_SURPRISAL_ROW_BYTES = 128
+"""With room for an error."""
+_FAILED_ROW = Row(math.nan, math.nan, 0, False)
 
 _tuning = threading.Lock()  # torch's random state and its cores belong to the whole process
 
@@ -38,7 +43,11 @@ class EmbeddingHandler:
         service = service_info(
             self._registry.device.name, max_text_characters=MAX_CHARACTERS, max_item_spans=MAX_SPANS
         )
-        return pb.EmbeddingServiceInfoResponse(service=service, encoders=self._registry.offered())
+        return pb.EmbeddingServiceInfoResponse(
+            service=service,
+            encoders=self._registry.encoders.offered(),
+            language_models=self._registry.language_models.offered(),
+        )
 
     def embed(self, request: pb.EmbedRequest, call: Call) -> Iterator[pb.EmbedResponse]:
         check_request(request, request.items)
@@ -81,7 +90,28 @@ class EmbeddingHandler:
                 yield response(vectors[first : first + size], errors, first)
 
     def surprisal(self, request: pb.SurprisalRequest, call: Call) -> Iterator[pb.SurprisalResponse]:
-        raise ArduoError(Reason.MODEL_NOT_FOUND, "the service has no language model")
+        check_request(request, request.passages)
+        ref, model = self._registry.load_language_model(request.language_model)
+        window = window_for(request, model)
+
+        def response(rows: Sequence[Row | ArduoError]) -> pb.SurprisalResponse:
+            found = pb.SurprisalResponse(language_model=ref, window=window, device=model.device)
+            for number, row in enumerate(rows):
+                if isinstance(row, ArduoError):
+                    found.errors[number].CopyFrom(row.item())
+                    row = _FAILED_ROW
+                found.surprisal.append(row.surprisal)
+                found.entropy.append(row.entropy)
+                found.subwords.append(row.subwords)
+                found.splits_subword.append(row.splits_subword)
+            return found
+
+        if not any(passage.spans for passage in request.passages):
+            yield response([])
+        for rows in measure(request, model, window, call):
+            for piece in batched(rows, PIECE_BYTES, lambda row: _SURPRISAL_ROW_BYTES):
+                call.check()
+                yield response(piece)
 
     def tune_encoder(
         self, request: pb.TuneEncoderRequest, call: Call
@@ -131,7 +161,7 @@ class EmbeddingHandler:
         return pb.DeleteEncoderResponse()
 
 
-def _layers(request: pb.EmbedRequest, encoder: Encoder) -> list[int]:
+def _layers(request: pb.EmbedRequest, encoder: AnyEncoder) -> list[int]:
     count = encoder.depth + 1
     wanted = range(count) if request.all_layers else request.layers or [-1]
     if len(wanted) > count or any(not -count <= layer < count for layer in wanted):

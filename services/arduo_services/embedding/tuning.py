@@ -23,7 +23,6 @@ from arduo_services.runtime.seen import ROWS_FILE, digests
 from arduo_services.training.graph import affine
 from arduo_services.training.hub import for_training, load_pretrained, write_vocabulary
 from arduo_services.training.loop import FastDropout, Schedule, fit
-from arduo_services.training.transformer import Transformer
 
 _SORTED_BATCHES = 20
 _FEW_ROWS = 1000
@@ -36,6 +35,7 @@ class _Regressor(nn.Module):
     def __init__(self, encoder: Any, labels: int) -> None:
         super().__init__()
         self.encoder = for_training(encoder)
+        self._fastest_attention = encoder.config._attn_implementation  # not all have a fused one
         # Most rows of this table get no gradient, and in XLM-R it is two thirds of the weights.
         encoder.get_input_embeddings().requires_grad_(False)
         self.dropout = FastDropout(0.1)
@@ -72,7 +72,7 @@ class _Regressor(nn.Module):
             shares[row, place, window.starts[0] : window.stops[0]] = 1 / plans[row].counts[0]
         device = self.head.weight.device
         plain = device.type == "cpu" and length <= _PLAIN_ATTENTION_UP_TO
-        self.encoder.set_attn_implementation("eager" if plain else "sdpa")
+        self.encoder.set_attn_implementation("eager" if plain else self._fastest_attention)
         hidden = self.encoder(input_ids=ids.to(device), attention_mask=present.to(device))
         with torch.autocast(device.type, enabled=False):
             states: Tensor = hidden.last_hidden_state.flatten(0, 1).float()
@@ -90,7 +90,7 @@ def tune(
     torch.manual_seed(options.seed)
     pretrained = load_pretrained(base.source)
     vocabulary = write_vocabulary(pretrained, scratch, np.int8)
-    window = Transformer(pretrained.model).window
+    window = pretrained.window
     pooling = pb.EmbedRequest(
         pooling=pb.POOLING_SPAN if examples[0].HasField("span") else pb.POOLING_CLS
     )

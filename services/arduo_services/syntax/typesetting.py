@@ -2,18 +2,16 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from arduo_api.edits import EditedText, Replacement
-from arduo_api.hyphenation import is_broken_word
+from arduo_api.edits import EditedText
+from arduo_api.hyphenation import word_breaks
 from arduo_api.limits import MAX_SENTENCE_WORDS
 from arduo_api.v1.tree_pb2 import Sentence
-from arduo_services.lexicon.spelling import LONGEST_WORD, is_word, note_marks
+from arduo_services.lexicon.spelling import is_word, note_marks
 from arduo_services.syntax.backend import Parser
 from arduo_services.syntax.blocks import Block
 
-_LINE_END_HYPHEN = re.compile(r"[-‐\u00ad][ \t]{0,3}(?:\r\n?|\n)[ \t]{0,80}(?=([^\W\d_]{1,64}))")
-_LAST_LETTERS = re.compile(r"[^\W\d_]+\Z")
 _MARK_TOKEN = re.compile(r"\w+|\S")
 
 
@@ -22,7 +20,7 @@ def parse_as_read(parser: Parser, blocks: Sequence[Block], split: bool) -> list[
     edited: dict[int, EditedText] = {}
     shown = list(blocks)
     for index, block in enumerate(blocks):
-        deletions = [*note_marks(block.text), *_word_breaks(block.text, parser.language)]
+        deletions = [*note_marks(block.text), *word_breaks(block.text, parser.language)]
         if deletions:
             edited[index] = EditedText(block.text, deletions)
             shown[index] = block._replace(text=edited[index].text)
@@ -33,21 +31,6 @@ def parse_as_read(parser: Parser, blocks: Sequence[Block], split: bool) -> list[
             if sentence.forms:
                 _add_skipped_tokens(sentence)
     return parsed
-
-
-def _word_breaks(text: str, language: str) -> Iterator[Replacement]:
-    """Deletes the line break after a hyphen, and the hyphen too unless it joins two words."""
-    if "\n" not in text and "\r" not in text:
-        return
-    for found in _LINE_END_HYPHEN.finditer(text):
-        start, end = found.span()
-        left = _LAST_LETTERS.search(text[max(0, start - LONGEST_WORD) : start])
-        if not left or found[1] in ("and", "or"):  # as in "pre- and post-war"
-            continue
-        if text[start] == "\u00ad" or is_broken_word(left[0], found[1], language):
-            yield Replacement(start, end)
-        else:
-            yield Replacement(start + 1, end)
 
 
 def _add_skipped_tokens(sentence: Sentence) -> None:

@@ -40,16 +40,16 @@ class FastDropout(nn.Module):
 
     def __init__(self, rate: float) -> None:
         super().__init__()
-        self.rate = rate
+        self.p = rate  # as in `nn.Dropout`, where some models read it
         self._bank = torch.empty(0)
 
     def forward(self, values: Tensor) -> Tensor:
-        if not self.training or not self.rate:
+        if not self.training or not self.p:
             return values
         size = values.numel()
         if len(self._bank) < 2 * size or self._bank.dtype != values.dtype:
-            kept = torch.rand(4 * size, device=values.device) >= self.rate
-            self._bank = (kept / (1 - self.rate)).to(values.dtype)
+            kept = torch.rand(4 * size, device=values.device) >= self.p
+            self._bank = (kept / (1 - self.p)).to(values.dtype)
         start = int(torch.randint(len(self._bank) - size, ()))
         return values * self._bank[start : start + size].view(values.shape)
 

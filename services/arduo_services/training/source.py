@@ -1,6 +1,10 @@
-"""Where a pretrained encoder comes from. Unlike `hub`, this needs no torch."""
+"""Where a pretrained model comes from. Unlike `hub`, this needs no torch."""
 
 from typing import NamedTuple
+
+ENCODER = "encoder"
+LANGUAGE_MODEL = "language_model"
+"""The kinds of pretrained model."""
 
 
 class Source(NamedTuple):

@@ -27,12 +27,21 @@ class Layer:
     final_norm: Any
 
 
-def check_supported(config: Any, name: str) -> None:
-    plain = getattr(config, "position_embedding_type", "absolute") == "absolute"
-    if config.model_type not in ARCHITECTURES or not plain or config.hidden_act not in _ACTIVATIONS:
+def in_bert_family(config: Any) -> bool:
+    """Whether `Transformer` can write its layers. Any other encoder is traced."""
+    return (
+        config.model_type in ARCHITECTURES
+        and not getattr(config, "is_decoder", False)
+        and getattr(config, "position_embedding_type", "absolute") == "absolute"
+        and config.hidden_act in _ACTIVATIONS
+    )
+
+
+def check_bert_family(config: Any, name: str) -> None:
+    if not in_bert_family(config):
         raise ArduoError(
             Reason.BAD_MODEL,
-            f"{name} is a {config.model_type} model that Arduo cannot export; it takes "
+            f"{name} is a {config.model_type} model, and this needs one of "
             f"{', '.join(ARCHITECTURES)}, with absolute positions and GELU",
         )
 

@@ -42,6 +42,7 @@ from arduo_services.syntax.parser_training.treebank import (
 from arduo_services.training.hub import for_training, load_pretrained, write_vocabulary
 from arduo_services.training.loop import Schedule
 from arduo_services.training.source import Source
+from arduo_services.training.transformer import check_bert_family
 
 log = logging.getLogger(__name__)
 
@@ -88,6 +89,7 @@ def train_parser(
     looked_up = tables(sentences, labels, corpus.lemmas)
     torch.manual_seed(0)
     pretrained = load_pretrained(Source(plan.encoder), plan.layers)
+    check_bert_family(pretrained.model.config, plan.encoder)
     vocabulary = write_vocabulary(pretrained, work, np.int8)
     files: dict[str, bytes | Path] = {name: work / name for name in (TOKENIZER_FILE, VECTORS_FILE)}
 
