@@ -1,8 +1,15 @@
-"""Starts a Ray that nobody else can reach and that reaches nobody, or joins one."""
+"""Starts a Ray that nobody else can reach and that reaches nobody, or joins one.
+
+Ray has no public way to leave out its daemons and signal handlers, to change its token, or to keep
+to loopback once it is imported. So this module, and no other, reaches into its internals, and
+pyproject.toml holds Ray to the release whose source was read for that.
+"""
 
 import logging
 import os
 import secrets
+import socket
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,6 +20,7 @@ from arduo.batch.signals import exit_on_sigterm, sigterm_postponed
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.extras import needs_extra
 from arduo_api.scratch import scratch_folder
+from arduo_api.security import is_loopback
 
 _SILENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": ""}
 _OBJECT_STORE_BYTES = 1 << 30
@@ -20,6 +28,13 @@ _NEEDLESS_DAEMONS = ("start_monitor", "start_api_server", "start_log_monitor")
 """The autoscaler, the dashboard and the forwarder of logs, which are a third of a start's cost."""
 _NO_SPARE_WORKERS = {"RAY_enable_worker_prestart": "0", "RAY_prestart_worker_first_driver": "0"}
 """Workers that Ray starts ahead lack the job's environment, so they would never be used."""
+_JOIN_SECONDS = 30
+_NO_NODE_HELP = "a job must be started on one of the cluster's nodes, and none runs on this machine"
+_TOKEN_HELP = (
+    "the cluster's token is missing or wrong; `ray get-auth-token` prints it on the head node; put it "
+    "in RAY_AUTH_TOKEN, or in a file that RAY_AUTH_TOKEN_PATH names; for a cluster that has no token, "
+    "set RAY_AUTH_MODE=disabled"
+)
 
 
 def imported_ray() -> Any:
@@ -133,14 +148,40 @@ def joined(address: str | None, cpus: int | None) -> Iterator[bool]:
     else:
         with _environment(_SILENT):
             try:
-                _init(ray, address=address)
-            except Exception as error:  # Ray has no one kind for this
-                cause = f"cannot join Ray at {quoted(address)}: {_gist(error)}"
-                raise ArduoError(Reason.UNAVAILABLE, cause) from None
-            try:
+                _join(ray, address)
                 yield False
             finally:
                 ray.shutdown()
+
+
+def _join(ray: Any, address: str) -> None:
+    failure = f"cannot join Ray at {quoted(address)}"
+    try:
+        _wait_for_listener(address)
+        _init(ray, address=address)
+    except ray.exceptions.AuthenticationError:
+        raise ArduoError(Reason.UNAUTHENTICATED, f"{failure}: {_TOKEN_HELP}") from None
+    except Exception as error:  # Ray has no one kind for the rest
+        cause = _gist(error)
+        if not ray._private.services.find_node_ids():
+            cause = f"{cause.rstrip('.')}; {_NO_NODE_HELP}"
+        raise ArduoError(Reason.UNAVAILABLE, f"{failure}: {cause}") from None
+
+
+def _wait_for_listener(address: str) -> None:
+    """A head may still be starting, but Ray itself would try a mistyped address for many minutes."""
+    host, _, port = address.rpartition(":")
+    if "://" in address or not port.isdecimal() or is_loopback(host):
+        return  # Ray works out what such an address stands for
+    deadline = time.monotonic() + _JOIN_SECONDS
+    while True:
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), _JOIN_SECONDS).close()
+            return
+        except OSError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(1)
 
 
 @contextmanager

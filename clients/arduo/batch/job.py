@@ -25,6 +25,7 @@ from arduo.options import (
 from arduo.readers.items import Inputs, Item
 from arduo.report.arrow import TYPES, to_arrow
 from arduo.wiring import Services
+from arduo_api import __version__
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ModelRef
@@ -88,6 +89,7 @@ class Job:
         level = options.kind.level or ("word" if targeted else "document")
         self.options = replace(options, kind=replace(options.kind, level=level))
         self._sample = replace(sample, notes=[])
+        self._version = __version__
         self.models = self._models(services)
         """Their names, by their fingerprints."""
         self._pin()
@@ -120,6 +122,9 @@ class Job:
 
     def check(self, services: Services) -> None:
         """A server's models may be changed under a running job, and a worker's may be other ones."""
+        if self._version != __version__:
+            cause = f"a worker has Arduo {__version__}, and the job has {self._version}"
+            raise ArduoError(Reason.JOB_CHANGED, cause)
         if changed := self._models(services).keys() ^ self.models.keys():
             names = ", ".join(
                 self.models.get(fingerprint, fingerprint) for fingerprint in sorted(changed)

@@ -1,7 +1,7 @@
 """Hands shards to workers, and finds the rows that kill them.
 
-Ray places the actors, and restarts one that dies, on any node with room. A piece of work goes only
-to an actor that has answered since, so none waits on a node that is gone.
+A worker that dies is replaced by a new actor, which Ray places on any node with room. Work goes only
+to actors that have answered since the last death, so none is sent to a node that is gone.
 """
 
 import time
@@ -43,16 +43,24 @@ class _Piece(NamedTuple):
 
 
 class Pool:
-    def __init__(self, job: Job, actors: Iterable[Any], waiting: Callable[[], object]) -> None:
+    def __init__(
+        self, job: Job, new_actor: Callable[[], Any], size: int, waiting: Callable[[], object]
+    ) -> None:
         """`waiting` is called every second."""
-        self._ray, self._job, self._waiting = imported_ray(), job, waiting
+        self._ray, self._job = imported_ray(), job
+        self._new_actor, self._waiting = new_actor, waiting
         self._running: dict[Any, tuple[Any, _Piece | None]] = {}
+        """By the reference to its answer, each busy actor and its piece. A greeting has none."""
         self._idle: list[Any] = []
         self._again: deque[_Piece] = deque()
         self._answered = self._isolated = self._failed_starts = 0
         self._troubled_since: float | None = None
-        for actor in actors:
-            self._greet(actor)
+        for _ in range(size):
+            self._greet(new_actor())
+
+    def close(self) -> None:
+        for actor in [*self._idle, *(actor for actor, _ in self._running.values())]:
+            self._ray.kill(actor)
 
     def results(self, shards: Iterable[Shard]) -> Iterator[tuple[Shard, pa.Table]]:
         """Each shard once, as it is finished. It reads no further ahead than it has workers."""
@@ -61,31 +69,38 @@ class Pool:
         while upcoming or self._again or any(piece for _, piece in self._running.values()):
             ready, _ = self._ray.wait(list(self._running), timeout=1)
             finished = [self._collect(reference) for reference in ready]
-            while self._idle and (piece := self._again.popleft() if self._again else upcoming):
-                actor, items = (
-                    self._idle.pop(),
-                    piece.of.shard.items[piece.rows.start : piece.rows.stop],
-                )
-                self._running[actor.run.remote(items)] = actor, piece
-                upcoming = next(fresh, None) if piece is upcoming else upcoming
+            while self._idle and self._again:
+                self._assign(self._again.popleft())
+            while self._idle and upcoming:
+                self._assign(upcoming)
+                upcoming = next(fresh, None)
             for done in filter(None, finished):
                 yield done.shard, pa.concat_tables(done.tables[row] for row in sorted(done.tables))
             self._waiting()
 
+    def _assign(self, piece: _Piece) -> None:
+        actor = self._idle.pop()
+        items = piece.of.shard.items[piece.rows.start : piece.rows.stop]
+        self._running[actor.run.remote(items)] = actor, piece
+
     def _greet(self, actor: Any) -> None:
-        self._running[actor.ready.options(max_task_retries=_FAILED_STARTS).remote()] = actor, None
+        self._running[actor.ready.remote()] = actor, None
 
     def _collect(self, reference: Any) -> _Open | None:
         actor, piece = self._running.pop(reference)
         try:
             result = self._ray.get(reference)
-        except self._ray.exceptions.RayError as crash:
+        except self._ray.exceptions.RayTaskError as crash:  # the actor lives on
             self._greet(actor)
             return self._crashed(piece, crash)
+        except self._ray.exceptions.RayError as crash:
+            self._replace(actor)
+            return self._crashed(piece, crash)
         if isinstance(result, ArduoError):
-            self._endure(result)
-            self._again += filter(None, [piece])
             self._greet(actor)
+            self._endure(result)
+            if piece:
+                self._again.append(piece)
             return None
         self._idle.append(actor)
         self._failed_starts = 0
@@ -93,6 +108,13 @@ class Pool:
             return None
         self._answered, self._troubled_since = self._answered + 1, None
         return _filed(piece, result)
+
+    def _replace(self, dead: Any) -> None:
+        """Idle actors may have died on the same node, and a row would be blamed for that too."""
+        self._ray.kill(dead)
+        self._greet(self._new_actor())
+        while self._idle:
+            self._greet(self._idle.pop())
 
     def _endure(self, error: ArduoError) -> None:
         """A service that is down or busy gets some time. Any other error is the job's, not a row's."""

@@ -4,19 +4,22 @@ import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from arduo.batch import devices
 from arduo.batch.cluster import imported_ray, joined
 from arduo.batch.folder import Folder
 from arduo.batch.job import Job, JobOptions
 from arduo.batch.pool import Pool
 from arduo.batch.shards import Shard, Survey, shards, survey
+from arduo.batch.shipment import Shipment
 from arduo.batch.signals import exit_on_sigterm
 from arduo.batch.sources import listing
-from arduo.batch.worker import Worker, shipment
+from arduo.batch.worker import Worker
 from arduo.jobs.profile import check_language
 from arduo.options import RunOptions
 from arduo.readers.items import Inputs
@@ -48,7 +51,8 @@ def run(
     imported_ray()
     started, folder, notes = time.monotonic(), Folder(output), list[str]()
     listed = listing(inputs, output, options.reading, notes)
-    with exit_on_sigterm(), folder.held(), closing(Services(options.setup)) as services:
+    setup = devices.for_driver(options.setup)
+    with exit_on_sigterm(), folder.held(), closing(Services(setup)) as services:
         earlier = (folder.plan() or {}).get("options", {})
         reading = (
             listed,
@@ -78,7 +82,7 @@ def run(
         meter = _Meter(found, left, report)
         wanted = _unfinished(shards(*reading, Inputs()), found, left)
         if left:
-            with closing(_worked(job, wanted, how, len(left), meter.tell)) as results:
+            with closing(_worked(job, services, wanted, how, len(left), meter.tell)) as results:
                 for shard, table in results:
                     digest = found.shards[shard.number][0]
                     counts[shard.number] = folder.add(shard.number, digest, table)
@@ -115,7 +119,12 @@ def _unfinished(cut: Iterable[Shard], found: Survey, left: set[int]) -> Iterator
 
 
 def _worked(
-    job: Job, wanted: Iterable[Shard], how: RunOptions, most: int, waiting: Callable[[], object]
+    job: Job,
+    services: Services,
+    wanted: Iterable[Shard],
+    how: RunOptions,
+    most: int,
+    waiting: Callable[[], object],
 ) -> Generator[tuple[Shard, pa.Table], None, None]:
     ray, cpus, gpus = imported_ray(), how.cpus_per_worker, how.gpus_per_worker
     with joined(how.ray_address, how.workers and min(how.workers, most) * cpus) as private:
@@ -126,16 +135,12 @@ def _worked(
                 Reason.NO_DEVICE,
                 f"this machine has not {cpus} CPU(s) and {gpus:g} GPU(s) for a worker",
             )
-        actor = ray.remote(num_cpus=cpus, num_gpus=gpus, max_restarts=-1)(Worker)
-        files = None if private else shipment(job)
-        actors = [
-            actor.remote(job, files, cpus, gpus) for _ in range(min(how.workers or room or 1, most))
-        ]
-        try:
-            yield from Pool(job, actors, waiting).results(wanted)
-        finally:
-            for one in actors:
-                ray.kill(one)
+        actor = ray.remote(num_cpus=cpus, num_gpus=gpus)(Worker)
+        shipment = None if private else Shipment.of(job, services)
+        new_actor = partial(actor.remote, job, shipment, cpus, gpus)
+        size = min(how.workers or room or 1, most)
+        with closing(Pool(job, new_actor, size, waiting)) as pool:
+            yield from pool.results(wanted)
 
 
 class _Meter:

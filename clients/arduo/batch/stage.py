@@ -6,9 +6,11 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
+from arduo.batch import devices
 from arduo.batch.cluster import imported_ray
 from arduo.batch.job import Job, JobOptions
-from arduo.batch.worker import Worker, shipment
+from arduo.batch.shipment import Shipment
+from arduo.batch.worker import Worker
 from arduo.options.commands import SCORER
 from arduo.options.keywords import ScorerKeywords
 from arduo.readers.items import Inputs, Item, text_item
@@ -35,14 +37,15 @@ def scorer(
             Reason.BAD_REQUEST, "start Ray first, as in `with arduo.batch.private_ray():`"
         )
     chosen = JobOptions.of({**options, "level": level, "model": model})
-    with closing(Services(chosen.setup)) as services:
+    with closing(Services(devices.for_driver(chosen.setup))) as services:
         job = Job(chosen, services, Inputs([Item("", "a")], keep=[_ROW]), [pa.int64()])
-    files = shipment(job)
+        shipment = Shipment.of(job, services)
 
     class Scorer:
         def __init__(self) -> None:
             given = imported_ray().get_runtime_context().get_assigned_resources()
-            self._worker = Worker(job, files, max(1, int(given.get("CPU", 1))), given.get("GPU", 0))
+            cpus = max(1, int(given.get("CPU", 1)))
+            self._worker = Worker(job, shipment, cpus, given.get("GPU", 0))
 
         def __call__(self, batch: Any) -> pa.Table:
             from ray.data.block import BlockAccessor
@@ -59,7 +62,7 @@ def scorer(
             joined, scores = table.take(scores[_ROW]), scores.drop_columns(["id", _ROW])
             taken = set(scores.column_names)
             joined = joined.rename_columns(
-                ["input_" * (n in taken) + n for n in joined.column_names]
+                [f"input_{name}" if name in taken else name for name in joined.column_names]
             )
             for name in scores.column_names:
                 joined = joined.append_column(name, scores[name])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from arduo.options import PORTS, ServeOptions, Setup
 from arduo.wiring.services import Services
 from arduo.wiring.serving import json_log, start_http_server, start_server
-from arduo.wiring.store import store_root, stored_files
+from arduo.wiring.store import parser_files, store_root, stored_files
 
 if TYPE_CHECKING:
     from arduo.wiring.serving import Server  # noqa: F401
@@ -19,6 +19,7 @@ __all__ = [
     "Services",
     "Setup",
     "json_log",
+    "parser_files",
     "start_http_server",
     "start_server",
     "store_root",

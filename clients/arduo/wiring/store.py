@@ -1,9 +1,10 @@
-"""What a batch job needs of the model store."""
+"""What a batch job needs of the model store, and of the parser."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
-from arduo.options import Setup
+from arduo.wiring.embedded import Lazy
+from arduo.wiring.services import Services
 
 
 def store_root() -> Path:
@@ -12,14 +13,16 @@ def store_root() -> Path:
     return home().resolve()
 
 
-def stored_files(setup: Setup, fingerprints: Iterable[str]) -> dict[str, Path]:
-    """What another machine needs to run these models as `setup` does, by its path under a store."""
+def stored_files(fingerprints: Iterable[str]) -> dict[str, Path]:
+    """What another machine needs to run these models, by its path under a store."""
     from arduo_services.runtime.store import Store
 
-    files = {} if setup.server else Store().portable(fingerprints)
-    if setup.parser and Path(setup.parser).expanduser().is_dir():
-        folder = Path(setup.parser).expanduser().resolve()
-        for path in folder.rglob("*"):
-            if path.is_file():
-                files[f"parser/{path.relative_to(folder.parent).as_posix()}"] = path
-    return files
+    return Store().portable(fingerprints)
+
+
+def parser_files(services: Services) -> dict[str, Path]:
+    """Those of the user's own parser, if `services` has loaded one in this process."""
+    parser = services.parser
+    if isinstance(parser, Lazy) and parser.is_built:
+        return dict(parser.files())
+    return {}

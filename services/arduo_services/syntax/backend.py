@@ -1,6 +1,7 @@
 """What a parser gives the syntax service, and the steps that all parsers share."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from arduo_api.limits import MAX_SENTENCE_WORDS
@@ -17,6 +18,9 @@ class Parser(Protocol):
     def model(self) -> Model: ...
 
     def labels(self) -> LabelSet: ...
+
+    def files(self) -> dict[str, Path]:
+        """What another machine needs, by its path in a folder that `--parser` can name."""
 
     def parse(self, blocks: Sequence[Block], split: bool) -> list[list[Sentence]]:
         """Each block's sentences. Without `split`, a block is one sentence."""

@@ -1,6 +1,7 @@
 """`ParserService`, over any parser."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from arduo_api.call import Call
@@ -37,6 +38,10 @@ class ParserHandler:
             language=parser.language,
             labels=parser.labels(),
         )
+
+    def files(self) -> dict[str, Path]:
+        """No part of the contract: a batch job sends them to its workers."""
+        return self._parser.files()
 
     def info(
         self, request: pb.ParserServiceInfoRequest, call: Call

@@ -37,7 +37,9 @@ class StanzaParser:
         self.language = language
         self.device = str(self._pipeline.device).partition(":")[0]
         self._lock = threading.Lock()  # the lemmatiser changes a cache that has no lock
-        self._fingerprint = _fingerprint(self._pipeline.config)
+        self._folder = folder
+        self._weights = _weights(self._pipeline.config)
+        self._fingerprint = _fingerprint(self._weights)
 
     def model(self) -> Model:
         return Model(
@@ -45,6 +47,11 @@ class StanzaParser:
             kind="parser",
             description=f"Stanza {stanza.__version__}",
         )
+
+    def files(self) -> dict[str, Path]:
+        """Stanza's folder may also hold other languages, and models for other tasks."""
+        paths = [self._folder / "resources.json", *self._weights]
+        return {path.relative_to(self._folder).as_posix(): path for path in paths}
 
     def labels(self) -> LabelSet:
         tagger, parser = (self._pipeline.processors[name] for name in ("pos", "depparse"))
@@ -128,11 +135,15 @@ def _known_xpos(vocabulary: Any) -> list[str]:
     )
 
 
-def _fingerprint(config: dict[str, Any]) -> str:
+def _weights(config: dict[str, Any]) -> list[Path]:
+    """The files that a pipeline has loaded, in an order that is the same in any folder."""
+    named = {Path(str(value)) for key, value in config.items() if key.endswith("_path") and value}
+    return sorted(filter(Path.is_file, named), key=lambda path: path.parts[-2:])
+
+
+def _fingerprint(paths: Sequence[Path]) -> str:
     digest = hashlib.sha256()
-    paths = {str(value) for key, value in config.items() if key.endswith("_path") and value}
-    for path in sorted(map(Path, paths), key=lambda path: path.parts[-2:]):
-        if path.is_file():
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:32]

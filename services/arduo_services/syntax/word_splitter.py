@@ -1,6 +1,7 @@
 """What `--parser none` runs: words and sentences by rule, for a language that has no parser."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import regex
 
@@ -39,6 +40,9 @@ class WordSplitter:
 
     def labels(self) -> LabelSet:
         return LabelSet(deprels=["root", "dep"])
+
+    def files(self) -> dict[str, Path]:
+        return {}
 
     def parse(self, blocks: Sequence[Block], split: bool) -> list[list[Sentence]]:
         return [list(_sentences(block, split)) for block in blocks]

@@ -154,6 +154,9 @@ def test_a_cluster_loses_a_node_and_its_workers_get_the_users_model(
     with subprocess.Popen([sys.executable, "-c", CLUSTER], env=nodes, **pipes) as cluster:
         address = cluster.stdout.readline().strip()
         options = "--model", "mine", "--shard-rows", 15, "--ray-address", address
+        wrong = private | {"RAY_AUTH_TOKEN": "wrong"}
+        refused = run("batch", corpus, "-o", out, *options, env=wrong)
+        assert "the cluster's token is missing or wrong" in refused.stderr
         with started(corpus, "-o", out, *options, env=private) as driver:
             wait_for_parts(out, 4, driver)
             print(file=cluster.stdin, flush=True)

@@ -4,6 +4,7 @@ import gzip
 import json
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from arduo_api.v1.tree_pb2 import LabelSet, Sentence, Tag
 from arduo_services.inference.session import Session
 from arduo_services.inference.vocabulary import TOKENIZER_FILE, VECTORS_FILE, Vocabulary
 from arduo_services.lexicon.spelling import plain
-from arduo_services.runtime.models import StoredModel
+from arduo_services.runtime.models import MANIFEST, StoredModel
 from arduo_services.syntax.backend import Token, within_limit
 from arduo_services.syntax.blocks import LIST_MARKER, Block
 from arduo_services.syntax.native.lemmas import Edit, Lemmatiser
@@ -81,6 +82,12 @@ class NativeParser:
 
     def model(self) -> Model:
         return self._stored.message()
+
+    def files(self) -> dict[str, Path]:
+        if self._stored.bundled:
+            return {}
+        listed = {name: self._stored.file(name) for name in self._stored.manifest["files"]}
+        return {MANIFEST: self._stored.folder / MANIFEST, **listed}
 
     def labels(self) -> LabelSet:
         tags = [Tag(upos=upos, xpos=xpos, feats=feats) for upos, xpos, feats in self._tags]
