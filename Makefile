@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Where `make stubs` writes.
 STUBS ?= proto
 
-.PHONY: demo up test contract node editor rehearse lint stubs check-stubs check-wheel features cards reproduce bench gpu-check
+.PHONY: demo up test contract node editor rehearse rehearse-cluster lint stubs check-stubs check-wheel features cards reproduce bench gpu-check
 
 demo: .venv/.base
 	$(BIN)/arduo score docs/sample.txt
@@ -31,6 +31,9 @@ editor:
 rehearse: .venv/.dev
 	$(BIN)/python -m deploy.rehearse $(STAGES)
 
+rehearse-cluster: .venv/.dev
+	$(BIN)/python -m deploy.rehearse_cluster
+
 lint: .venv/.dev check-stubs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -55,6 +58,7 @@ check-wheel: | $(BIN)/python
 	rm -rf build/wheel && $(BIN)/pip wheel --quiet --no-deps --wheel-dir build/wheel .
 	$(PYTHON) -m venv build/wheel/venv && build/wheel/venv/bin/pip install --quiet build/wheel/*.whl
 	cd build/wheel && venv/bin/arduo score ../../README.md --level document
+	build/wheel/venv/bin/python deploy/check_install.py
 
 features: .venv/.base
 	$(BIN)/python -m recipes.features_page > docs/features.md
