@@ -81,6 +81,8 @@ def sample(service: RegressionService, inputs: list[pb.ScoreInput], seed: int) -
     for response in service.check(pb.CheckRequest(inputs=inputs), Call()):
         for finding in response.findings:
             by_rule[finding.rule].append(finding)
+            if finding.rule == "hard-word" and finding.suggestions:
+                by_rule["suggestions"].append(finding)
     words = sum(len(given.text.split()) for given in inputs)
     for rule, findings in sorted(by_rule.items()):
         print(f"## {rule}: {len(findings)} in {words:,} words")

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.rules.abbreviation import is_abbreviation
 
 _NAMING = ("called", "termed", "term", "word")
 _DEFINING = ("means", "mean", "refers", "stands")
+_GLOSSING = ("that", "meaning", "short", "namely")
 _QUOTES = ('"', "'")
 _LINKING_WORDS = frozenset("of for and the on in to & - 's".split())
 _LONGEST_TERM = 3
@@ -62,7 +65,12 @@ def _is_glossed(text: ParsedText, word: int) -> bool:
         return True
     if before == "or" and text.form_at(word, -2) in (",", *_QUOTES) and after in (",", "."):
         return True
-    return after in ("(", "=") and text.form_at(word, 2).isalpha()
+    second = text.form_at(word, 2)
+    if after in (",", "(") and (second.startswith("i.e") or second in _GLOSSING):
+        return second != "that" or text.form_at(word, 3) == "is"
+    if after == ":":
+        return bool(second) and text.written(word + 2).istitle()
+    return after in ("(", "=") and second.isalpha()
 
 
 def _is_spelt_out(text: ParsedText, word: int, term: str) -> bool:
@@ -92,10 +100,17 @@ def _initials_of_names(text: ParsedText) -> Iterator[tuple[int, str]]:
 def _initials_of_terms(text: ParsedText) -> Iterator[tuple[int, str]]:
     """ "Randomised controlled trial" explains "RCT". Two words would match too much by chance."""
     nodes = text.nodes
+    is_hyphen = nodes.forms.isin("-")
     is_modifier = nodes.deprels.isin("amod", "compound") & (nodes.heads > nodes.places)
+    is_modifier |= is_hyphen | nodes.follows(is_hyphen) | np.append(is_hyphen[1:], False)
     ends_term = nodes.upos.isin("NOUN") & nodes.follows(is_modifier & nodes.follows(is_modifier))
     for last in places(ends_term):
-        for first in range(last - 2, max(last - _LONGEST_ABBREVIATION, -1), -1):
-            if not is_modifier[first]:
-                break
-            yield text.sentences[last], "".join(form[:1] for form in text.forms[first : last + 1])
+        initials, word = text.forms[last][:1], last - 1
+        while word >= 0 and is_modifier[word] and len(initials) < _LONGEST_ABBREVIATION:
+            if not is_hyphen[word]:
+                initials = text.forms[word][:1] + initials
+                if len(initials) > 2:
+                    yield text.sentences[last], initials
+                if len(initials) > 3:  # "just-in-time compiler"
+                    yield text.sentences[last], initials[:-1]
+            word -= 1

@@ -25,8 +25,8 @@ _NO_ABBREVIATION = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})|(?:II|III|IV)[A-D]|.*(.
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _NAMED = frozenset(
     """
-    algorithm argument attribute band brand channel class clause column command company complex
-    constant daemon directive distribution extension family
+    algorithm argument attribute band brand channel class clause code column command company complex
+    constant daemon database directive distribution extension family
     field file flag function genotype grade header key keyword label library licence license macro
     method mode module option package parameter party press privilege program project protein record
     regimen scale series setting signal signaling software stage state statement station strain
@@ -63,7 +63,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
         kind = _kinds().get(term)
         if kind in ("familiar", "name") or _is_code_or_shouted(text, word):
             continue
-        if text.form_at(word, 1)[:1].isdigit() and text.upos[word] == "PROPN":
+        if text.form_at(word, 1).isdigit():
             continue  # it names a numbered thing, such as "RFC 2119"
         is_unlisted = kind is None
         if is_unlisted and (_is_word(term) or _is_name(text, word) or not _is_noun(text, word)):

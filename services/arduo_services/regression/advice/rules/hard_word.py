@@ -13,8 +13,8 @@ from arduo_services.regression.scoring.hardness import WORD_CEFR
 
 _MOST_WEIGHT = 2.5
 _LONGEST_HEADING = 12
-_BEFORE_CODE = frozenset({"{", "<", "$", "@", "#", "=", "--", "\\", "`", "%"})
-_AFTER_CODE = frozenset({"}", ">", "=", "(", "()", "`"})
+_BEFORE_CODE = frozenset({"{", "<", "$", "@", "#", "_", "=", "--", "\\", "`", "%"})
+_AFTER_CODE = frozenset({"}", ">", "_", "=", "(", "`"})
 
 
 def find(text: ParsedText) -> Iterator[Finding]:
@@ -94,8 +94,9 @@ def _is_code(text: ParsedText, word: int) -> bool:
     """It touches a sign that prose does not put beside a word, as in "{Array}" and "--verbose"."""
     before, after = text.form_at(word, -1), text.form_at(word, 1)
     if before in _BEFORE_CODE and text.touches_next(word - 1):
-        return before != "--" or not text.touches_next(word - 2)
-    return after in _AFTER_CODE and text.touches_next(word)
+        is_dash = before == "--" and text.touches_next(word - 2)
+        return not is_dash
+    return after[:1] in _AFTER_CODE and text.touches_next(word)
 
 
 def _is_clipped(text: ParsedText, word: int) -> bool:

@@ -20,7 +20,8 @@ _OFTEN_LITERAL = frozenset(
 _LITERAL_UNLESS_AFTER_BE = frozenset(
     "on the fence, over the top, over the moon, on the horizon, on the table, on the ball, "
     "in the bag, on the rocks, up in the air, under the table, in hot water, on the line, "
-    "in the red, in the dark, at sea, on the house, over the hill, on ice".split(", ")
+    "in the red, in the dark, at sea, on the house, over the hill, on ice, "
+    "in the works".split(", ")
 )
 _RARE_SENSE = 4.5
 _PHYSICAL_VERBS = frozenset(

@@ -182,7 +182,9 @@ def _opens_clause(text: ParsedText, first: int) -> bool:
 
 
 def _in_brackets(text: ParsedText, words: range) -> set[int]:
+    """Those around the whole sentence do not count."""
     found, depth = set(), 0
+    words = words[1:]
     if "(" in text.forms[words.start : words.stop]:
         for word in words:
             depth = max(0, depth + {"(": 1, ")": -1}.get(text.forms[word], 0))

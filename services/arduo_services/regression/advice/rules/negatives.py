@@ -25,6 +25,7 @@ _NOT_NEGATING = frozenset(
     "without limiting, why not, not that, than no, for nothing, of no".split(", ")
 )
 _BREAKS = frozenset({";", ":", '"', "—", "--", "(", "but", "and", "because", "so"})
+_OF_RULES = ("will", "wo", "can", "ca", "may", "shall", "should", "must")
 _FARTHEST = 16
 
 
@@ -103,6 +104,8 @@ def _is_condition_of(text: ParsedText, unless: int, negative: int) -> bool:
     """Then "only if" can stand for the two. The parser may hang the condition too low."""
     if text.form_at(unless, 1) == "otherwise" and unless < negative:
         return False  # a set phrase that the reader passes over
+    if text.form_at(unless, 2) in ("be", "was", "were") and text.form_at(unless, 1) == "it":
+        return False  # it means "except"
     word, negated = text.heads[unless], _negated(text, negative)
     for _ in range(1 if unless < negative else 4):
         word = text.heads[word]
@@ -115,13 +118,17 @@ def _is_in_scope_of_head(text: ParsedText, word: int) -> bool:
     """A clause counts only if it has an opening word. In speech, others just follow one another."""
     relation = text.relations[word]
     if relation == "advcl":
-        is_unreal = "would" in text.child_forms(text.heads[word], "aux")
-        return "if" in text.child_forms(word, "mark") and not is_unreal
-    if relation in ("ccomp", "acl:relcl", "csubj"):
+        # "X will not happen if Y does not" can be turned round. An order or a report cannot.
+        is_a_rule = not text.child_forms(text.heads[word], "aux").isdisjoint(_OF_RULES)
+        is_a_rule |= "effect" in text.child_forms(text.heads[word], "obj")
+        return "if" in text.child_forms(word, "mark") and is_a_rule
+    if relation == "acl:relcl":
+        opens_with_subject = text.subject(word) == text.extent(word)[0]
+        is_real = "would" not in text.child_forms(word, "aux")
+        return opens_with_subject and is_real and text.tags[text.extent(word)[0]] in ("WDT", "WP")
+    if relation in ("ccomp", "csubj"):
         first = text.extent(word)[0]
-        if text.forms[first] in ("why", "how", "what", "whether", "if"):
-            return False  # "I do not know why it is not there" has two facts
-        return text.upos[first] in ("SCONJ", "ADP") or text.tags[first] in ("WDT", "WP", "WRB")
+        return text.forms[first] == "that"  # "I do not know why it is not there" has two facts
     return relation in ("xcomp", "obj", "nsubj", "nsubj:pass")
 
 

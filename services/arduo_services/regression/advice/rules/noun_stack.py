@@ -31,8 +31,14 @@ _PLURAL_MODIFIERS = frozenset(
     resources rights sales savings securities services skills sports standards systems weapons
     """.split()
 )
-_NOT_FIRST = frozenset("default dollar example kind sort style time today type".split())
-"""The parser takes these for nouns of the row, but they work as adjectives or stand apart."""
+_NOT_NOUNS = frozenset(
+    """
+    abstract auto core default dollar example key kind main meta mini multi non pseudo quasi self
+    sort standard style super today
+    """.split()
+)
+"""Before a noun these work as adjectives or prefixes, whatever the parser says."""
+_PARTICIPLES = ("cut", "hit", "left", "put", "read", "run", "set", "split", "spread")
 _LONGEST_UNSTOPPED = 20
 _COMMON_ZIPF = 3.0
 _SPECIALIST_LEVEL = 6.0
@@ -84,6 +90,8 @@ def _is_fixed_name(text: ParsedText, first: int, last: int) -> bool:
         return True
     if text.form_at(last, 1) == "(" and text.form_at(last, 2) and text.written(last + 2).isupper():
         return True
+    if text.form_at(first, -2) and text.upos[first - 1] == "PROPN":
+        return True  # the rest of a name or a title
     if text.levels[first : last + 1].max() >= _SPECIALIST_LEVEL:
         return True
     is_equated = text.form_at(last, 1) == "is" and text.form_at(last, 2) in ("a", "an")
@@ -93,7 +101,7 @@ def _is_fixed_name(text: ParsedText, first: int, last: int) -> bool:
 def _is_sure(text: ParsedText, first: int, last: int) -> bool:
     """Not so after a number, as in "4 time champion", or where one of the nouns may be a verb."""
     before = text.form_at(first, -1)
-    if before in ("-", "/") or text.forms[first] in _NOT_FIRST:
+    if before in ("-", "/") or text.forms[first] == "time" or text.forms[last] in _PARTICIPLES:
         return False
     if before and text.upos[first - 1] == "NUM" and text.heads[first - 1] != last:
         return False
@@ -115,6 +123,7 @@ def _is_prose(text: ParsedText, sentence: range) -> bool:
 def _modifies(text: ParsedText, word: int, last: int) -> bool:
     is_linked = text.relations[word] == "compound" and word < text.heads[word] <= last
     can_modify = text.tags[word] == "NN" or text.forms[word] in _PLURAL_MODIFIERS
+    can_modify &= text.forms[word] not in _NOT_NOUNS
     return is_linked and can_modify and _is_plain_noun(text, word)
 
 

@@ -24,8 +24,9 @@ _WITHIN_A_VERB = frozenset({"AUX", "ADV", "PART", "CCONJ"})
 _DUTIES = {"must", "shall", "should"}
 _NO_DUTIES = frozenset(
     """
-    assumed compelled considered construed excluded expected forced held imposed noted obligated
-    permitted remembered required seen subjected thought understood
+    assumed compelled connected considered construed deprived excluded expected forced heard held
+    imposed logged noted obligated permitted preferred
+    remembered required seen subjected thought understood
     """.split()
 )
 """After "shall" or "should", these say how things stand, and not what someone has to do."""
@@ -39,11 +40,13 @@ _OF_MEANS = frozenset(
     """
     achieved approached assessed calculated classified completed defined delimited distinguished
     divided estimated grouped identified increased judged marked measured multiplied obtained
-    ordered owned reached reduced reflected replaced represented sorted terminated
+    ordered owned reached reduced reflected replaced represented sorted supported terminated
     """.split()
 )
 """What follows "by" after these is mostly how or when it is done, unless it is a person."""
 _OF_PEOPLE = ("ian", "ist", "author", "researcher", "officer", "committee", "staff", "team")
+_OF_RIGHTS = ("you", "no", "nobody", "nothing", "everyone")
+"""With such a subject, "must be" gives a condition or a right: "no one shall be tortured"."""
 _TOPICS = ("he", "she", "it", "they")
 """As subjects they carry on the topic, which is a good reason for a passive."""
 _HIGHEST_READER_OF_ANY = 3
@@ -81,7 +84,7 @@ def _advice(text: ParsedText, verb: int) -> str:
             return ""
         if any(text.subject(other) is None for other in text.children(verb, "conj")):
             return ""  # another verb shares its subject
-        if "PUNCT" in text.upos[first:last]:
+        if "PUNCT" in text.upos[first:last] or text.upos[last] == "ADV":
             return "Start with who or what acts."
         return f"Start with who or what acts: {text.quoted(first + 1, last)}."
     if "by" in (text.form_at(verb, offset) for offset in (1, 2, 3)):
@@ -99,6 +102,9 @@ def _hides_a_duty(text: ParsedText, verb: int) -> bool:
     """The main clause says that something is to be done. "Should have been" only regrets."""
     auxiliaries = text.child_forms(verb, "aux")
     if not auxiliaries & _DUTIES or "have" in auxiliaries or text.forms[verb] in _NO_DUTIES:
+        return False
+    subject = text.subject(verb)
+    if subject is not None and text.forms[text.extent(subject)[0]] in _OF_RIGHTS:
         return False
     clause = text.heads[verb] if text.relations[verb] == "conj" else verb
     return text.heads[clause] == clause and text.forms[text.sentence_of(verb)[-1]] != "?"
