@@ -46,7 +46,7 @@ def settings(
     data: Dataset, labels: Sequence[Label], inputs: GraphInputs, causes: Sequence[Cause]
 ) -> dict[str, Any]:
     return predictor_settings(
-        data.level, "en", data.parser, labels, inputs, data.token_range, causes
+        data.level, "en", data.parser.fingerprint, labels, inputs, data.token_range, causes
     )
 
 

@@ -24,6 +24,10 @@ class ParserService(Protocol):
 
     def parse(self, request: parser.ParseRequest, call: Call) -> Iterator[parser.ParseResponse]: ...
 
+    def keep_parser(
+        self, request: parser.KeepParserRequest, call: Call
+    ) -> parser.KeepParserResponse: ...
+
 
 class ProfileService(Protocol):
     def info(
@@ -130,7 +134,9 @@ REGRESSION: ServiceDescriptor = regression.DESCRIPTOR.services_by_name["Regressi
 PROBING: ServiceDescriptor = probing.DESCRIPTOR.services_by_name["ProbingService"]
 
 
-CHANGES_MODELS = frozenset({"Train", "FineTune", "TuneEncoder", "DeleteModel", "DeleteEncoder"})
+CHANGES_MODELS = frozenset(
+    {"Train", "FineTune", "TuneEncoder", "DeleteModel", "DeleteEncoder", "KeepParser"}
+)
 LONG_JOBS = frozenset({"Train", "FineTune", "TuneEncoder", "Evaluate", "Correlate", "Probe"})
 """RPCs by name. Any that is in neither set is safe to try again."""
 

@@ -45,11 +45,11 @@ def check_language_tag(tag: str) -> None:
 
 def is_traditional_chinese(tag: str) -> bool:
     """By its script, as in "zh-Hant", or by its region, as in "zh-TW"."""
+    if language_code(tag) != "zh" or len(tag) > _LONGEST_TAG:
+        return False
     import langcodes
 
-    if language_code(tag) != "zh" or not langcodes.tag_is_valid(tag):
-        return False
-    return langcodes.Language.get(tag).maximize().script == "Hant"
+    return langcodes.tag_is_valid(tag) and langcodes.Language.get(tag).maximize().script == "Hant"
 
 
 def word_list(tag: str) -> str | None:

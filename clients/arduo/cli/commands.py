@@ -188,6 +188,7 @@ def read_job(
     else:
         inputs = read_paths(args.inputs, options, targets)
     texts = (text_item(str(number), text) for number, text in enumerate(args.text))
+    inputs.has_documents |= bool(args.text)
     inputs.items += with_markup(texts, options.markup, inputs, "--text")
     if not (inputs.items or project):
         raise ArduoError(Reason.BAD_INPUT, "the inputs have no rows")

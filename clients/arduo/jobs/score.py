@@ -17,6 +17,7 @@ from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import MAX_REQUEST_BYTES, PIECE_BYTES
 from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.tree_pb2 import SPLITTING_AUTOMATIC, SPLITTING_UNSPECIFIED, Splitting
 
 _EXPLANATIONS = {
     "words": pb.EXPLANATION_WORDS,
@@ -30,11 +31,21 @@ def score_request(options: ScoreOptions, text: TextOptions, inputs: Inputs) -> p
     return pb.ScoreRequest(
         models=options.model,
         language=text.lang or "",
-        splitting=splitting(text, inputs),
+        splitting=_splitting(options, text, inputs),
         explanation=choice("reasons", options.reasons, _EXPLANATIONS),
         open_only=options.open_only,
         reader=options.reader or "",
     )
+
+
+def _splitting(options: ScoreOptions, text: TextOptions, inputs: Inputs) -> Splitting.ValueType:
+    """For rows it is left to the models, which may have been trained on whole rows."""
+    if options.split and text.no_split:
+        raise ArduoError(Reason.BAD_REQUEST, "give --split or --no-split, not both")
+    chosen = splitting(text, inputs)
+    if chosen == SPLITTING_AUTOMATIC and not (options.split or inputs.has_documents):
+        return SPLITTING_UNSPECIFIED
+    return chosen
 
 
 def score(
@@ -58,6 +69,8 @@ def score(
     level = next(name for name, number in LEVELS.items() if number in header.levels)
     request.levels[:] = header.levels
     job = _Job(services, inputs, request, level, header.labels, targeted, for_terminal)
+    if header.whole_rows and any(item.text for item in inputs.items):
+        job.notes.append("each row is scored whole, as in training; --split finds its sentences")
     return Results(inputs, job.columns(), job.steps(), job.notes)
 
 

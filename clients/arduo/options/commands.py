@@ -97,7 +97,7 @@ COMMANDS = {
     "rank": Command(
         "suggest plainer words for a word or phrase, or order your own",
         (ScoreOptions, *_TEXTS),
-        without=("level",),
+        without=("level", "split"),
         positional=("model",),
     ),
     "parse": Command(

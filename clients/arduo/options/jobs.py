@@ -49,6 +49,7 @@ class ScoreOptions:
     reasons: str = option(
         "words", "numbers adds a column for each contribution", choices=("words", "numbers", "none")
     )
+    split: bool = option(False, "find sentences in rows, though the model learnt from whole rows")
     open_only: bool = option(False, "use no model made from data with no open licence")
 
 

@@ -40,6 +40,7 @@ class ConnectKeywords(TypedDict, total=False):
 class ScorerKeywords(ClientKeywords, total=False):
     reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
     reasons: Literal["words", "numbers", "none"]
+    split: bool
     open_only: bool
     no_split: bool
     line_breaks: Literal["auto", "end", "space"]
@@ -48,6 +49,7 @@ class ScorerKeywords(ClientKeywords, total=False):
 class ScoreKeywords(ClientKeywords, total=False):
     reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
     reasons: Literal["words", "numbers", "none"]
+    split: bool
     open_only: bool
     no_split: bool
     line_breaks: Literal["auto", "end", "space"]
@@ -117,6 +119,7 @@ class CompareKeywords(ClientKeywords, total=False):
     measure: str | None
     tolerance: float | None
     reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
+    split: bool
     open_only: bool
     no_split: bool
     line_breaks: Literal["auto", "end", "space"]
@@ -383,6 +386,7 @@ class BatchKeywords(ClientKeywords, total=False):
     model: Names
     reader: Literal["A1", "A2", "B1", "B2", "C1", "C2"] | None
     reasons: Literal["words", "numbers", "none"]
+    split: bool
     open_only: bool
     encoder: PathName | None
     pooling: Literal["mean", "cls", "target"]
@@ -410,6 +414,7 @@ class ServeKeywords(TypedDict, total=False):
     allow_host: Names
     allow_origin: Names
     lm: Names
+    parsers: Names
     tls_client_ca: PathName | None
     allow_training: bool
     max_calls: int | None

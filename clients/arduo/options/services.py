@@ -20,9 +20,11 @@ class Setup:
     server: str | None = _address_option("use the server at HOST:PORT for everything")
     syntax: str | None = _address_option("use this syntax service")
     embedding: str | None = _address_option("use this embedding service")
-    parser: str | None = path_option("", "bundled|stanza|none|FOLDER", usual="bundled")
+    parser: str | None = path_option(
+        "", "bundled|stanza|none|FOLDER", usual="the model's, or bundled"
+    )
     lang: str | None = option(
-        None, "the text's language", usual="en, or that of the parser's folder", metavar="CODE"
+        None, "the text's language", usual="the model's or the parser's, or en", metavar="CODE"
     )
     download: bool = option(False, "let Stanza fetch the models that it lacks")
     device: str | None = option(
@@ -62,6 +64,7 @@ class ServeOptions:
     allow_origin: Sequence[str] = list_option("web sites whose pages may call it", "ORIGIN")
     encoder: Sequence[str] = list_option("hub names or folders that callers may name", "NAME")
     lm: Sequence[str] = list_option("the same, for language models", "NAME")
+    parsers: Sequence[str] = list_option("a parser for each further language", "CODE=PARSER")
     tls_client_ca: str | None = path_option("callers need a certificate from this authority")
     allow_training: bool = option(False, "train and delete even beyond loopback")
     max_calls: int | None = option(None, "at once; more are refused", usual="128")

@@ -72,6 +72,8 @@ class Inputs:
     places: set[str] = field(default_factory=set)
     """Those of `PLACE_COLUMNS` that some item has."""
     one_sentence_each: bool = False
+    has_documents: bool = False
+    """Some item is a file of prose or a lone text, and no row of a table or a list."""
     kept_by_word: str | None = None
     """A kept column whose value differs among the words of a sentence."""
     kept_by_reader: str | None = None

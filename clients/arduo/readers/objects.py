@@ -30,6 +30,7 @@ def read_objects(texts: Texts, options: ReadOptions, targets: bool) -> Inputs:
     if paths := paths_in(texts):
         return read_paths(paths, options, targets)
     options.check_unused(options.markup)
+    inputs.has_documents = isinstance(texts, str)
     pairs: Iterable[tuple[Any, Any]]
     if isinstance(texts, Mapping | pd.Series):
         pairs = texts.items()

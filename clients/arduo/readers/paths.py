@@ -176,6 +176,7 @@ def _document(file: File, name: str, kind: str, options: ReadOptions, inputs: In
     """One item, or none if it has no prose."""
     prose = read_document(file, kind, options.encoding, options.whole_page, options.lang or "en")
     inputs.notes += prose.notes
+    inputs.has_documents = True
     if not prose.text.strip():
         return []
     item = text_item(name, prose.text)

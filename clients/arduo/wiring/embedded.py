@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from arduo.options import Setup
@@ -34,11 +34,15 @@ class Lazy:
         return getattr(self._built, name)
 
 
-def parser(setup: Setup) -> interfaces.ParserService:
-    from arduo_services.syntax.loading import load_parser
+def parser(setup: Setup, served: Mapping[str, str] | None) -> interfaces.ParserService:
+    from arduo_services.runtime.store import Store
     from arduo_services.syntax.parser_service import ParserHandler
+    from arduo_services.syntax.parsers import Parsers
 
-    return ParserHandler(load_parser(setup.parser or "bundled", setup.lang, setup.download))
+    parsers = Parsers(Store(), setup.parser, setup.lang, setup.download)
+    if served is not None:
+        parsers.start_serving(served)
+    return ParserHandler(parsers)
 
 
 def profile() -> interfaces.ProfileService:

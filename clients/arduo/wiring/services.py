@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from arduo.options import Setup
@@ -25,12 +25,15 @@ class Services:
         *,
         encoders: Sequence[str] | None = None,
         language_models: Sequence[str] | None = None,
+        parsers: Mapping[str, str] | None = None,
     ) -> None:
-        """A server passes the only pretrained models that its callers may name."""
+        """A server passes the only pretrained models that its callers may name, and `parsers`,
+        which has one for each further language.
+        """
         self._setup = setup
         self._connections: dict[str, Connection] = {}
         self.parser: interfaces.ParserService = self._service(
-            interfaces.PARSER, setup.server or setup.syntax, lambda: embedded.parser(setup)
+            interfaces.PARSER, setup.server or setup.syntax, lambda: embedded.parser(setup, parsers)
         )
         self.profile: interfaces.ProfileService = self._service(
             interfaces.PROFILE, setup.server, embedded.profile

@@ -10,6 +10,7 @@ from arduo.wiring.readiness import Readiness, warm_encoder, warm_parser
 from arduo.wiring.services import Services
 from arduo_api import interfaces
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.languages import check_language_tag
 from arduo_api.security import Security, secret
 
 if TYPE_CHECKING:
@@ -45,7 +46,9 @@ def start_server(options: ServeOptions, setup: Setup) -> Server:
         allowed_origins=options.allow_origin,
         tls_files=tls_files,
     )
-    services = Services(setup, encoders=options.encoder, language_models=options.lm)
+    services = Services(
+        setup, encoders=options.encoder, language_models=options.lm, parsers=_parsers(options)
+    )
     handlers = _handlers(options.process, services)
     server = Server(handlers, listening)
     try:
@@ -99,6 +102,19 @@ def _handlers(process: str, services: Services) -> dict[ServiceDescriptor, objec
     return handlers
 
 
+def _parsers(options: ServeOptions) -> dict[str, str]:
+    """By language."""
+    found = {}
+    for pair in options.parsers:
+        language, _, choice = pair.partition("=")
+        if not choice or language in found:
+            cause = f"--parsers takes one CODE=PARSER for each language, such as fr=none, not {quoted(pair)}"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        check_language_tag(language)
+        found[language] = choice
+    return found
+
+
 def _check(options: ServeOptions, setup: Setup) -> None:
     if options.process not in PORTS:
         cause = f"{quoted(options.process)} is not one of {', '.join(PORTS)}"
@@ -111,4 +127,7 @@ def _check(options: ServeOptions, setup: Setup) -> None:
         raise ArduoError(Reason.BAD_REQUEST, cause)
     if (options.encoder or options.lm) and (options.process == "syntax" or setup.embedding):
         cause = "--encoder and --lm are for the process that runs the embedding service"
+        raise ArduoError(Reason.BAD_REQUEST, cause)
+    if options.parsers and (options.process == "embedding" or setup.syntax):
+        cause = "--parsers is for the process that runs the syntax service"
         raise ArduoError(Reason.BAD_REQUEST, cause)

@@ -26,7 +26,7 @@ from arduo_api.v1 import common_pb2 as arduo__api_dot_v1_dot_common__pb2
 from arduo_api.v1 import tree_pb2 as arduo__api_dot_v1_dot_tree__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rduo_api/v1/parser.proto\x12\x0c\x61rduo_api.v1\x1a\x19\x61rduo_api/v1/common.proto\x1a\x17\x61rduo_api/v1/tree.proto\"\x1a\n\x18ParserServiceInfoRequest\"\xa6\x01\n\x19ParserServiceInfoResponse\x12*\n\x07service\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ServiceInfo\x12#\n\x06parser\x18\x02 \x01(\x0b\x32\x13.arduo_api.v1.Model\x12\x10\n\x08language\x18\x03 \x01(\t\x12&\n\x06labels\x18\x04 \x01(\x0b\x32\x16.arduo_api.v1.LabelSet\"\x8a\x01\n\x0cParseRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12*\n\tsplitting\x18\x03 \x01(\x0e\x32\x17.arduo_api.v1.Splitting\x12-\n\x0boffset_unit\x18\x04 \x01(\x0e\x32\x18.arduo_api.v1.OffsetUnit\"<\n\rParseResponse\x12+\n\x06pieces\x18\x01 \x03(\x0b\x32\x1b.arduo_api.v1.DocumentPiece2\xac\x01\n\rParserService\x12W\n\x04Info\x12&.arduo_api.v1.ParserServiceInfoRequest\x1a\'.arduo_api.v1.ParserServiceInfoResponse\x12\x42\n\x05Parse\x12\x1a.arduo_api.v1.ParseRequest\x1a\x1b.arduo_api.v1.ParseResponse0\x01\x42\x33\n\x0c\x61rduo.api.v1B\x0bParserProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rduo_api/v1/parser.proto\x12\x0c\x61rduo_api.v1\x1a\x19\x61rduo_api/v1/common.proto\x1a\x17\x61rduo_api/v1/tree.proto\"W\n\x18ParserServiceInfoRequest\x12\x10\n\x08language\x18\x01 \x01(\t\x12)\n\tpreferred\x18\x02 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\"\xa6\x01\n\x19ParserServiceInfoResponse\x12*\n\x07service\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ServiceInfo\x12#\n\x06parser\x18\x02 \x01(\x0b\x32\x13.arduo_api.v1.Model\x12\x10\n\x08language\x18\x03 \x01(\t\x12&\n\x06labels\x18\x04 \x01(\x0b\x32\x16.arduo_api.v1.LabelSet\"\xb5\x01\n\x0cParseRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12*\n\tsplitting\x18\x03 \x01(\x0e\x32\x17.arduo_api.v1.Splitting\x12-\n\x0boffset_unit\x18\x04 \x01(\x0e\x32\x18.arduo_api.v1.OffsetUnit\x12)\n\tpreferred\x18\x05 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\"<\n\rParseResponse\x12+\n\x06pieces\x18\x01 \x03(\x0b\x32\x1b.arduo_api.v1.DocumentPiece\"M\n\x11KeepParserRequest\x12\x10\n\x08language\x18\x01 \x01(\t\x12&\n\x06parser\x18\x02 \x01(\x0b\x32\x16.arduo_api.v1.ModelRef\"\x14\n\x12KeepParserResponse2\xfd\x01\n\rParserService\x12W\n\x04Info\x12&.arduo_api.v1.ParserServiceInfoRequest\x1a\'.arduo_api.v1.ParserServiceInfoResponse\x12\x42\n\x05Parse\x12\x1a.arduo_api.v1.ParseRequest\x1a\x1b.arduo_api.v1.ParseResponse0\x01\x12O\n\nKeepParser\x12\x1f.arduo_api.v1.KeepParserRequest\x1a .arduo_api.v1.KeepParserResponseB3\n\x0c\x61rduo.api.v1B\x0bParserProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,13 +35,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014arduo.api.v1B\013ParserProtoP\001Z\024arduo/api/v1;arduov1'
   _globals['_PARSERSERVICEINFOREQUEST']._serialized_start=95
-  _globals['_PARSERSERVICEINFOREQUEST']._serialized_end=121
-  _globals['_PARSERSERVICEINFORESPONSE']._serialized_start=124
-  _globals['_PARSERSERVICEINFORESPONSE']._serialized_end=290
-  _globals['_PARSEREQUEST']._serialized_start=293
-  _globals['_PARSEREQUEST']._serialized_end=431
-  _globals['_PARSERESPONSE']._serialized_start=433
-  _globals['_PARSERESPONSE']._serialized_end=493
-  _globals['_PARSERSERVICE']._serialized_start=496
-  _globals['_PARSERSERVICE']._serialized_end=668
+  _globals['_PARSERSERVICEINFOREQUEST']._serialized_end=182
+  _globals['_PARSERSERVICEINFORESPONSE']._serialized_start=185
+  _globals['_PARSERSERVICEINFORESPONSE']._serialized_end=351
+  _globals['_PARSEREQUEST']._serialized_start=354
+  _globals['_PARSEREQUEST']._serialized_end=535
+  _globals['_PARSERESPONSE']._serialized_start=537
+  _globals['_PARSERESPONSE']._serialized_end=597
+  _globals['_KEEPPARSERREQUEST']._serialized_start=599
+  _globals['_KEEPPARSERREQUEST']._serialized_end=676
+  _globals['_KEEPPARSERRESPONSE']._serialized_start=678
+  _globals['_KEEPPARSERRESPONSE']._serialized_end=698
+  _globals['_PARSERSERVICE']._serialized_start=701
+  _globals['_PARSERSERVICE']._serialized_end=954
 # @@protoc_insertion_point(module_scope)

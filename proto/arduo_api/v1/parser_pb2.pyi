@@ -22,16 +22,27 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class ParserServiceInfoRequest(_message.Message):
-    """Asks for nothing more."""
+    """Chooses a parser, as ParseRequest does."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    PREFERRED_FIELD_NUMBER: _builtins.int
+    language: _builtins.str
+    """Empty means the default parser's."""
+    @_builtins.property
+    def preferred(self) -> _common_pb2.ModelRef:
+        """The parser that a model was trained with."""
+
     def __init__(
         self,
+        *,
+        language: _builtins.str = ...,
+        preferred: _common_pb2.ModelRef | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["preferred", b"preferred"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "preferred", b"preferred"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -89,9 +100,10 @@ class ParseRequest(_message.Message):
     LANGUAGE_FIELD_NUMBER: _builtins.int
     SPLITTING_FIELD_NUMBER: _builtins.int
     OFFSET_UNIT_FIELD_NUMBER: _builtins.int
+    PREFERRED_FIELD_NUMBER: _builtins.int
     language: _builtins.str
-    """The texts' language. Empty means the parser's own; any other than the
-    parser's fails with UNSUPPORTED_LANGUAGE.
+    """The texts' language, which chooses the parser. Empty means the default
+    parser's. One that no parser reads fails with UNSUPPORTED_LANGUAGE.
     """
     splitting: _tree_pb2.Splitting.ValueType
     """How to find sentences."""
@@ -101,6 +113,12 @@ class ParseRequest(_message.Message):
     def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """One document each. A text of white space alone gets the error EMPTY_TEXT."""
 
+    @_builtins.property
+    def preferred(self) -> _common_pb2.ModelRef:
+        """The parser that a model was trained with. With `language`, it is used if the
+        service has it, unless the operator chose another in its place.
+        """
+
     def __init__(
         self,
         *,
@@ -108,10 +126,11 @@ class ParseRequest(_message.Message):
         language: _builtins.str = ...,
         splitting: _tree_pb2.Splitting.ValueType = ...,
         offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
+        preferred: _common_pb2.ModelRef | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["preferred", b"preferred"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "offset_unit", b"offset_unit", "splitting", b"splitting", "texts", b"texts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "offset_unit", b"offset_unit", "preferred", b"preferred", "splitting", b"splitting", "texts", b"texts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -140,3 +159,48 @@ class ParseResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ParseResponse: _TypeAlias = ParseResponse  # noqa: Y015
+
+@_typing.final
+class KeepParserRequest(_message.Message):
+    """Names a parser, as Info described it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    PARSER_FIELD_NUMBER: _builtins.int
+    language: _builtins.str
+    """The language that it reads."""
+    @_builtins.property
+    def parser(self) -> _common_pb2.ModelRef:
+        """Its name and fingerprint."""
+
+    def __init__(
+        self,
+        *,
+        language: _builtins.str = ...,
+        parser: _common_pb2.ModelRef | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["parser", b"parser"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "parser", b"parser"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___KeepParserRequest: _TypeAlias = KeepParserRequest  # noqa: Y015
+
+@_typing.final
+class KeepParserResponse(_message.Message):
+    """The parser is kept, or needs no keeping."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___KeepParserResponse: _TypeAlias = KeepParserResponse  # noqa: Y015

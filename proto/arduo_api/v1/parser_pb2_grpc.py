@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class ParserServiceStub:
     """Turns raw text into Universal Dependencies trees. A replacement parser needs
-    to implement this service only.
+    to implement only Info and Parse, and may serve one language.
     """
 
     def __init__(self, channel):
@@ -46,15 +46,20 @@ class ParserServiceStub:
                 request_serializer=arduo__api_dot_v1_dot_parser__pb2.ParseRequest.SerializeToString,
                 response_deserializer=arduo__api_dot_v1_dot_parser__pb2.ParseResponse.FromString,
                 _registered_method=True)
+        self.KeepParser = channel.unary_unary(
+                '/arduo_api.v1.ParserService/KeepParser',
+                request_serializer=arduo__api_dot_v1_dot_parser__pb2.KeepParserRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_parser__pb2.KeepParserResponse.FromString,
+                _registered_method=True)
 
 
 class ParserServiceServicer:
     """Turns raw text into Universal Dependencies trees. A replacement parser needs
-    to implement this service only.
+    to implement only Info and Parse, and may serve one language.
     """
 
     def Info(self, request, context):
-        """Describes the parser.
+        """Describes the parser that a Parse call with the same choices would use.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -62,6 +67,13 @@ class ParserServiceServicer:
 
     def Parse(self, request, context):
         """Parses texts. Each gives one document: one or more pieces, in order.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def KeepParser(self, request, context):
+        """Keeps a parser in the service's store, for a model that was trained with it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -80,6 +92,11 @@ def add_ParserServiceServicer_to_server(servicer, server):
                     request_deserializer=arduo__api_dot_v1_dot_parser__pb2.ParseRequest.FromString,
                     response_serializer=arduo__api_dot_v1_dot_parser__pb2.ParseResponse.SerializeToString,
             ),
+            'KeepParser': grpc.unary_unary_rpc_method_handler(
+                    servicer.KeepParser,
+                    request_deserializer=arduo__api_dot_v1_dot_parser__pb2.KeepParserRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_parser__pb2.KeepParserResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'arduo_api.v1.ParserService', rpc_method_handlers)
@@ -90,7 +107,7 @@ def add_ParserServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class ParserService:
     """Turns raw text into Universal Dependencies trees. A replacement parser needs
-    to implement this service only.
+    to implement only Info and Parse, and may serve one language.
     """
 
     @staticmethod
@@ -137,6 +154,33 @@ class ParserService:
             '/arduo_api.v1.ParserService/Parse',
             arduo__api_dot_v1_dot_parser__pb2.ParseRequest.SerializeToString,
             arduo__api_dot_v1_dot_parser__pb2.ParseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def KeepParser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arduo_api.v1.ParserService/KeepParser',
+            arduo__api_dot_v1_dot_parser__pb2.KeepParserRequest.SerializeToString,
+            arduo__api_dot_v1_dot_parser__pb2.KeepParserResponse.FromString,
             options,
             channel_credentials,
             insecure,

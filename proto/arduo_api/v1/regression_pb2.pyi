@@ -258,11 +258,14 @@ class ScoreRequest(_message.Message):
     IGNORED_RULES_FIELD_NUMBER: _builtins.int
     SUGGESTIONS_FIELD_NUMBER: _builtins.int
     language: _builtins.str
-    """The inputs' language. Empty means the parser's, or for given trees the
-    predictors'. One that a predictor lacks fails with UNSUPPORTED_LANGUAGE.
+    """The inputs' language. Empty means that of the predictors in `models`, or else
+    the default parser's. One that a predictor lacks fails with
+    UNSUPPORTED_LANGUAGE.
     """
     splitting: _tree_pb2.Splitting.ValueType
-    """How to find sentences in raw text."""
+    """How to find sentences in raw text. If it is unspecified, and the sentence
+    predictors were all trained on whole rows, each text is one sentence.
+    """
     offset_unit: _common_pb2.OffsetUnit.ValueType
     """What all offsets count, in the request and in the reply."""
     explanation: Global___Explanation.ValueType
@@ -503,12 +506,18 @@ class ScoreHeader(_message.Message):
     OTHER_PARSER_FIELD_NUMBER: _builtins.int
     LEVELS_FIELD_NUMBER: _builtins.int
     READER_FIELD_NUMBER: _builtins.int
+    WHOLE_ROWS_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
     other_parser: _builtins.bool
     """A predictor was trained on another parser's trees, so its scores may be
     less accurate than its manifest says.
     """
     reader: _builtins.str
     """The reader's CEFR level, such as "B2". Empty but for English."""
+    whole_rows: _builtins.bool
+    """Each raw text is taken as one sentence, since the predictors were trained so."""
+    language: _builtins.str
+    """The language that the predictors score."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___Label]:
         """A word or sentence row has the labels of its level, in this order. A
@@ -536,10 +545,12 @@ class ScoreHeader(_message.Message):
         other_parser: _builtins.bool = ...,
         levels: _abc.Iterable[_common_pb2.Level.ValueType] | None = ...,
         reader: _builtins.str = ...,
+        whole_rows: _builtins.bool = ...,
+        language: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["parser", b"parser"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "levels", b"levels", "other_parser", b"other_parser", "parser", b"parser", "predictors", b"predictors", "reader", b"reader"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "language", b"language", "levels", b"levels", "other_parser", b"other_parser", "parser", b"parser", "predictors", b"predictors", "reader", b"reader", "whole_rows", b"whole_rows"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1728,7 +1739,9 @@ class Dataset(_message.Message):
     ADDITIVE_FIELD_NUMBER: _builtins.int
     CEFR_LABELS_FIELD_NUMBER: _builtins.int
     language: _builtins.str
-    """Their language. Empty means the parser's, or English for given trees."""
+    """Their language. Empty means that of the stored or base predictor, if there is
+    one; else the default parser's, or English for given trees.
+    """
     offset_unit: _common_pb2.OffsetUnit.ValueType
     """What the targets' spans count."""
     level: _common_pb2.Level.ValueType

@@ -27,7 +27,7 @@ class _Splitting:
 class _SplittingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Splitting.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     SPLITTING_UNSPECIFIED: _Splitting.ValueType  # 0
-    """The same as automatic."""
+    """The same as automatic, unless the call says otherwise."""
     SPLITTING_AUTOMATIC: _Splitting.ValueType  # 1
     """Headings and list items stand alone; hard-wrapped lines are joined."""
     SPLITTING_LINE_BREAK_ENDS: _Splitting.ValueType  # 2
@@ -43,7 +43,7 @@ class Splitting(_Splitting, metaclass=_SplittingEnumTypeWrapper):
     """
 
 SPLITTING_UNSPECIFIED: Splitting.ValueType  # 0
-"""The same as automatic."""
+"""The same as automatic, unless the call says otherwise."""
 SPLITTING_AUTOMATIC: Splitting.ValueType  # 1
 """Headings and list items stand alone; hard-wrapped lines are joined."""
 SPLITTING_LINE_BREAK_ENDS: Splitting.ValueType  # 2

@@ -23,6 +23,7 @@ from arduo_services.regression.advice.reader import Reader
 from arduo_services.regression.advice.vocabulary import vocabulary
 from arduo_services.regression.features import registry
 from arduo_services.regression.features.upstream import Upstream
+from arduo_services.regression.inputs.parser_choice import ChosenParser
 from arduo_services.regression.inputs.units import TargetUnit, units
 from arduo_services.regression.scoring.coalescing import Coalescer, is_small
 from arduo_services.regression.scoring.compare import Prepared, compare
@@ -127,14 +128,12 @@ class RegressionHandler:
         )
         _check_inputs(scored)
         reader = Reader(request.reader, request.known_words)
-        languages = [request.language]
-        if not all(given.HasField("trees") for given in request.inputs):
-            languages.append(self._upstream.parser.info(ParserServiceInfoRequest(), call).language)
-        for language in languages:
-            if language_code(language) not in ("", "en"):
-                cause = f"words have levels in English only, not in {quoted(language)}"
-                raise ArduoError(Reason.UNSUPPORTED_LANGUAGE, cause)
-        yield from vocabulary(units(scored, self._upstream.parser, False, call), reader, call)
+        _check_has_levels(request.language)
+        parser = self._upstream.parser
+        if _has_raw_text(request.inputs):
+            parser = ChosenParser(parser, request.language, call)
+            _check_has_levels(parser.language)
+        yield from vocabulary(units(scored, parser, False, call), reader, call)
 
     def rank(self, request: pb.RankRequest, call: Call) -> pb.RankResponse:
         return rank(request, partial(self.score, call=call))
@@ -162,13 +161,20 @@ class RegressionHandler:
         used = scorer.predictors
         header = pb.ScoreHeader(levels=levels, labels=scorer.label_messages(), reader=scorer.reader)
         header.predictors.extend(predictor.stored.ref() for predictor in used)
-        _check_language(request.language, used, "the text is in")
-        if not all(given.HasField("trees") for given in request.inputs):
-            parser = self._upstream.parser.info(ParserServiceInfoRequest(), call)
+        of_sentences = [p.whole_rows for p in used if p.level == "sentence"]
+        header.whole_rows = not request.splitting and bool(of_sentences) and all(of_sentences)
+        header.language = used[0].language
+        language = _language(request, used)
+        parser = self._upstream.parser
+        if _has_raw_text(request.inputs):
+            trained_with = [predictor.parser for predictor in used]
+            parser = ChosenParser(parser, language, call, trained_with)
             _check_language(parser.language, used, "the parser reads")
-            header.parser.CopyFrom(parser.parser.ref)
-            header.other_parser = any(p.parser not in ("", header.parser.fingerprint) for p in used)
-        return header, scorer, units(request, self._upstream.parser, LEVEL_WORD in levels, call)
+            header.parser.CopyFrom(parser.ref)
+            header.other_parser = any(
+                own.fingerprint not in ("", parser.ref.fingerprint) for own in trained_with
+            )
+        return header, scorer, units(request, parser, LEVEL_WORD in levels, call, header.whole_rows)
 
     def _chosen(self, request: pb.ScoreRequest) -> list[StoredModel]:
         chosen = list(dict.fromkeys(map(self._find, request.models))) or self._defaults()
@@ -213,6 +219,26 @@ def _levels(request: pb.ScoreRequest, predictors: Sequence[Predictor]) -> list[L
                 Reason.BAD_REQUEST, f"{models} gives no {name} scores; choose another level"
             )
     return levels
+
+
+def _has_raw_text(inputs: Sequence[pb.ScoreInput]) -> bool:
+    return not all(given.HasField("trees") for given in inputs)
+
+
+def _check_has_levels(language: str) -> None:
+    if language_code(language) not in ("", "en"):
+        cause = f"words have levels in English only, not in {quoted(language)}"
+        raise ArduoError(Reason.UNSUPPORTED_LANGUAGE, cause)
+
+
+def _language(request: pb.ScoreRequest, predictors: Sequence[Predictor]) -> str:
+    """The one that the request or its models name. Empty if they leave it to the parser."""
+    if request.language or not request.models:
+        _check_language(request.language, predictors, "the text is in")
+        return request.language
+    first = predictors[0]
+    _check_language(first.language, predictors, f"the model {first.stored.name!r} scores")
+    return first.language
 
 
 def _check_language(language: str, predictors: Sequence[Predictor], subject: str) -> None:

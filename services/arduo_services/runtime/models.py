@@ -19,6 +19,11 @@ BUNDLED = Path(__file__).parents[1] / "bundled"
 SHARED = "shared"
 """A folder beside models, for files that several of them list."""
 
+WORD_SPLITTER = ModelRef(name="none", fingerprint="word-splitter-1")
+"""How a predictor records `--parser none`."""
+STANZA_PREFIX = "stanza-"
+"""Before its language, in the name of a parser of Stanza's."""
+
 _IDENTITY = ("format_version", "kind", "settings", "files")
 
 
@@ -66,6 +71,26 @@ class StoredModel:
         """Those that a predictor reads. A manifest may give a lone one as "encoder"."""
         settings = self.settings
         return [settings["encoder"]] if "encoder" in settings else settings.get("encoders", [])
+
+    @property
+    def exported(self) -> list[dict[str, str]]:
+        """The encoders and the language model that a predictor reads, each with its precision."""
+        language_model = self.settings.get("language_model")
+        return self.encoders + ([{"precision": "fp32", **language_model}] if language_model else [])
+
+    @property
+    def parser(self) -> ModelRef:
+        """The one that a predictor was trained with. It is empty for given trees, and release
+        0.2.0 recorded no name.
+        """
+        settings = self.settings
+        return ModelRef(name=settings.get("parser_name"), fingerprint=settings.get("parser"))
+
+    @property
+    def needs(self) -> set[str]:
+        """The fingerprints of the other models that it runs with."""
+        found = {model["fingerprint"] for model in self.exported} | {self.parser.fingerprint}
+        return found - {""}
 
     @property
     def bundled(self) -> bool:

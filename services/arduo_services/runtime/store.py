@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from platformdirs import user_data_path
 
 from arduo_api.errors import ArduoError, Reason, quoted
@@ -16,6 +16,7 @@ from arduo_services.runtime.models import BUNDLED, MANIFEST, StoredModel
 EXPORTS = "exports"
 """Beside them, `exports/FINGERPRINT/` caches an encoder's ONNX graphs."""
 
+_NOTES = "notes"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 
@@ -95,9 +96,10 @@ class Store:
     def add(self, model: StoredModel, name: str, *, replace: bool = False) -> StoredModel:
         """Copies a model in, with the bundled encoder that it needs, so that it outlives upgrades."""
         (aliases := self._names / model.kind).mkdir(parents=True, exist_ok=True)
-        with FileLock(self.root / "lock"):
+        with self._lock():
             self.check_free(name, model.kind, replace)
-            needed = [other for other in self.bundled if other.fingerprint in _encoders_of(model)]
+            encoders = {encoder["fingerprint"] for encoder in model.encoders}
+            needed = [other for other in self.bundled if other.fingerprint in encoders]
             for source in (*needed, model):
                 if not (folder := self._models / source.fingerprint).exists():
                     source.copy_to(folder)
@@ -107,12 +109,31 @@ class Store:
             self._release(released)
         return self._stored(aliases / name)
 
+    def keep(self, model: StoredModel) -> None:
+        """Copies a model in with no name. It goes with the last named one that needs it."""
+        folder = self._models / model.fingerprint
+        if model not in self.bundled and not folder.exists():
+            with self._lock():
+                if not folder.exists():
+                    model.copy_to(folder)
+
+    def write_note(self, name: str, content: str) -> None:
+        """Of where something is on this machine. Notes are no part of any model."""
+        with self.scratch() as scratch:
+            (draft := scratch / "note").write_text(content)
+            (self.root / _NOTES).mkdir(exist_ok=True)
+            draft.replace(self.root / _NOTES / name)
+
+    def read_note(self, name: str) -> str | None:
+        path = self.root / _NOTES / name
+        return path.read_text() if _NAME.fullmatch(name) and path.is_file() else None
+
     def portable(self, fingerprints: Iterable[str]) -> dict[str, Path]:
         """The files of these models and of their encoders, by their paths under the root."""
         wanted = set(fingerprints)
         for fingerprint in list(wanted):
             if predictor := self.get(fingerprint, "predictor"):
-                wanted |= _encoders_of(predictor)
+                wanted |= predictor.needs
         wanted -= {model.fingerprint for model in self.bundled}
         folders = [
             parent / name for name in wanted for parent in (self._models, self.root / EXPORTS)
@@ -127,10 +148,14 @@ class Store:
             if any(name == model.name for model in self.bundled):
                 raise ArduoError(Reason.MODEL_PROTECTED, f"{name!r} is bundled with Arduo")
             raise ArduoError(Reason.MODEL_NOT_FOUND, f"no stored model is named {quoted(name)}")
-        with FileLock(self.root / "lock"):
+        with self._lock():
             released = self._holds(alias := self._names / kind / name)
             alias.unlink()
             self._release(released)
+
+    def _lock(self) -> BaseFileLock:
+        self.root.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.root / "lock")
 
     def _release(self, fingerprints: set[str]) -> None:
         """Deletes those of these models, and their exports, that no name needs any longer."""
@@ -174,13 +199,9 @@ class Store:
 
     def _holds(self, alias: Path) -> set[str]:
         model = self._readable(alias)
-        return {model.folder.name, *_encoders_of(model)} if model else set()
+        return {model.folder.name, *model.needs} if model else set()
 
 
 def _folded(name: str) -> str:
     """As a file's name on macOS and Windows, which ignore letter case, and Windows a last dot."""
     return name.lower().rstrip(".")
-
-
-def _encoders_of(model: StoredModel) -> set[str]:
-    return {encoder["fingerprint"] for encoder in model.encoders}

@@ -8,6 +8,7 @@ from arduo_api.limits import MAX_SENTENCE_WORDS
 from arduo_api.trees import word_spans
 from arduo_api.v1.common_pb2 import Model
 from arduo_api.v1.tree_pb2 import LabelSet, Sentence
+from arduo_services.runtime.models import StoredModel
 from arduo_services.syntax.blocks import Block
 
 
@@ -16,6 +17,9 @@ class Parser(Protocol):
     device: str
 
     def model(self) -> Model: ...
+
+    def source(self) -> StoredModel | Path | None:
+        """What it was loaded from: a model in Arduo's format, Stanza's folder, or nothing."""
 
     def labels(self) -> LabelSet: ...
 

@@ -39,6 +39,14 @@ def load_parser(choice: str, language: str | None, download: bool) -> Parser:
     return _stanza(language or (present[0] if len(present) == 1 else "en"), folder, download)
 
 
+def has_one_language(choice: str) -> bool:
+    """As opposed to reading whichever language it is asked for, if it can."""
+    if choice in ("bundled", "none", "stanza"):
+        return choice == "bundled"
+    folder = Path(choice).expanduser()
+    return (folder / MANIFEST).exists() or (folder / "tokenize").is_dir()
+
+
 def _stanza(language: str, folder: Path | None, download: bool) -> Parser:
     with needs_extra("stanza", "parsing with Stanza"):
         from arduo_services.syntax.stanza_parser import StanzaParser

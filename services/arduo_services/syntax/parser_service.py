@@ -1,6 +1,7 @@
-"""`ParserService`, over any parser."""
+"""`ParserService`, over any parsers."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ from arduo_api.trees import pieces_of
 from arduo_api.v1 import parser_pb2 as pb
 from arduo_api.v1.tree_pb2 import SPLITTING_NONE, DocumentPiece, Sentence
 from arduo_services.inference.batching import overlapped
-from arduo_services.runtime.requests import check_parser_language, check_request, service_info
+from arduo_services.runtime.requests import check_request, service_info
 from arduo_services.syntax.backend import Parser
 from arduo_services.syntax.blocks import Block, blocks
+from arduo_services.syntax.parsers import Parsers
 from arduo_services.syntax.typesetting import parse_as_read
 
 _STEP_CHARACTERS = 60_000
@@ -30,38 +32,46 @@ class _Part(NamedTuple):
 
 
 class ParserHandler:
-    def __init__(self, parser: Parser) -> None:
-        self._parser = parser
-        self._info = pb.ParserServiceInfoResponse(
-            service=service_info(parser.device, max_sentence_words=MAX_SENTENCE_WORDS),
-            parser=parser.model(),
-            language=parser.language,
-            labels=parser.labels(),
-        )
+    def __init__(self, parsers: Parsers) -> None:
+        self._parsers = parsers
+        self._described = lru_cache(64)(_description)
 
-    def files(self) -> dict[str, Path]:
+    def files(self, request: pb.ParserServiceInfoRequest) -> dict[str, Path]:
         """No part of the contract: a batch job sends them to its workers."""
-        return self._parser.files()
+        return self._parsers.find(request.language, request.preferred).files()
 
     def info(
         self, request: pb.ParserServiceInfoRequest, call: Call
     ) -> pb.ParserServiceInfoResponse:
-        return self._info
+        return self._described(self._parsers.find(request.language, request.preferred))
+
+    def keep_parser(self, request: pb.KeepParserRequest, call: Call) -> pb.KeepParserResponse:
+        self._parsers.keep(self._parsers.find(request.language, request.parser))
+        return pb.KeepParserResponse()
 
     def parse(self, request: pb.ParseRequest, call: Call) -> Iterator[pb.ParseResponse]:
         check_request(request, request.texts)
-        check_parser_language(request.language, self._parser.language)
+        parser = self._parsers.find(request.language, request.preferred)
 
         def step(parts: Sequence[_Part]) -> list[DocumentPiece]:
             call.check()
             found = [part.content for part in parts if isinstance(part.content, Block)]
             split = request.splitting != SPLITTING_NONE
-            parsed = parse_as_read(self._parser, found, split) if found else []
+            parsed = parse_as_read(parser, found, split) if found else []
             return list(_pieces(parts, iter(parsed)))
 
         for pieces in overlapped(step, batched(_parts(request), _STEP_CHARACTERS, _cost)):
             for group in batched(pieces, PIECE_BYTES, DocumentPiece.ByteSize):
                 yield pb.ParseResponse(pieces=group)
+
+
+def _description(parser: Parser) -> pb.ParserServiceInfoResponse:
+    return pb.ParserServiceInfoResponse(
+        service=service_info(parser.device, max_sentence_words=MAX_SENTENCE_WORDS),
+        parser=parser.model(),
+        language=parser.language,
+        labels=parser.labels(),
+    )
 
 
 def _cost(part: _Part) -> int:

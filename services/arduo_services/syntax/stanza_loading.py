@@ -32,7 +32,7 @@ def stanza_language(tag: str, folder: Path) -> str:
 
 def load_pipeline(language: str, folder: Path, download: bool) -> Any:
     """Connects to nothing unless `download` is set."""
-    logging.getLogger("stanza").setLevel(logging.ERROR)
+    logging.getLogger("stanza").setLevel(logging.CRITICAL)  # its failures are raised
     # Stanza adds "mwt" by itself only for the languages that it publishes.
     multiword = "mwt," if (folder / language / "mwt").is_dir() else ""
     try:

@@ -14,6 +14,7 @@ from stanza.models.common.vocab import VOCAB_PREFIX
 
 from arduo_api.v1.common_pb2 import Model, ModelRef
 from arduo_api.v1.tree_pb2 import LabelSet, Sentence, Tag
+from arduo_services.runtime.models import STANZA_PREFIX
 from arduo_services.syntax.backend import Token, untagged, within_limit
 from arduo_services.syntax.blocks import Block
 from arduo_services.syntax.stanza_loading import (
@@ -43,7 +44,7 @@ class StanzaParser:
 
     def model(self) -> Model:
         return Model(
-            ref=ModelRef(name=f"stanza-{self.language}", fingerprint=self._fingerprint),
+            ref=ModelRef(name=STANZA_PREFIX + self.language, fingerprint=self._fingerprint),
             kind="parser",
             description=f"Stanza {stanza.__version__}",
         )
@@ -52,6 +53,9 @@ class StanzaParser:
         """Stanza's folder may also hold other languages, and models for other tasks."""
         paths = [self._folder / "resources.json", *self._weights]
         return {path.relative_to(self._folder).as_posix(): path for path in paths}
+
+    def source(self) -> Path:
+        return self._folder.resolve()
 
     def labels(self) -> LabelSet:
         tagger, parser = (self._pipeline.processors[name] for name in ("pos", "depparse"))

@@ -6,8 +6,9 @@ from pathlib import Path
 import regex
 
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.v1.common_pb2 import Model, ModelRef
+from arduo_api.v1.common_pb2 import Model
 from arduo_api.v1.tree_pb2 import LabelSet, Sentence
+from arduo_services.runtime.models import WORD_SPLITTER
 from arduo_services.syntax.backend import Token, untagged, within_limit
 from arduo_services.syntax.blocks import Block
 
@@ -35,8 +36,11 @@ class WordSplitter:
         self.language = language
 
     def model(self) -> Model:
-        ref = ModelRef(name="none", fingerprint="word-splitter-1")
-        return Model(ref=ref, kind="parser", description="Splits words and sentences; tags nothing")
+        description = "Splits words and sentences; tags nothing"
+        return Model(ref=WORD_SPLITTER, kind="parser", description=description)
+
+    def source(self) -> None:
+        return None
 
     def labels(self) -> LabelSet:
         return LabelSet(deprels=["root", "dep"])

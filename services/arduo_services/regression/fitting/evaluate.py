@@ -13,7 +13,7 @@ from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.v1 import embedding_pb2 as embedding
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE
 from arduo_services.inference.batching import cores
 from arduo_services.regression.features.upstream import EncoderRef, Upstream
 from arduo_services.regression.fitting.cefr_labels import check_cefr_labels
@@ -58,7 +58,10 @@ def evaluate(
         raise ArduoError(Reason.BAD_REQUEST, cause)
     if stored and stored.level == "document" and not request.data.level:
         request.data.level = LEVEL_DOCUMENT
-    reading = read_dataset(request.data, upstream, call)
+    targeted = any(example.HasField("target") for example in request.data.examples)
+    if stored and stored.whole_rows and not (request.data.level or targeted):
+        request.data.level = LEVEL_SENTENCE
+    reading = read_dataset(request.data, upstream, call, model=stored or base)
     data = yield from relayed(reading, pb.EvaluateResponse)
     job = _Evaluation(data, request, stored, base)
     outcomes = yield from relayed(job.outcomes(), pb.EvaluateResponse)

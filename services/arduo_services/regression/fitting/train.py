@@ -21,6 +21,7 @@ from arduo_services.regression.fitting.layout import Fitted, Indices, Values
 from arduo_services.regression.fitting.measures import classes_of, fold_numbers, measures
 from arduo_services.regression.fitting.threshold import hard_from
 from arduo_services.regression.inputs.dataset import Dataset, read_dataset
+from arduo_services.regression.inputs.parser_choice import keep_parser
 from arduo_services.regression.progress import relayed
 from arduo_services.regression.scoring.predictor import (
     GRAPH_FILE,
@@ -69,7 +70,7 @@ def check_label_names(names: Sequence[str], cefr_labels: Sequence[str]) -> None:
 def _trained(
     request: pb.TrainRequest, base: Predictor | None, store: Store, upstream: Upstream, call: Call
 ) -> Generator[pb.Progress, None, tuple[StoredModel, list[str]]]:
-    data = yield from read_dataset(request.data, upstream, call)
+    data = yield from read_dataset(request.data, upstream, call, model=base)
     trainer = Trainer(data, request.method, base)
     if len(trainer.candidates) > 1:
         cause = "train takes one regressor and one set of features; evaluate compares several"
@@ -180,8 +181,12 @@ def store_predictor(
     base: Predictor | None = None,
 ) -> StoredModel:
     settings = predictor_settings(
-        data.level, data.source.language, data.parser, labels, inputs, data.token_range
+        data.level, data.source.language, data.parser.fingerprint, labels, inputs, data.token_range
     )
+    settings |= {"parser_name": data.parser.name, "whole_rows": data.whole_rows}
+    if data.parser.fingerprint:
+        source = data.source
+        keep_parser(source.upstream.parser, source.language, data.parser, source.call)
     rows = rows_file(digests(data.as_read), *([recorded(base.stored)] if base else []))
     with store.scratch() as scratch:
         files = {GRAPH_FILE: graph, ROWS_FILE: rows}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,9 +14,8 @@ from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.languages import language_code
 from arduo_api.offsets import Offsets
 from arduo_api.v1 import regression_pb2 as pb
-from arduo_api.v1.common_pb2 import OFFSET_UNIT_CODE_POINT, ItemError, Span
+from arduo_api.v1.common_pb2 import OFFSET_UNIT_CODE_POINT, ItemError, ModelRef, Span
 from arduo_api.v1.embedding_pb2 import TuningExample
-from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 from arduo_api.v1.tree_pb2 import SPLITTING_AUTOMATIC, SPLITTING_NONE, Sentence, Splitting
 from arduo_services.lexicon.language_check import EnglishCheck
 from arduo_services.lexicon.spelling import is_word
@@ -25,6 +24,7 @@ from arduo_services.regression.features.upstream import Rows, Upstream
 from arduo_services.regression.fitting.layout import Indices
 from arduo_services.regression.fitting.measures import group_numbers
 from arduo_services.regression.inputs.batch import Batch, Target, Text
+from arduo_services.regression.inputs.parser_choice import ChosenParser
 from arduo_services.regression.inputs.targets import TargetFinder
 from arduo_services.regression.inputs.units import (
     EndUnit,
@@ -35,7 +35,7 @@ from arduo_services.regression.inputs.units import (
 )
 from arduo_services.regression.scoring.predictor import LEVELS, Predictor
 from arduo_services.runtime.labels import check_labels
-from arduo_services.runtime.requests import check_parser_language, check_request
+from arduo_services.runtime.requests import check_request
 
 Trees = Sequence[Sentence] | ArduoError
 
@@ -55,14 +55,16 @@ class Bin(NamedTuple):
 @dataclass
 class Dataset:
     level: str
-    parser: str
-    """Its fingerprint, or empty if all trees were given."""
+    parser: ModelRef
+    """Empty if all trees were given."""
     labels: list[str]
     examples: list[pb.Example]
     source: FeatureSource
     higher_is_easier: Sequence[str]
     additive: bool
     notes: list[str] = field(default_factory=list)
+    whole_rows: bool = False
+    """Each text was taken as one sentence, though some had several or might have had."""
 
     @cached_property
     def values(self) -> NDArray[np.float64]:
@@ -145,20 +147,31 @@ class Dataset:
 
 
 def read_dataset(
-    data: pb.Dataset, upstream: Upstream, call: Call, *, strict: bool = False
+    data: pb.Dataset,
+    upstream: Upstream,
+    call: Call,
+    *,
+    strict: bool = False,
+    model: Predictor | None = None,
 ) -> Generator[pb.Progress, None, Dataset]:
-    """With `strict`, even an example that has no letter or digit is refused."""
+    """With `strict`, even an example that has no letter or digit is refused.
+
+    The examples are in the language of the `model` that will read them, and get its parser.
+    """
     check_request(data, data.examples)
+    if model and model.language != "en":  # English stays unnamed, and so is checked for
+        data.language = data.language or model.language
     for number, example in enumerate(data.examples):
         example.id = example.id or str(number)
     _check_labels(data, data.examples)
     level = _level(data)
-    language, parser = language_code(data.language) or "en", ""
+    language, parser = language_code(data.language) or "en", ModelRef()
     texts = list(dict.fromkeys(e.text for e in data.examples if not e.trees))
     if texts:
-        info = upstream.parser.info(ParserServiceInfoRequest(), call)
-        check_parser_language(data.language, info.language)
-        language, parser = language_code(info.language), info.parser.ref.fingerprint
+        chosen = _parser_for(data, model, upstream, call)
+        upstream = replace(upstream, parser=chosen)
+        language, parser = language_code(chosen.language), chosen.ref
+    whole_rows = bool(texts) and level == "sentence"
 
     splitting = SPLITTING_NONE if level == "sentence" else SPLITTING_AUTOMATIC
     parsed = yield from _parsed(texts, splitting, upstream, call)
@@ -168,6 +181,7 @@ def read_dataset(
         if level == "sentence":
             several = [text for text, trees in parsed.items() if _count(trees) > 1]
             parsed |= yield from _parsed(several, SPLITTING_NONE, upstream, call)
+            whole_rows = bool(several)
 
     if language == "en" and not data.language:
         _check_english(data, parsed)
@@ -196,7 +210,17 @@ def read_dataset(
         first = quoted(wordless[0])
         notes.append(f"left out {len(wordless):,} row(s) with no letter or digit, such as {first}")
     easier = data.higher_is_easier[:]
-    return Dataset(level, parser, data.labels[:], kept, source, easier, data.additive, notes)
+    return Dataset(
+        level, parser, data.labels[:], kept, source, easier, data.additive, notes, whole_rows
+    )
+
+
+def _parser_for(
+    data: pb.Dataset, model: Predictor | None, upstream: Upstream, call: Call
+) -> ChosenParser:
+    if model is None:
+        return ChosenParser(upstream.parser, data.language, call)
+    return ChosenParser(upstream.parser, data.language or model.language, call, [model.parser])
 
 
 def _refusal(row: str, error: ArduoError) -> ArduoError:

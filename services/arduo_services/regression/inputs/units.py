@@ -14,7 +14,7 @@ from arduo_api.trees import offset_fault, sentence_error
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import ItemError, OffsetUnit
 from arduo_api.v1.parser_pb2 import ParseRequest
-from arduo_api.v1.tree_pb2 import DocumentPiece, Sentence
+from arduo_api.v1.tree_pb2 import SPLITTING_NONE, DocumentPiece, Sentence
 from arduo_services.lexicon.spelling import is_word
 from arduo_services.regression.inputs.batch import Target
 from arduo_services.regression.inputs.literals import as_scored
@@ -52,7 +52,11 @@ Unit = SentenceUnit | TargetUnit | EndUnit
 
 
 def units(
-    request: pb.ScoreRequest, parser: ParserService, targets: bool, call: Call
+    request: pb.ScoreRequest,
+    parser: ParserService,
+    targets: bool,
+    call: Call,
+    whole_rows: bool = False,
 ) -> Iterator[Unit]:
     """Each tree is checked here, and nowhere after. Without `targets`, the request's are skipped."""
     edited = {
@@ -61,7 +65,7 @@ def units(
         if not given.HasField("trees")
     }
     texts = [found.text for found in edited.values() if isinstance(found, EditedText)]
-    parse = ParseRequest(texts=texts, splitting=request.splitting)
+    parse = ParseRequest(texts=texts, splitting=SPLITTING_NONE if whole_rows else request.splitting)
     replies = parser.parse(parse, call) if texts else ()
     pieces = (piece for reply in replies for piece in reply.pieces)
     for index, given in enumerate(request.inputs):

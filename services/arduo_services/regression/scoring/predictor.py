@@ -125,7 +125,9 @@ class Predictor:
             self.language = language_code(settings["language"])
             self.labels = [Label(**label) for label in settings["labels"]]
             self.document_labels = [Label(**label) for label in settings.get("document_labels", ())]
-            self.parser: str = settings["parser"]
+            self.parser = stored.parser
+            self.whole_rows = bool(settings.get("whole_rows"))
+            """Its training rows were each taken as one sentence, whatever they held."""
             self.inputs = GraphInputs.of(stored)
             self.lengths: Sequence[float] = settings.get("lengths", (0, np.inf))
             self.causes = [Cause(**cause) for cause in settings.get("causes", ())]

@@ -89,6 +89,9 @@ class NativeParser:
         listed = {name: self._stored.file(name) for name in self._stored.manifest["files"]}
         return {MANIFEST: self._stored.folder / MANIFEST, **listed}
 
+    def source(self) -> StoredModel:
+        return self._stored
+
     def labels(self) -> LabelSet:
         tags = [Tag(upos=upos, xpos=xpos, feats=feats) for upos, xpos, feats in self._tags]
         return LabelSet(tags=tags, deprels=sorted(self._deprels))
