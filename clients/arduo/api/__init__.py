@@ -69,3 +69,5 @@ run_batch = _default.batch
 models = _default.models
 show_model = _default.show_model
 remove_model = _default.remove_model
+export_model = _default.export_model
+import_model = _default.import_model

@@ -311,6 +311,24 @@ class Client:
     def remove_model(self, name: str, **options: Unpack[keywords.ModelsKeywords]) -> None:
         model_jobs.remove_model(self._call("models", options).services, name)
 
+    def export_model(
+        self, name: str, output: PathName, **options: Unpack[keywords.ModelsKeywords]
+    ) -> list[str]:
+        """Writes one file with all that the model needs. Returns notes on anything that it lacks."""
+        return model_jobs.export_model(self._call("models", options).services, name, Path(output))
+
+    def import_model(
+        self,
+        path: PathName,
+        name: str | None = None,
+        *,
+        replace: bool = False,
+        **options: Unpack[keywords.ModelsKeywords],
+    ) -> dict[str, Any]:
+        """Stores the model of such a file, by default under the name that it had; gives its manifest."""
+        services = self._call("models", options).services
+        return model_jobs.import_model(services, Path(path), name, replace)
+
     def close(self) -> None:
         self._services.close()
 

@@ -172,8 +172,14 @@ def _serve(parser: ArgumentParser) -> None:
 
 
 def _models(parser: ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", default="list", choices=("list", "show", "remove"))
-    parser.add_argument("name", nargs="?", metavar="NAME")
+    actions = ("list", "show", "remove", "export", "import")
+    parser.add_argument("action", nargs="?", default="list", choices=actions)
+    parser.add_argument("subject", nargs="?", metavar="NAME", help="a model, or the file to import")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="the file to export to")
+    parser.add_argument("--name", help="import it under this name (default: the one that it had)")
+    parser.add_argument(
+        "--replace", action="store_true", help="import it though another model has the name"
+    )
 
 
 _IMPLEMENTATIONS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
@@ -193,6 +199,6 @@ _IMPLEMENTATIONS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "probe": ("research", _texts),
     "batch": ("bulk", _batch),
     "serve": ("serving", _serve),
-    "models": ("commands", _models),
+    "models": ("models", _models),
 }
 """For each command: the module beside this one that has its `run_NAME`, and its own arguments."""

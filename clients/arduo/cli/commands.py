@@ -1,13 +1,12 @@
 """What each command does with its arguments."""
 
-import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from arduo.cli.progress import progress
-from arduo.jobs import embed, models, parse, profile, rank, review, rewrite, score
+from arduo.jobs import embed, parse, profile, rank, review, rewrite, score
 from arduo.jobs.results import Columns, Results, Row, Study, described
 from arduo.options import (
     EmbedOptions,
@@ -151,21 +150,6 @@ def run_embed(args: Namespace, say: Say) -> None:
     if inputs.keep and suffix_of(args) == ".npy":
         raise ArduoError(Reason.BAD_REQUEST, "an array has no place for --keep; write .parquet")
     _report(args, embed.embed(services, inputs, pick(EmbedOptions, vars(args))), "embedded", say)
-
-
-def run_models(args: Namespace, say: Say) -> None:
-    if (args.action == "list") == bool(args.name):
-        cause = "takes no name" if args.name else "needs a model's name"
-        raise ArduoError(Reason.BAD_REQUEST, f"`arduo models {args.action}` {cause}")
-    services = Services(pick(Setup, vars(args)))
-    if args.action == "remove":
-        models.remove_model(services, args.name)
-        say(f"removed {args.name}")
-    elif args.action == "show":
-        print(json.dumps(models.show_model(services, args.name), indent=2))
-    else:
-        rows = [tuple(own[name] for name in models.COLUMNS) for own in models.list_models(services)]
-        emit(args, models.COLUMNS, [rows])
 
 
 def read_job(

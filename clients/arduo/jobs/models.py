@@ -1,12 +1,15 @@
 """The models behind a set of services."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from arduo.jobs.results import Columns, optional
-from arduo.wiring import Services
+from arduo.report.output import check_output, replacing
+from arduo.wiring import Services, export_to_file, import_from_file
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
+from arduo_api.v1.common_pb2 import Model
 from arduo_api.v1.regression_pb2 import DeleteModelRequest, ListModelsRequest
 
 COLUMNS: Columns = {
@@ -21,12 +24,18 @@ COLUMNS: Columns = {
 
 def list_models(services: Services) -> list[dict[str, Any]]:
     """Each model's manifest, with the keys of `COLUMNS`."""
-    return [
-        {"name": model.ref.name, "fingerprint": model.ref.fingerprint, "bundled": model.bundled}
-        | json.loads(model.manifest or "{}")
-        | {"kind": model.kind, "description": model.description, "open": optional(model, "open")}
-        for model in services.regression.list_models(ListModelsRequest(), Call()).models
-    ]
+    return list(map(_manifest, services.regression.list_models(ListModelsRequest(), Call()).models))
+
+
+def _manifest(model: Model) -> dict[str, Any]:
+    own = {
+        "name": model.ref.name,
+        "fingerprint": model.ref.fingerprint,
+        "bundled": model.bundled,
+    }
+    listed = {"kind": model.kind, "description": model.description, "open": optional(model, "open")}
+    manifest: dict[str, Any] = json.loads(model.manifest or "{}")
+    return own | manifest | own | listed  # the service's own keys come first, and win
 
 
 def show_model(services: Services, key: str) -> dict[str, Any]:
@@ -46,3 +55,16 @@ def show_model(services: Services, key: str) -> dict[str, Any]:
 
 def remove_model(services: Services, name: str) -> None:
     services.regression.delete_model(DeleteModelRequest(name=name), Call())
+
+
+def export_model(services: Services, name: str, output: Path) -> list[str]:
+    """Notes on what the file does not hold."""
+    check_output(output, [output.suffix.lower()], ())  # any name will do
+    with replacing(output) as draft:
+        return export_to_file(services, name, draft)
+
+
+def import_model(services: Services, path: Path, name: str | None, replace: bool) -> dict[str, Any]:
+    """Its manifest, with "notes" on what it needs that the file did not hold."""
+    model, notes = import_from_file(services, path, name, replace)
+    return _manifest(model) | {"notes": notes}

@@ -154,7 +154,7 @@ COMMANDS = {
         without=("server",),
         positional=("host", "port", "insecure", "encoder"),
     ),
-    "models": Command("list, show or remove models", (Setup,)),
+    "models": Command("list, show, remove, export or import models", (Setup,)),
 }
 
 CLIENT = Command("a client of some services", (Setup,))

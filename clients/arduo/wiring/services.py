@@ -30,7 +30,7 @@ class Services:
         """A server passes the only pretrained models that its callers may name, and `parsers`,
         which has one for each further language.
         """
-        self._setup = setup
+        self.setup = setup
         self._connections: dict[str, Connection] = {}
         self.parser: interfaces.ParserService = self._service(
             interfaces.PARSER, setup.server or setup.syntax, lambda: embedded.parser(setup, parsers)
@@ -74,5 +74,5 @@ class Services:
         from arduo_api.remote import Connection
 
         if address not in self._connections:
-            self._connections[address] = Connection(address, security_of(self._setup))
+            self._connections[address] = Connection(address, security_of(self.setup))
         return self._connections[address]

@@ -106,10 +106,16 @@ class StoredModel:
         """A listed file, checked against its digest."""
         for path in (self.folder / name, self.folder.parent / SHARED / name):
             if Path(name).name == name and path.is_file():
-                if _digest(path) == self.manifest["files"].get(name):
+                if digest(path) == self.manifest["files"].get(name):
                     return path
                 break
         raise ArduoError(Reason.BAD_MODEL, f"the model {self.name!r} has lost or changed {name!r}")
+
+    def is_whole(self) -> bool:
+        try:
+            return all(map(self.file, self.manifest["files"]))
+        except ArduoError:
+            return False
 
     def copy_to(self, folder: Path) -> "StoredModel":
         files = {name: self.file(name) for name in self.manifest["files"]}
@@ -146,7 +152,7 @@ def write_model(
                 shutil.copyfile(content, draft / name)
             else:
                 (draft / name).write_bytes(content)
-        digests = {name: _digest(draft / name) for name in files}
+        digests = {name: digest(draft / name) for name in files}
         manifest = {"format_version": FORMAT_VERSION, "kind": kind, **about}
         manifest |= {"settings": settings, "files": digests}
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
@@ -154,6 +160,6 @@ def write_model(
     return StoredModel.open(folder)
 
 
-def _digest(path: Path) -> str:
+def digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
@@ -15,6 +15,9 @@ from arduo_services.runtime.models import BUNDLED, MANIFEST, StoredModel
 
 EXPORTS = "exports"
 """Beside them, `exports/FINGERPRINT/` caches an encoder's ONNX graphs."""
+IMPORTED = "imported"
+"""The same, for graphs that came in a model file. Nothing shows that they are of the weights that
+the fingerprint stands for, so they never answer for an encoder's name."""
 
 _NOTES = "notes"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
@@ -95,7 +98,6 @@ class Store:
 
     def add(self, model: StoredModel, name: str, *, replace: bool = False) -> StoredModel:
         """Copies a model in, with the bundled encoder that it needs, so that it outlives upgrades."""
-        (aliases := self._names / model.kind).mkdir(parents=True, exist_ok=True)
         with self._lock():
             self.check_free(name, model.kind, replace)
             encoders = {encoder["fingerprint"] for encoder in model.encoders}
@@ -103,11 +105,31 @@ class Store:
             for source in (*needed, model):
                 if not (folder := self._models / source.fingerprint).exists():
                     source.copy_to(folder)
-            released = self._holds(aliases / name)
-            (draft := aliases / ".writing").write_text(model.fingerprint)
-            draft.replace(aliases / name)
+            self._release(self._give_name(model, name))
+        return self._stored(self._names / model.kind / name)
+
+    def install(
+        self,
+        parts: Mapping[str, StoredModel],
+        named: Sequence[StoredModel],
+        name: str,
+        replace: bool,
+    ) -> StoredModel:
+        """Moves another store's `parts` in, from this one's scratch. The first of `named` gets the
+        name last, so it is not seen before it is whole.
+        """
+        check_name(name)
+        with self._lock():
+            new = [model for model in named if self._named(name, model.kind) != model]
+            for model in new:
+                self.check_free(name, model.kind, replace)
+            for path, part in parts.items():
+                self._move_in(part, self.root / path.replace(EXPORTS, IMPORTED, 1))
+            released: set[str] = set()
+            for model in reversed(new):
+                released |= self._give_name(model, name)
             self._release(released)
-        return self._stored(aliases / name)
+        return self.find(name, named[0].kind)
 
     def keep(self, model: StoredModel) -> None:
         """Copies a model in with no name. It goes with the last named one that needs it."""
@@ -128,16 +150,45 @@ class Store:
         path = self.root / _NOTES / name
         return path.read_text() if _NAME.fullmatch(name) and path.is_file() else None
 
+    def export_of(self, fingerprint: str, precision: str) -> StoredModel | None:
+        """The graphs of an encoder or a language model: this machine's own, or else imported ones."""
+        if not (_NAME.fullmatch(fingerprint) and _NAME.fullmatch(precision)):
+            return None
+        for wanted in (precision, "fp32"):
+            for parent in (EXPORTS, IMPORTED):
+                folder = self.root / parent / fingerprint / wanted
+                if folder.is_dir():
+                    export = StoredModel.open(folder)
+                    if wanted == precision or export.settings.get("traced"):  # it has only fp32
+                        return export
+        return None
+
+    def parts(self, model: StoredModel) -> dict[str, StoredModel]:
+        """A model and all that it needs, but the bundled parser, by their folders under a root."""
+        found = {f"models/{model.fingerprint}": model}
+        for fingerprint in sorted(model.needs):
+            part = self.get(fingerprint, "encoder") or self.get(fingerprint, "parser")
+            if part and not (part.kind == "parser" and part.bundled):
+                found[f"models/{fingerprint}"] = part
+        for needed in self._exports_needed(model):
+            if export := self.export_of(needed["fingerprint"], needed["precision"]):
+                found[f"{EXPORTS}/{needed['fingerprint']}/{export.folder.name}"] = export
+        return found
+
+    def lacking(self, model: StoredModel) -> list[dict[str, str]]:
+        """The encoders and language models that it needs, and whose graphs are not here."""
+        needed = self._exports_needed(model)
+        return [one for one in needed if not self.export_of(one["fingerprint"], one["precision"])]
+
     def portable(self, fingerprints: Iterable[str]) -> dict[str, Path]:
-        """The files of these models and of their encoders, by their paths under the root."""
+        """The files of these models and of all that they need, by their paths under the root."""
         wanted = set(fingerprints)
         for fingerprint in list(wanted):
             if predictor := self.get(fingerprint, "predictor"):
                 wanted |= predictor.needs
         wanted -= {model.fingerprint for model in self.bundled}
-        folders = [
-            parent / name for name in wanted for parent in (self._models, self.root / EXPORTS)
-        ]
+        parents = self._models, self.root / EXPORTS, self.root / IMPORTED
+        folders = [parent / name for name in wanted for parent in parents]
         if wanted:
             folders.append(self.root / EXPORTS / "sources")
         paths = (path for folder in folders for path in folder.rglob("*") if path.is_file())
@@ -153,6 +204,44 @@ class Store:
             alias.unlink()
             self._release(released)
 
+    def _exports_needed(self, model: StoredModel) -> list[dict[str, str]]:
+        """A bundled encoder runs as it is. A fine-tuned one is stored as weights, and needs one."""
+        own = {"name": model.name, "fingerprint": model.fingerprint, "precision": "fp32"}
+        needed = []
+        for one in [own] if model.kind == "encoder" else model.exported:
+            stored = self.get(one["fingerprint"], "encoder")
+            if not (stored and "layers" in stored.settings):
+                needed.append(one)
+        return needed
+
+    def _named(self, name: str, kind: str) -> StoredModel | None:
+        """None for a damaged one too."""
+        try:
+            return self.get(name, kind)
+        except ArduoError:
+            return None
+
+    def _move_in(self, model: StoredModel, folder: Path) -> None:
+        """What is there already stays, unless it is damaged."""
+        if folder.exists():
+            with suppress(ArduoError):
+                if StoredModel.open(folder).is_whole():
+                    return
+            with self.scratch() as wastebasket:
+                folder.rename(wastebasket / folder.name)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        model.folder.rename(folder)
+
+    def _give_name(self, model: StoredModel, name: str) -> set[str]:
+        """Returns what the name held before."""
+        aliases = self._names / model.kind
+        aliases.mkdir(parents=True, exist_ok=True)
+        released = self._holds(aliases / name)
+        draft = aliases / ".writing"
+        draft.write_text(model.fingerprint)
+        draft.replace(aliases / name)
+        return released
+
     def _lock(self) -> BaseFileLock:
         self.root.mkdir(parents=True, exist_ok=True)
         return FileLock(self.root / "lock")
@@ -167,10 +256,10 @@ class Store:
                 return  # what it needs is unknown, so all files stay
             fingerprints -= self._holds(alias)
         in_use = []
-        for folder in list(self._models.glob("*")):
+        for folder in [*self._models.glob("*"), *self.root.glob(f"{IMPORTED}/*")]:
             if folder.name in fingerprints:
                 try:
-                    self._delete(folder.name)
+                    self._delete(folder)
                 except PermissionError:  # Windows moves no file that a process has loaded
                     in_use.append(folder.name)
         if in_use:
@@ -178,12 +267,13 @@ class Store:
         else:
             postponed.unlink(missing_ok=True)
 
-    def _delete(self, fingerprint: str) -> None:
+    def _delete(self, folder: Path) -> None:
         """Each folder is moved away first, so that none is ever seen half deleted."""
         with self.scratch() as wastebasket:
-            for parent in (self.root / EXPORTS, self._models):
-                if (parent / fingerprint).exists():
-                    (parent / fingerprint).rename(wastebasket / parent.name)
+            exports = self.root / EXPORTS / folder.name
+            if folder.parent == self._models and exports.exists():
+                exports.rename(wastebasket / EXPORTS)
+            folder.rename(wastebasket / folder.name)
 
     def _aliases(self, kind: str) -> list[Path]:
         return sorted(path for path in self._names.glob(f"{kind}/*") if _NAME.fullmatch(path.name))
