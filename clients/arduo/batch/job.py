@@ -90,11 +90,13 @@ class Job:
         self.options = replace(options, kind=replace(options.kind, level=level))
         self._sample = replace(sample, notes=[])
         self._version = __version__
+        self.parser = self._parser(services)
+        """It chooses the job's parser from the syntax service. None if nothing is parsed."""
         self.models = self._models(services)
         """Their names, by their fingerprints."""
         self._pin()
-        if options.kind.job == "profile" and any(item.text for item in sample.items):
-            parser = services.parser.info(ParserServiceInfoRequest(), Call())
+        if options.kind.job == "profile" and self.parser is not None:
+            parser = services.parser.info(self.parser, Call())
             self._sample.labels.MergeFrom(parser.labels)
             self.options = replace(
                 self.options, text=replace(options.text, lang=options.text.lang or parser.language)
@@ -161,6 +163,20 @@ class Job:
             services, inputs, options.text, replace(options.scoring, level=options.kind.level)
         )
 
+    def _parser(self, services: Services) -> ParserServiceInfoRequest | None:
+        options = self.options
+        if not any(item.text for item in self._sample.items):
+            return None
+        if options.kind.job == "embed":
+            return ParserServiceInfoRequest() if options.targets else None
+        if options.kind.job == "profile":
+            return ParserServiceInfoRequest(language=options.text.lang)
+        request = score_request(options.scoring, options.text, self._sample)
+        request.levels.append(LEVEL_DOCUMENT)
+        request.inputs.add(text="")  # so that the header names the models' parser
+        header = header_of(services, request)
+        return ParserServiceInfoRequest(language=header.language, preferred=header.parser)
+
     def _models(self, services: Services) -> dict[str, str]:
         options, refs = self.options, list[ModelRef]()
         if options.kind.job == "score":
@@ -170,10 +186,8 @@ class Job:
         elif options.kind.job == "embed":
             (empty,) = services.embedding.embed(embed_request(options.embedding), Call())
             refs.append(empty.encoder)
-        if (options.kind.job != "embed" or options.targets) and any(
-            i.text for i in self._sample.items
-        ):
-            refs.append(services.parser.info(ParserServiceInfoRequest(), Call()).parser.ref)
+        if self.parser is not None:
+            refs.append(services.parser.info(self.parser, Call()).parser.ref)
         return {ref.fingerprint: ref.name for ref in refs}
 
     def _pin(self) -> None:
@@ -183,6 +197,6 @@ class Job:
                 options, embedding=replace(options.embedding, encoder=fingerprints[0])
             )
         elif options.scoring.model:
-            parsed = any(item.text for item in self._sample.items)
+            parsed = self.parser is not None
             chosen = fingerprints[:-1] if parsed else fingerprints  # the parser's is the last
             self.options = replace(options, scoring=replace(options.scoring, model=chosen))

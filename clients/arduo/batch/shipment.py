@@ -12,7 +12,6 @@ from arduo.options import Setup
 from arduo.wiring import Services, parser_files, stored_files
 from arduo_api.call import Call
 from arduo_api.scratch import scratch_folder
-from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 
 _PARSER_FOLDER = "job-parser"
 
@@ -23,11 +22,13 @@ def files_to_ship(job: Job, services: Services) -> tuple[dict[str, Path], str | 
     `services` are those with which the driver made the job.
     """
     paths = {} if job.options.setup.server else stored_files(job.models)
-    parser = parser_files(services)
-    if not parser:
+    if job.parser is None:
+        return paths, None
+    parser = parser_files(services, job.parser)
+    if set(parser.values()) <= set(paths.values()):  # it has none, or is in the store
         return paths, None
     paths |= {f"{_PARSER_FOLDER}/{name}": path for name, path in parser.items()}
-    return paths, services.parser.info(ParserServiceInfoRequest(), Call()).language
+    return paths, services.parser.info(job.parser, Call()).language
 
 
 @dataclass(frozen=True)

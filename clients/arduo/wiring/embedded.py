@@ -22,10 +22,6 @@ class Lazy:
         self._built = None
         self._lock = threading.Lock()
 
-    @property
-    def is_built(self) -> bool:
-        return self._built is not None
-
     def __getattr__(self, name: str) -> Any:
         if self._built is None:
             with self._lock:

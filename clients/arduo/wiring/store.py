@@ -5,6 +5,7 @@ from pathlib import Path
 
 from arduo.wiring.embedded import Lazy
 from arduo.wiring.services import Services
+from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 
 
 def store_root() -> Path:
@@ -20,9 +21,9 @@ def stored_files(fingerprints: Iterable[str]) -> dict[str, Path]:
     return Store().portable(fingerprints)
 
 
-def parser_files(services: Services) -> dict[str, Path]:
-    """Those of the user's own parser, if `services` has loaded one in this process."""
+def parser_files(services: Services, choice: ParserServiceInfoRequest) -> dict[str, Path]:
+    """Those of the user's own parser, if `services` runs it in this process."""
     parser = services.parser
-    if isinstance(parser, Lazy) and parser.is_built:
-        return dict(parser.files())
+    if isinstance(parser, Lazy):
+        return dict(parser.files(choice))
     return {}

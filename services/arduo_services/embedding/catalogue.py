@@ -71,11 +71,7 @@ class Catalogue:
 
     def _is_needed(self, fingerprint: str) -> bool:
         """By a predictor in the store."""
-        for predictor in self._store.all("predictor"):
-            needed = [*predictor.encoders, predictor.settings.get(LANGUAGE_MODEL, {})]
-            if any(model.get("fingerprint") == fingerprint for model in needed):
-                return True
-        return False
+        return any(fingerprint in predictor.needs for predictor in self._store.all("predictor"))
 
 
 def _may_be_fetched(key: str) -> bool:

@@ -16,9 +16,8 @@ from filelock import FileLock
 
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.extras import needs_extra
-from arduo_services.embedding.traced_graph import is_traced
 from arduo_services.runtime.models import MANIFEST, StoredModel
-from arduo_services.runtime.store import EXPORTS, Store
+from arduo_services.runtime.store import EXPORTS, IMPORTED, Store
 from arduo_services.training.source import ENCODER, LANGUAGE_MODEL, Source
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{32}")
@@ -51,8 +50,10 @@ class Exports:
 
     def without_source(self, fingerprint: str) -> Known | None:
         """By its export alone, as when that came with an imported model."""
-        if _FINGERPRINT.fullmatch(fingerprint):
-            for manifest in sorted(self._root.glob(f"{fingerprint}/[!.]*/{MANIFEST}")):
+        if not _FINGERPRINT.fullmatch(fingerprint):
+            return None
+        for parent in (self._root, self._store.root / IMPORTED):
+            for manifest in sorted(parent.glob(f"{fingerprint}/[!.]*/{MANIFEST}")):
                 stored = StoredModel.open(manifest.parent)
                 if stored.kind == self._kind:
                     name = stored.manifest.get("description", fingerprint)
@@ -60,13 +61,8 @@ class Exports:
         return None
 
     def exported(self, model: Known, precision: str) -> StoredModel | None:
-        """A traced model has fp32 alone, which then stands for every precision."""
-        folder = self._root / model.fingerprint
-        if (folder / precision).exists():
-            return StoredModel.open(folder / precision)
-        if (folder / "fp32").exists() and is_traced(exact := StoredModel.open(folder / "fp32")):
-            return exact
-        return None
+        """On this machine."""
+        return self._store.export_of(model.fingerprint, precision, imported=False)
 
     def introduce(self, name: str, precision: str) -> Known:
         """Fetches NAME, NAME@REVISION or a folder, and exports it."""

@@ -48,9 +48,7 @@ class Registry:
     def load(self, key: str, precision: str | None) -> tuple[ModelRef, AnyEncoder]:
         found = self._find_encoder(key or DEFAULT_ENCODER, precision or "fp32")
         if isinstance(found, Known):
-            exports = self.encoders.exports
-            runnable = exports.exported(found, precision or "fp32")
-            runnable = runnable or exports.export(_checked(found, self.store), precision or "fp32")
+            runnable = self._exported(self.encoders, found, key, precision or "fp32")
         elif precision in (None, found.settings["precision"]):
             runnable = found
         else:
@@ -64,8 +62,7 @@ class Registry:
             cause = "surprisal needs a language model; name one, such as --lm openai-community/gpt2"
             raise ArduoError(Reason.BAD_REQUEST, cause)
         found = self.language_models.find(key, "fp32")
-        exports = self.language_models.exports
-        runnable = exports.exported(found, "fp32") or exports.export(found, "fp32")
+        runnable = self._exported(self.language_models, found, key, "fp32")
         with self._loading.setdefault(runnable.fingerprint, threading.Lock()):
             model = self._language_model(runnable, self._traced_device)
         return ModelRef(name=found.name, fingerprint=found.fingerprint), model
@@ -75,6 +72,14 @@ class Registry:
         if isinstance(found, StoredModel):
             raise _only_int8(found, "be fine-tuned")
         return _checked(found, self.store)
+
+    def _exported(
+        self, catalogue: Catalogue, model: Known, key: str, precision: str
+    ) -> StoredModel:
+        """Imported graphs serve the models that came with them, and never a hub name or a folder."""
+        imported = key == model.fingerprint or self.store.has_name(key, ENCODER)
+        export = self.store.export_of(model.fingerprint, precision, imported=imported)
+        return export or catalogue.exports.export(_checked(model, self.store), precision)
 
     def _open_encoder(self, stored: StoredModel) -> AnyEncoder:
         if is_traced(stored):

@@ -150,16 +150,21 @@ class Store:
         path = self.root / _NOTES / name
         return path.read_text() if _NAME.fullmatch(name) and path.is_file() else None
 
-    def export_of(self, fingerprint: str, precision: str) -> StoredModel | None:
-        """The graphs of an encoder or a language model: this machine's own, or else imported ones."""
+    def export_of(
+        self, fingerprint: str, precision: str, *, imported: bool = True
+    ) -> StoredModel | None:
+        """The graphs of an encoder or a language model: this machine's own, or else imported ones.
+
+        A traced model has fp32 alone, which then stands for every precision.
+        """
         if not (_NAME.fullmatch(fingerprint) and _NAME.fullmatch(precision)):
             return None
         for wanted in (precision, "fp32"):
-            for parent in (EXPORTS, IMPORTED):
+            for parent in (EXPORTS, IMPORTED) if imported else (EXPORTS,):
                 folder = self.root / parent / fingerprint / wanted
                 if folder.is_dir():
                     export = StoredModel.open(folder)
-                    if wanted == precision or export.settings.get("traced"):  # it has only fp32
+                    if wanted == precision or export.settings.get("traced"):
                         return export
         return None
 
