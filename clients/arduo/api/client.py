@@ -366,3 +366,8 @@ def _ignore(progress: object) -> None:
 @lru_cache(4)
 def shared_client(setup: Setup) -> Client:
     return Client(**asdict(setup))
+
+
+def shared_services(setup: Setup) -> Services:
+    """Those behind the package's functions, with the models that they have loaded."""
+    return shared_client(setup)._services

@@ -144,14 +144,22 @@ def _parted(names: Iterable[str]) -> list[str]:
 
 
 def train(
-    services: Services, data: pb.Dataset, how: MethodOptions, named: NameOptions, report: Report
+    services: Services,
+    data: pb.Dataset,
+    how: MethodOptions,
+    named: NameOptions,
+    report: Report,
+    *,
+    skip_trials: bool = False,
 ) -> dict[str, Any]:
     """The predictor's manifest, with the service's "notes"."""
     method = method_message(how)
     blocks = [block for each in method.feature_sets for block in each.blocks]
     del method.feature_sets[:]  # several sets are a grid to `evaluate`, and here just one
     method.feature_sets.add(blocks=blocks)
-    request = pb.TrainRequest(name=named.name, replace=named.replace, data=data, method=method)
+    request = pb.TrainRequest(
+        name=named.name, replace=named.replace, data=data, method=method, skip_trials=skip_trials
+    )
     for response in services.regression.train(request, Call()):
         if response.HasField("progress"):
             report(response.progress)
