@@ -7,7 +7,28 @@ from pathlib import Path
 from tempfile import gettempdir
 
 from arduo.wiring.services import Services
+from arduo_api.call import Call
+from arduo_api.interfaces import ParserService
 from arduo_api.scratch import scratch_folder
+from arduo_api.v1 import parser_pb2 as pb
+
+
+class _UnkeptParser:
+    """A `ParserService` that does not copy its parser into the user's store for a new model."""
+
+    def __init__(self, service: ParserService) -> None:
+        self._service = service
+
+    def info(
+        self, request: pb.ParserServiceInfoRequest, call: Call
+    ) -> pb.ParserServiceInfoResponse:
+        return self._service.info(request, call)
+
+    def parse(self, request: pb.ParseRequest, call: Call) -> Iterator[pb.ParseResponse]:
+        return self._service.parse(request, call)
+
+    def keep_parser(self, request: pb.KeepParserRequest, call: Call) -> pb.KeepParserResponse:
+        return pb.KeepParserResponse()
 
 
 class TemporaryStore:
@@ -19,7 +40,8 @@ class TemporaryStore:
 
         self._store = Store(root)
         self.services = copy(services)
-        self.services.regression = RegressionHandler(self._store, services.upstream())
+        self.services.parser = _UnkeptParser(services.parser)
+        self.services.regression = RegressionHandler(self._store, self.services.upstream())
 
     def files_of(self, name: str) -> dict[str, bytes]:
         folder = self._store.find(name, "predictor").folder
