@@ -20,9 +20,9 @@ RUN /opt/arduo/bin/pip uninstall -y scikit-learn scipy skl2onnx onnx aiohttp orj
 FROM for-syntax AS for-embedding
 RUN /opt/arduo/bin/pip uninstall -y wordfreq
 
-# The CUDA libraries come from pip; the host needs only its driver.
+# The CUDA libraries come from pip; the host needs only its driver. onnx builds a GPU's graphs.
 FROM for-embedding AS for-cuda
-RUN /opt/arduo/bin/pip uninstall -y onnxruntime && /opt/arduo/bin/pip install --no-cache-dir "onnxruntime-gpu[cuda,cudnn]"
+RUN /opt/arduo/bin/pip uninstall -y onnxruntime && /opt/arduo/bin/pip install --no-cache-dir onnx "onnxruntime-gpu[cuda,cudnn]>=1.32"
 
 FROM installed AS for-batch
 RUN /opt/arduo/bin/pip install --no-cache-dir ".[cluster]" "ray[default]"
@@ -52,11 +52,12 @@ COPY --from=for-regression /opt/arduo /opt/arduo
 EXPOSE 50051 8080
 ENTRYPOINT ["arduo", "serve", "regression", "--host", "0.0.0.0", "--http-port", "8080"]
 
-# KubeRay's probes call wget.
+# KubeRay's probes call wget, and it submits jobs to the dashboard, which ray[default] adds.
 FROM runtime AS batch
 USER root
 RUN apt-get update && apt-get install -y --no-install-recommends wget && rm -rf /var/lib/apt/lists/*
 USER 10001
 COPY --from=for-batch /opt/arduo /opt/arduo
+# These keep Ray from asking the cloud's metadata service where it is, and from reporting its use.
 RUN echo '{}' > "$HOME/ray_bootstrap_config.yaml"
 ENV RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=""

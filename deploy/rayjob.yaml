@@ -1,5 +1,6 @@
-# A batch job under KubeRay. Only the head, where the driver runs, mounts the corpus. If it fails,
-# the retry resumes.
+# A batch job under KubeRay. First make the claim `arduo-corpus`, with the input in corpus/ and any
+# store of your own models in models/. Only the head, where the driver runs, mounts it. If the job
+# fails, the retry resumes.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
@@ -10,6 +11,8 @@ spec:
   shutdownAfterJobFinishes: true
   rayClusterSpec:
     rayVersion: "2.61.0"
+    # Ray starts no node without a token. KubeRay makes one, and gives it to every pod of the job.
+    authOptions: {mode: token}
     headGroupSpec:
       rayStartParams: {num-cpus: "0"}
       template:
@@ -18,9 +21,11 @@ spec:
           containers:
             - name: head
               image: arduo-batch
+              env:
+                - {name: ARDUO_HOME, value: /data/models}
               resources:
-                requests: {cpu: "2", memory: 4Gi}
-                limits: {memory: 4Gi}
+                requests: {cpu: "2", memory: 8Gi}
+                limits: {memory: 8Gi}
               volumeMounts:
                 - {name: data, mountPath: /data}
           volumes:

@@ -25,8 +25,8 @@ SERVICES = ("syntax", "embedding", "regression")
 def stages() -> dict[str, tuple[str, list[tuple[str, str]]]]:
     """Each one's base, and its instructions."""
     text = (ROOT / "deploy/Dockerfile").read_text()
-    found = re.findall(r"^FROM (\S+) AS (\S+)\n((?:[A-Z].*\n)*)", text, re.MULTILINE)
-    return {name: (base, re.findall(r"(\w+) (.*)", body)) for base, name, body in found}
+    found = re.findall(r"^FROM (\S+) AS (\S+)\n((?:[A-Z#].*\n)*)", text, re.MULTILINE)
+    return {name: (base, re.findall(r"(?m)^(\w+) (.*)", body)) for base, name, body in found}
 
 
 def built(name: str, scratch: Path) -> Path:

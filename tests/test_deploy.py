@@ -1,10 +1,12 @@
 import json
 import shlex
 import sys
+import tomllib
 
 import kubernetes_validate
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from arduo.cli.arguments import build_parser
 from deploy.rehearse import stages
@@ -51,6 +53,10 @@ def test_the_port_that_the_image_serves_http_on_is_exposed_everywhere():
 def test_the_ray_jobs_pods_and_command():
     job = yaml.safe_load((DEPLOY / "rayjob.yaml").read_text())["spec"]
     assert build_parser().parse_args(shlex.split(job["entrypoint"])[1:]).ray_address == "auto"
+    assert job["rayClusterSpec"]["authOptions"] == {"mode": "token"}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    (ray,) = map(Requirement, project["optional-dependencies"]["cluster"])
+    assert job["rayClusterSpec"]["rayVersion"] in ray.specifier
     for group in (
         job["rayClusterSpec"]["headGroupSpec"],
         *job["rayClusterSpec"]["workerGroupSpecs"],
