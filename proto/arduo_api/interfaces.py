@@ -88,6 +88,10 @@ class RegressionService(Protocol):
 
     def rank(self, request: regression.RankRequest, call: Call) -> regression.RankResponse: ...
 
+    def profile_words(
+        self, request: regression.ProfileWordsRequest, call: Call
+    ) -> Iterator[regression.ProfileWordsResponse]: ...
+
     def locate(
         self, request: regression.LocateRequest, call: Call
     ) -> Iterator[regression.LocateResponse]: ...

@@ -174,10 +174,14 @@ class Client:
         features: str = "all",
         **options: Unpack[keywords.ProfileKeywords],
     ) -> pd.DataFrame:
-        """A row of features for each "sentence" or "document"."""
-        call = self._call("profile", options, level=level, features=features)
+        """A row of features for each "sentence" or "document", or of predictors for each "word"."""
+        of_words = level == "word"
+        call = self._call(
+            "profile", options, level=level, features=features, keep_by_default=of_words
+        )
         chosen = call.pick(declared.ProfileOptions)
-        return results_frame(profile_job(call.services, call.read(texts), call.text, chosen))
+        inputs = call.read(texts, targets=of_words)
+        return results_frame(profile_job(call.services, inputs, call.text, chosen))
 
     def embed(self, /, texts: Texts, **options: Unpack[keywords.EmbedKeywords]) -> pd.DataFrame:
         """A row for each text or target. `np.stack(rows["vector"])` is the matrix; a failed row is NaN."""

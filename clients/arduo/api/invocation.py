@@ -11,6 +11,7 @@ import pandas as pd
 
 from arduo import options as declared
 from arduo.jobs import train as train_jobs
+from arduo.jobs.passages import sentence_starts
 from arduo.options import ReadOptions, TextOptions, pick
 from arduo.options.declaration import Options, PathName
 from arduo.readers.examples import Source, read_examples
@@ -54,7 +55,8 @@ class Invocation:
         paths = [path for one in (source, held_out) if isinstance(one, list) for path in one]
         predictions = self.pick(declared.EvaluateOptions).predictions
         check_tables([output, predictions], [*paths, *labels.paths])
-        found = read_examples(source, self.pick(ReadOptions), labels, held_out)
+        finder = partial(sentence_starts, self.services, self.text.lang)
+        found = read_examples(source, self.pick(ReadOptions), labels, held_out, finder)
         return train_jobs.labelled(self.services, found, labels, self.pick(declared.DataOptions))
 
 

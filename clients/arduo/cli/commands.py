@@ -105,8 +105,9 @@ def run_rank(args: Namespace, say: Say) -> None:
 
 
 def run_profile(args: Namespace, say: Say) -> None:
-    services, inputs, text = read_job(args, TABLE_SUFFIXES)
     options = pick(ProfileOptions, vars(args))
+    args.keep_by_default = of_words = options.level == "word"
+    services, inputs, text = read_job(args, TABLE_SUFFIXES, targets=of_words)
     _report(args, profile.profile(services, inputs, text, options), "profiled", say)
 
 

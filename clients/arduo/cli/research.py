@@ -3,11 +3,13 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from arduo.cli.commands import Say, read_job, show_study
 from arduo.cli.progress import progress
 from arduo.jobs import methods, studies, train
+from arduo.jobs.passages import sentence_starts
 from arduo.options import (
     BinOptions,
     CorrelateOptions,
@@ -101,7 +103,8 @@ def _labelled(args: Namespace) -> tuple[Services, train.Labelled]:
     outputs = given.get("output"), given.get("predictions")
     check_tables(outputs, [*args.inputs, *labels.paths, *(test or ())])
     services = Services(pick(Setup, given))
-    found = read_examples(args.inputs, pick(ReadOptions, given), labels, test)
+    finder = partial(sentence_starts, services, args.lang)
+    found = read_examples(args.inputs, pick(ReadOptions, given), labels, test, finder)
     return services, train.labelled(services, found, labels, pick(DataOptions, given))
 
 

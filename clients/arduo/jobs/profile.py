@@ -8,6 +8,7 @@ from arduo.jobs.parse import Piece, pieces
 from arduo.jobs.places import place_cells, place_columns
 from arduo.jobs.results import Columns, Exact, Results, Step, row_of
 from arduo.jobs.settings import LEVELS, choice
+from arduo.jobs.word_profile import word_profile
 from arduo.options import ProfileOptions, TextOptions
 from arduo.readers.items import Inputs, Item
 from arduo.wiring import Services
@@ -47,11 +48,12 @@ class _Expected(NamedTuple):
 def profile(
     services: Services, inputs: Inputs, text: TextOptions, chosen: ProfileOptions
 ) -> Results:
-    inputs.check_kept()
     level = chosen.level
-    levels = {name: LEVELS[name] for name in ("sentence", "document")}
+    if level == "word":
+        return word_profile(services, inputs, text, chosen)
+    inputs.check_kept()
     options = pb.ProfileOptions(
-        level=choice("level", level, levels),
+        level=choice("level", level, LEVELS),
         groups=choice("features", chosen.features, _GROUPS),
         labels=labels_in(sentence for item in inputs.items for sentence in item.sentences),
         language=text.lang or "",

@@ -79,7 +79,8 @@ def row_of(
     message = None
     if error is not None and (error.reason or error.message):
         message = described(item.error or error)
-    return (row_id or item.id, *cells, message, *(item.kept or [None] * len(inputs.keep)))
+    lacking = [None] * (len(inputs.keep) - len(item.kept))  # columns that only later tables have
+    return (row_id or item.id, *cells, message, *item.kept, *lacking)
 
 
 def rows_of(

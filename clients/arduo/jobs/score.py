@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate, groupby
 from typing import Any
 
@@ -11,7 +12,7 @@ from arduo.jobs.results import Column, Columns, Results, Row, Step, rows_of
 from arduo.jobs.settings import LEVELS, choice, requests_of, splitting
 from arduo.jobs.targets import MATCH_NAMES, ambiguity_note, resolved, text_by_text, text_input
 from arduo.options import ScoreOptions, TextOptions
-from arduo.readers.items import Inputs, Item
+from arduo.readers.items import Inputs, Item, PassageList
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
@@ -43,7 +44,8 @@ def _splitting(options: ScoreOptions, text: TextOptions, inputs: Inputs) -> Spli
     if options.split and text.no_split:
         raise ArduoError(Reason.BAD_REQUEST, "give --split or --no-split, not both")
     chosen = splitting(text, inputs)
-    if chosen == SPLITTING_AUTOMATIC and not (options.split or inputs.has_documents):
+    are_rows = not (options.split or inputs.has_documents or inputs.one_word_a_row)
+    if chosen == SPLITTING_AUTOMATIC and are_rows:
         return SPLITTING_UNSPECIFIED
     return chosen
 
@@ -134,13 +136,18 @@ class _Job:
             done += sum(item.size for item in items)
         self.notes += ambiguity_note(self._ambiguous)
 
-    def _call(self, given: Iterable[pb.ScoreInput]) -> Iterator[pb.ScoreResponse]:
-        return scored(self._services, self._template, given, self.notes)
+    def _call(
+        self, given: Sequence[pb.ScoreInput], passages: PassageList
+    ) -> Iterator[pb.ScoreResponse]:
+        template = pb.ScoreRequest(passages=passages.texts)
+        template.MergeFrom(self._template)
+        return scored(self._services, template, given, self.notes)
 
     def _targets(self, all_items: Sequence[Item]) -> Iterator[Step]:
         done = 0
         for items in requests_of(all_items):
-            words = resolved(items, self._call)
+            passages = PassageList()
+            words = resolved(items, partial(self._call, passages=passages), passages)
             self._ambiguous += sum(word.match_count > 1 for word in words)
             done += sum(item.size for item in items)
             yield Step(self._rows(items, words), done)
@@ -149,7 +156,8 @@ class _Job:
         done = 0
         for items in requests_of(all_items):
             reached = list(accumulate((item.size for item in items), initial=done))
-            responses = self._call(map(score_input, items))
+            passages = PassageList()
+            responses = self._call([score_input(item, passages) for item in items], passages)
             for found, response in self._found(responses):
                 rows = self._rows([items[row.input] for row in found], found)
                 yield Step(rows, reached[response.finished_inputs] + response.finished_offset)
@@ -215,7 +223,7 @@ class _Job:
         ends = [None if span is None else span.end for span in spans]
         in_file = _named(place_columns(self._inputs), place_cells(self._inputs, items, starts))
         if self._has_trees:
-            in_file.insert(0, ("sent_id", str, list(map(_sentence_id, items, indices))))
+            in_file.insert(0, ("sent_id", str, list(map(sentence_id, items, indices))))
         return [
             ("sentence_index", int, indices),
             ("start", int, starts),
@@ -250,7 +258,7 @@ def _named(kinds: Columns, columns: Sequence[Column]) -> _Named:
     return [(name, kinds[name], cells) for name, cells in zip(kinds, columns, strict=True)]
 
 
-def _sentence_id(item: Item, index: int | None) -> str | None:
+def sentence_id(item: Item, index: int | None) -> str | None:
     if index is None or not item.sentences:
         return None
     return item.sentences[index].id or None
@@ -261,9 +269,9 @@ def _hard_words(row: pb.SentenceScore) -> list[tuple[int, int]]:
     return [(span.start - base, span.end - base) for span in row.hard_words]
 
 
-def score_input(item: Item) -> pb.ScoreInput:
+def score_input(item: Item, passages: PassageList | None = None) -> pb.ScoreInput:
     if not item.sentences:
-        return text_input(item)
+        return text_input(item, passages)
     given = pb.ScoreInput(trees=pb.Trees(sentences=item.sentences))
     if given.ByteSize() < MAX_REQUEST_BYTES - PIECE_BYTES:
         return given

@@ -19,7 +19,7 @@ LEVELS = {
     "word": common.LEVEL_WORD,
     "document": common.LEVEL_DOCUMENT,
 }
-_REQUEST_CHARACTERS = 1_000_000
+REQUEST_CHARACTERS = 1_000_000
 _REQUEST_ITEMS = 10_000
 
 _LINE_BREAKS = {
@@ -30,17 +30,29 @@ _LINE_BREAKS = {
 
 
 def requests_of(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """Groups that fit a request. Neighbouring targets in one text pay for it once."""
-    last = None
+    """Groups that fit a request. Neighbours pay once for a text, passage or word that they share."""
+    last = Item("")
+    words: set[int] = set()
 
     def cost(item: Item) -> int:
         nonlocal last
-        is_shared = item.target is not None and item.text == last
-        last = item.text
-        least = _REQUEST_CHARACTERS // _REQUEST_ITEMS
-        return least if is_shared else least + item.size
+        before, last = last, item
+        least = REQUEST_CHARACTERS // _REQUEST_ITEMS
+        if item.passage is None:
+            is_shared = item.target is not None and item.text == before.text
+            return least if is_shared else least + item.size
+        if item.passage is not before.passage:
+            words.clear()
+            least += len(item.passage.text)
+        if item.target is None:
+            return least + item.size
+        start = item.passage_start + item.target.span.start
+        if start in words:  # another reader's row
+            return 1
+        words.add(start)
+        return least
 
-    return batched(items, _REQUEST_CHARACTERS, cost)
+    return batched(items, REQUEST_CHARACTERS, cost)
 
 
 def choice(name: str, value: str, choices: Mapping[str, Value]) -> Value:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from arduo.jobs.results import Row, Step
-from arduo.readers.items import Item
+from arduo.readers.items import Item, PassageList
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.v1 import regression_pb2 as pb
@@ -14,24 +14,30 @@ MATCH_NAMES = {
 }
 
 
-def text_input(item: Item) -> pb.ScoreInput:
+def text_input(item: Item, passages: PassageList | None = None) -> pb.ScoreInput:
     """Its raw text, with no targets."""
     literals = [Span(start=start, end=end) for start, end in item.literals]
-    return pb.ScoreInput(text=item.text, literals=literals)
+    context = passages.context_of(item) if passages else None
+    return pb.ScoreInput(text=item.text, literals=literals, context=context)
 
 
 def resolved(
     items: Sequence[Item],
     send: Callable[[list[pb.ScoreInput]], Iterable[pb.ScoreResponse | pb.LocateResponse]],
+    passages: PassageList | None = None,
 ) -> list[pb.WordScore]:
-    """Items that share a text go as one input, and a target that readers share goes once."""
+    """Items that share a text go as one input, and a target that readers share goes once.
+
+    With `passages`, inputs have their contexts, and it is filled before they are sent.
+    """
     inputs: dict[object, pb.ScoreInput] = {}
     sent: dict[object, dict[bytes, None]] = {}
     keys = []
     for item in items:
-        text, target = (item.text, tuple(item.literals)), item.target or pb.Target()
+        text = item.text, tuple(item.literals), item.passage, item.passage_start
+        target = item.target or pb.Target()
         if text not in inputs:
-            inputs[text], sent[text] = text_input(item), {}
+            inputs[text], sent[text] = text_input(item, passages), {}
         serialized = target.SerializeToString()
         if serialized not in sent[text]:
             sent[text][serialized] = None
@@ -53,13 +59,13 @@ def located(services: Services, items: Sequence[Item]) -> list[pb.WordScore]:
 def text_by_text(
     items: Sequence[Item], run: Callable[[Sequence[Item]], Iterable[Step]]
 ) -> Iterator[Step]:
-    """Runs a job that gives one row for each item, with the items of each text side by side.
+    """Runs a job that gives one row for each item, with those of a text or passage side by side.
 
     So a text is read once, however its targets are scattered. The rows come in the items' order.
     """
-    by_text: dict[str, list[int]] = {}
+    by_text: dict[object, list[int]] = {}
     for number, item in enumerate(items):
-        by_text.setdefault(item.text, []).append(number)
+        by_text.setdefault(item.passage or item.text, []).append(number)
     order = [number for numbers in by_text.values() for number in numbers]
     numbers = iter(order)
     waiting: dict[int, Row] = {}

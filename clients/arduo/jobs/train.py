@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
+from arduo.jobs.passages import language_model_choice
 from arduo.jobs.settings import LEVELS, choice, count, precision, requests_of
 from arduo.jobs.targets import located
 from arduo.options import (
@@ -75,6 +76,9 @@ def dataset_message(found: Examples, labels: Sequence[str], options: DataOptions
         level=choice("level", level, LEVELS) if level else LEVEL_UNSPECIFIED,
         higher_is_easier=options.higher_is_easier,
         additive=found.additive,
+        passages=found.passages.texts,
+        language_model=language_model_choice(options),
+        one_sentence_each=found.one_sentence_each,
     )
     if data.ByteSize() > MAX_REQUEST_BYTES - PIECE_BYTES:
         cause = f"the examples pass the limit of {MAX_REQUEST_BYTES >> 20} MiB"

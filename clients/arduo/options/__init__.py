@@ -15,6 +15,8 @@ from arduo.options.jobs import (
     ProfileOptions,
     RunOptions,
     ScoreOptions,
+    SurprisalOptions,
+    WordOptions,
 )
 from arduo.options.reading import LabelOptions, ReadOptions, TextOptions
 from arduo.options.research import (
@@ -52,7 +54,9 @@ __all__ = [
     "ScoreOptions",
     "ServeOptions",
     "Setup",
+    "SurprisalOptions",
     "TextOptions",
     "TuningOptions",
+    "WordOptions",
     "pick",
 ]

@@ -25,6 +25,7 @@ from arduo.options import (
     ScoreOptions,
     ServeOptions,
     Setup,
+    SurprisalOptions,
     TextOptions,
 )
 
@@ -104,9 +105,8 @@ COMMANDS = {
         "give Universal Dependencies trees, as CoNLL-U", _TEXTS, without=("target_column",)
     ),
     "profile": Command(
-        "give Profiling-UD's features, and readability measures",
+        "give Profiling-UD's features and readability measures, or each word's predictors",
         (ProfileOptions, *_TEXTS),
-        without=("target_column",),
         positional=("level", "features"),
     ),
     "embed": Command(
@@ -122,7 +122,7 @@ COMMANDS = {
     "finetune": Command(
         "fine-tune an encoder on labelled sentences or targets",
         (NameOptions, FinetuneOptions, *_EXAMPLES),
-        without=("keep", "whole_page"),
+        without=("keep", "whole_page", *(own.name for own in fields(SurprisalOptions))),
         positional=("label", "name", "encoder"),
         overrides={"level": {"choices": ("sentence", "word")}},
     ),

@@ -75,10 +75,35 @@ def _feature_group_option() -> Any:
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class SurprisalOptions:
+    lm: str | None = path_option("a causal language model, for surprisal", "NAME")
+    no_boundary_correction: bool = option(False, "give the plain sum over a word's subwords")
+    lm_window: int | None = option(None, "the most tokens of context", usual="the model's, to 2048")
+
+    def __post_init__(self) -> None:
+        if not self.lm and (self.no_boundary_correction or self.lm_window is not None):
+            raise ArduoError(
+                Reason.BAD_REQUEST, "--no-boundary-correction and --lm-window need --lm"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordOptions(SurprisalOptions):
+    lags: int | None = option(None, "add the length, frequency and surprisal of N earlier words")
+
+
 @dataclass(frozen=True)
-class ProfileOptions:
-    level: str = option("sentence", "what a row is", choices=("sentence", "document"))
+class ProfileOptions(WordOptions):
+    level: str = option("sentence", "what a row is", choices=("sentence", "word", "document"))
     features: str = _feature_group_option()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.level != "word" and (self.lm or self.lags):
+            raise ArduoError(Reason.BAD_REQUEST, "--lm and --lags need --level word")
+        if self.level == "word" and self.features != "all":
+            raise ArduoError(Reason.BAD_REQUEST, "--features is for sentences and documents")
 
 
 @dataclass(frozen=True)

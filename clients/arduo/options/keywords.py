@@ -64,6 +64,7 @@ class ScoreKeywords(ClientKeywords, total=False):
     target_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
     keep: Names
 
@@ -88,6 +89,7 @@ class CheckKeywords(ClientKeywords, total=False):
     id_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
     keep: Names
 
@@ -111,6 +113,7 @@ class VocabularyKeywords(ClientKeywords, total=False):
     id_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
     keep: Names
 
@@ -133,6 +136,7 @@ class CompareKeywords(ClientKeywords, total=False):
     id_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
 
 
@@ -153,6 +157,7 @@ class RankKeywords(ClientKeywords, total=False):
     target_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
     keep: Names
 
@@ -170,11 +175,16 @@ class ParseKeywords(ClientKeywords, total=False):
     id_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
     keep: Names
 
 
 class ProfileKeywords(ClientKeywords, total=False):
+    lm: PathName | None
+    no_boundary_correction: bool
+    lm_window: int | None
+    lags: int | None
     no_split: bool
     line_breaks: Literal["auto", "end", "space"]
     format: str | None
@@ -185,8 +195,10 @@ class ProfileKeywords(ClientKeywords, total=False):
     columns: Names
     text_column: str | None
     id_column: str | None
+    target_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
     keep: Names
 
@@ -207,6 +219,7 @@ class EmbedKeywords(ClientKeywords, total=False):
     target_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
     keep: Names
 
@@ -233,6 +246,9 @@ class TrainKeywords(ClientKeywords, total=False):
     drop_missing: bool
     material: PathName | None
     trees: PathName | None
+    lm: PathName | None
+    no_boundary_correction: bool
+    lm_window: int | None
     no_split: bool
     higher_is_easier: Names
     format: str | None
@@ -245,6 +261,7 @@ class TrainKeywords(ClientKeywords, total=False):
     target_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
 
 
@@ -276,6 +293,7 @@ class FinetuneKeywords(ClientKeywords, total=False):
     target_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
 
 
@@ -307,6 +325,9 @@ class EvaluateKeywords(ClientKeywords, total=False):
     drop_missing: bool
     material: PathName | None
     trees: PathName | None
+    lm: PathName | None
+    no_boundary_correction: bool
+    lm_window: int | None
     no_split: bool
     higher_is_easier: Names
     format: str | None
@@ -319,6 +340,7 @@ class EvaluateKeywords(ClientKeywords, total=False):
     target_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
 
 
@@ -336,6 +358,9 @@ class CorrelateKeywords(ClientKeywords, total=False):
     drop_missing: bool
     material: PathName | None
     trees: PathName | None
+    lm: PathName | None
+    no_boundary_correction: bool
+    lm_window: int | None
     no_split: bool
     higher_is_easier: Names
     format: str | None
@@ -348,6 +373,7 @@ class CorrelateKeywords(ClientKeywords, total=False):
     target_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
 
 
@@ -370,6 +396,7 @@ class ProbeKeywords(ClientKeywords, total=False):
     id_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
     keep: Names
 
@@ -405,6 +432,7 @@ class BatchKeywords(ClientKeywords, total=False):
     target_column: str | None
     word_column: str | None
     sentence_by: Names
+    passage_by: Names
     position_column: str | None
     keep: Names
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -41,19 +41,35 @@ class ReadOptions:
     sentence_by: Sequence[str] = list_option(
         "the columns that those words' sentences share", "COL,...", type=comma_separated
     )
+    passage_by: Sequence[str] = list_option(
+        "the columns that their passages or trials share", "COL,...", type=comma_separated
+    )
     position_column: str | None = option(
-        None, "orders a sentence's words; rows with one position are one word", metavar="COL"
+        None, "orders the words; rows with one position are one word", metavar="COL"
     )
     keep: Sequence[str] = list_option("copy these columns to the output", "COL")
     lang: str | None = None
     """Declared in `Setup`."""
+    level: str | None = field(default=None, compare=False)
+    """Declared by each command. A document, in a table of words, is a passage."""
+    keep_by_default: bool = field(default=False, compare=False)
+    """A table of words has all its columns kept, unless `keep` names some."""
+
+    @property
+    def gives_sentences(self) -> bool:
+        """Whether each text that is made of rows of words is one sentence."""
+        return bool(self.sentence_by) and not (self.passage_by and self.level == "document")
+
+    @property
+    def keeps_every_column(self) -> bool:
+        return self.keep_by_default and bool(self.word_column) and not self.keep
 
     def __post_init__(self) -> None:
         cause = None
-        if bool(self.word_column) != bool(self.sentence_by):
-            cause = "--word-column and --sentence-by go together"
+        if bool(self.word_column) != bool(self.sentence_by or self.passage_by):
+            cause = "--word-column goes together with --sentence-by, --passage-by or both"
         elif self.position_column and not self.word_column:
-            cause = "--position-column needs --word-column and --sentence-by"
+            cause = "--position-column needs --word-column, and --sentence-by or --passage-by"
         elif self.markup not in (None, "md", "html"):
             cause = f"markup is {quoted(self.markup)}, not md or html"
         elif self.markup and self.word_column:

@@ -5,7 +5,7 @@ from dataclasses import MISSING, dataclass
 from typing import Any
 
 from arduo.options.declaration import list_option, listed, option, path_option
-from arduo.options.jobs import layers_option, precision_option
+from arduo.options.jobs import SurprisalOptions, layers_option, precision_option
 from arduo.options.reading import no_split_option
 
 
@@ -48,7 +48,7 @@ def _folds_option() -> Any:
 
 
 @dataclass(frozen=True)
-class DataOptions:
+class DataOptions(SurprisalOptions):
     lang: str | None = None
     """Declared in `Setup`."""
     no_split: bool = no_split_option()
@@ -81,7 +81,7 @@ class FinetuneOptions(TuningOptions):
 @dataclass(frozen=True)
 class MethodOptions(TuningOptions):
     features: Sequence[Sequence[str]] = _features_option(
-        "of length, profile, readability, surface, vocabulary, grammar, lexical, familiarity, "
+        "of length, profile, readability, surface, vocabulary, grammar, lexical, familiarity, surprisal, "
         "levels, the vectors word, sentence and cls, and single features by name; evaluate "
         "compares the sets of a repeated option"
     )

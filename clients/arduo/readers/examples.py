@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from numpy.typing import NDArray
 from arduo.options import LabelOptions, ReadOptions
 from arduo.readers import files, geco
 from arduo.readers.conllu import read_conllu
-from arduo.readers.items import Inputs, Item, storable
+from arduo.readers.items import Inputs, Item, PassageList, storable
 from arduo.readers.labels import bad_label, numbers
 from arduo.readers.paths import read_paths
 from arduo.readers.rows import row_items
+from arduo.readers.words import SentenceFinder, cut_into_sentences
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.common_pb2 import Span
 from arduo_api.v1.regression_pb2 import Example
@@ -37,15 +39,24 @@ class Examples:
     additive: bool = False
     rows: list[InputRow] = field(default_factory=list)
     test_rows: list[InputRow] = field(default_factory=list)
+    passages: PassageList = field(default_factory=PassageList)
+    one_sentence_each: bool = False
 
 
 def read_examples(
-    source: Source, reading: ReadOptions, options: LabelOptions, test: Source | None = None
+    source: Source,
+    reading: ReadOptions,
+    options: LabelOptions,
+    test: Source | None = None,
+    find_sentences: SentenceFinder | None = None,
 ) -> Examples:
-    """Those of `test` come last, and are marked as held out."""
-    found = _read(source, reading, options)
+    """Those of `test` come last, and are marked as held out.
+
+    `find_sentences` cuts the passages of a table of words that marks no sentences.
+    """
+    found = _read(source, reading, options, find_sentences, PassageList())
     if test is not None:
-        held = _read(test, reading, options)
+        held = _read(test, reading, options, find_sentences, found.passages)
         for example in held.examples:
             example.id, example.held_out = f"test:{example.id}", True
         found.examples += held.examples
@@ -54,13 +65,19 @@ def read_examples(
     return found
 
 
-def _read(source: Source, reading: ReadOptions, options: LabelOptions) -> Examples:
+def _read(
+    source: Source,
+    reading: ReadOptions,
+    options: LabelOptions,
+    find_sentences: SentenceFinder | None,
+    passages: PassageList,
+) -> Examples:
     columns = list(options.raters or options.label)
-    reading = replace(reading, keep=[*columns, *filter(None, [options.group])])
     level = options.level or ("sentence" if options.material else None)
+    reading = replace(reading, keep=[*columns, *filter(None, [options.group])], level=level)
     inputs = _items(source, reading, options, level)
     items, notes = inputs.items, inputs.notes
-    if inputs.one_sentence_each:
+    if inputs.one_word_a_row:
         items = _in_sentences(items, notes)
     if not items:
         raise ArduoError(Reason.BAD_INPUT, "the inputs have no rows")
@@ -68,6 +85,12 @@ def _read(source: Source, reading: ReadOptions, options: LabelOptions) -> Exampl
         if item.error or not item.kept:
             cause = item.error or "it has no labels, since it is no row of a table"
             raise ArduoError(Reason.BAD_LABELS, f"row {quoted(item.id)}: {cause}")
+    trees = _trees_by_text(Path(options.trees), reading) if options.trees else None
+    if trees is not None:
+        find_sentences = partial(_starts_of_trees, trees)
+    if find_sentences and reading.passage_by and not reading.sentence_by and level != "document":
+        cut_into_sentences(items, find_sentences)
+        inputs.one_sentence_each = True
 
     if options.raters:
         ratings = _ratings(items, len(columns))
@@ -82,10 +105,10 @@ def _read(source: Source, reading: ReadOptions, options: LabelOptions) -> Exampl
         wanted &= _agreed(items, ratings, values, options.agreement, notes)
     _check_unit(inputs, values)
 
-    additive = inputs.one_sentence_each and level in ("sentence", "document")
+    additive = inputs.one_word_a_row and level in ("sentence", "document")
     if additive and options.group:
         _check_one_group(items, options.group)
-    if reading.position_column:
+    if inputs.merges_readers:
         rows = len(items)
         items, values, wanted = _word_means(items, values, wanted, by_group=bool(options.group))
         if len(items) < rows:
@@ -94,24 +117,32 @@ def _read(source: Source, reading: ReadOptions, options: LabelOptions) -> Exampl
             )
     if additive:
         items, values, wanted = _summed(items, values, wanted)
-        notes.append("a sentence's labels are the sums of its words'")
+        unit = "sentence" if inputs.one_sentence_each else "passage"
+        notes.append(f"a {unit}'s labels are the sums of its words'")
     if options.words is not None:
         wanted &= _of_length(items, str(options.words), notes)
-    trees = _trees_by_text(Path(options.trees), reading) if options.trees else None
 
     def key(item: Item) -> object:
         """What the rows of one example share."""
-        if reading.position_column and not additive:
+        if inputs.merges_readers and not additive:
             return _word_key(item, bool(options.group))
         return id(item)
 
     examples = {
-        key(item): _example(item, row, options, trees)
+        key(item): _example(item, row, options, trees, passages)
         for item, row, kept in zip(items, values.tolist(), wanted, strict=True)
         if kept
     }
     input_rows = [(item, examples.get(key(item))) for item in (items if additive else inputs.items)]
-    return Examples(list(examples.values()), notes, level, additive, input_rows)
+    return Examples(
+        list(examples.values()),
+        notes,
+        level,
+        additive,
+        input_rows,
+        passages=passages,
+        one_sentence_each=inputs.one_sentence_each,
+    )
 
 
 def _items(
@@ -250,7 +281,7 @@ def _summed(
     rows: dict[str, list[int]] = {}
     for row, word in enumerate(words):
         rows.setdefault(word.sentence_key or "", []).append(row)
-    items = [Item(key, words[own[0]].text, kept=words[own[0]].kept) for key, own in rows.items()]
+    items = [replace(words[own[0]], id=key, target=None) for key, own in rows.items()]
     sums = np.array([values[own].sum(axis=0) for own in rows.values()])
     return items, sums, np.array([wanted[own].all() for own in rows.values()])
 
@@ -273,10 +304,22 @@ def _trees_by_text(path: Path, reading: ReadOptions) -> dict[str, Sequence[Sente
     return found
 
 
+def _starts_of_trees(trees: dict[str, Sequence[Sentence]], texts: Sequence[str]) -> list[list[int]]:
+    found = (_moved(trees.get("".join(text.split()), ()), text) for text in texts)
+    return [[sentence.start for sentence in sentences] for sentences in found]
+
+
 def _example(
-    item: Item, values: list[float], options: LabelOptions, trees: dict[str, Any] | None
+    item: Item,
+    values: list[float],
+    options: LabelOptions,
+    trees: dict[str, Any] | None,
+    passages: PassageList,
 ) -> Example:
-    example = Example(id=item.id, text=item.text, target=item.target, values=values)
+    context = passages.context_of(item)
+    example = Example(
+        id=item.id, text=item.text, target=item.target, values=values, context=context
+    )
     if options.group:
         example.group = "" if item.kept[-1] is None else storable(str(item.kept[-1]).strip())
         if not example.group:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from arduo.readers.prose import Prose, looks_like_markup, prose_of_markup
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import MAX_TEXT_CHARACTERS, check_text
-from arduo_api.v1.regression_pb2 import Target
+from arduo_api.v1.regression_pb2 import Context, Target
 from arduo_api.v1.tree_pb2 import LabelSet, Sentence
 
 PLACE_COLUMNS = ("line", "column", "page")
@@ -21,6 +21,43 @@ class WordCells(NamedTuple):
     kept: Sequence[tuple[Any, ...]]
 
 
+class PassagePart(NamedTuple):
+    """A sentence of a passage, or the whole of it if its sentences are left to the parser."""
+
+    start: int
+    text: str
+    words: tuple[tuple[int, int], ...]
+    """The span of each in `text`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """What was made of some rows of words. Rows that make the same passage share this object."""
+
+    text: str
+    parts: Sequence[PassagePart]
+
+
+class PassageList:
+    """The `passages` of one request."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Passage, int] = {}
+
+    @property
+    def texts(self) -> list[str]:
+        return [passage.text for passage in self._numbers]
+
+    def context(self, passage: Passage | None, start: int, text: str) -> Context | None:
+        """For a text that stands there. One that is its whole passage needs none."""
+        if passage is None or len(text) in (0, len(passage.text)):
+            return None
+        return Context(passage=self._numbers.setdefault(passage, len(self._numbers)), start=start)
+
+    def context_of(self, item: "Item") -> Context | None:
+        return self.context(item.passage, item.passage_start, item.text)
+
+
 @dataclass(slots=True)
 class Item:
     id: str
@@ -30,7 +67,7 @@ class Item:
     target: Target | None = None
     kept: tuple[Any, ...] = ()
     sentence_key: str | None = None
-    """For one word a row: what the words of its sentence share."""
+    """For one word a row: what the words of its text share."""
     error: ArduoError | None = None
     """It could not be read. It still goes to the services, empty, and so keeps its place."""
     prose: Prose | None = None
@@ -40,6 +77,10 @@ class Item:
     word_cells: WordCells | None = None
     path: str = ""
     """The file that it was read from, if any."""
+    passage: Passage | None = None
+    """For one word a row."""
+    passage_start: int = 0
+    """Where `text` starts in it."""
 
     @property
     def size(self) -> int:
@@ -71,9 +112,12 @@ class Inputs:
     """Of all the tables, in lower case."""
     places: set[str] = field(default_factory=set)
     """Those of `PLACE_COLUMNS` that some item has."""
+    one_word_a_row: bool = False
     one_sentence_each: bool = False
     has_documents: bool = False
     """Some item is a file of prose or a lone text, and no row of a table or a list."""
+    merges_readers: bool = False
+    """Rows that have one position are one word."""
     kept_by_word: str | None = None
     """A kept column whose value differs among the words of a sentence."""
     kept_by_reader: str | None = None
@@ -89,11 +133,12 @@ class Inputs:
         """Refuses a kept column with several values for one result, which is a word if `by_word`."""
         name = self.kept_by_reader if by_word else self.kept_by_word
         if name is not None:
-            among = "rows of one word" if by_word else "words of one sentence"
+            unit = "sentence" if self.one_sentence_each else "passage"
+            among = "rows of one word" if by_word else f"words of one {unit}"
             raise ArduoError(
                 Reason.BAD_REQUEST,
                 f"--keep cannot copy {quoted(name)}, which differs among the {among}; drop it, "
-                "or use `score --level word`, which has a result for each row",
+                "or use `--level word`, which has a result for each row",
             )
 
 

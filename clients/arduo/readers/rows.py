@@ -1,20 +1,24 @@
 """A table's rows as items: documents, targets, or the words of sentences."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, time
+from operator import itemgetter
+from typing import Any
 
 from arduo.options import ReadOptions
 from arduo.readers.cells import as_text, cell_getter, uncomputed_error
 from arduo.readers.items import Inputs, Item, text_item, with_markup
 from arduo.readers.tables import Table
-from arduo.readers.words import NamedRow, word_items
+from arduo.readers.word_groups import NamedRow
+from arduo.readers.words import word_items
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.common_pb2 import Span
 from arduo_api.v1.regression_pb2 import Target
 
 _OFFSET = re.compile(r"([0-9]{1,9})(?:[.,]0*)?")
 
+_Getter = Callable[[Sequence[Any]], Any]
 _Roles = dict[str, int]
 """The column that each of text, word, id, target, start and end is taken from, if any."""
 
@@ -39,7 +43,10 @@ def row_items(
         taken += f"; passed over {table.title_rows} row(s) above the header"
     inputs.notes.append(f"{table.name}: {taken}")
 
-    rows = _named_rows(table, roles, options.keep, prefix)
+    getters = [cell_getter(table, name) for name in options.keep]
+    if options.keeps_every_column:
+        getters = _every_column(inputs, table, roles)
+    rows = _named_rows(table, roles, getters, prefix)
     if options.word_column:
         yield from word_items(inputs, table, list(rows), options, targets, prefix)
     else:
@@ -66,14 +73,26 @@ def _roles(table: Table, options: ReadOptions, targets: bool) -> _Roles:
     return {role: place for role, place in roles.items() if place is not None}
 
 
+def _every_column(inputs: Inputs, table: Table, roles: _Roles) -> list[_Getter]:
+    """Adds the table's columns to those that are kept, but for any that the results repeat."""
+    own: dict[str, int] = {}
+    for place, name in enumerate(table.columns):
+        if roles.get(name) != place:
+            name = name or f"column_{place + 1}"
+            while name in own:
+                name += "_"
+            own[name] = place
+    inputs.keep = list(dict.fromkeys([*inputs.keep, *own]))
+    return [itemgetter(own[name]) if name in own else lambda _: None for name in inputs.keep]
+
+
 def _named_rows(
-    table: Table, roles: _Roles, keep: Sequence[str], prefix: str
+    table: Table, roles: _Roles, getters: Sequence[_Getter], prefix: str
 ) -> Iterator[NamedRow]:
-    getters = [cell_getter(table, name) for name in keep]
     needed = list(roles.values())
     for number, (cells, error) in enumerate(table.rows):
         row_id = as_text(cells[roles["id"]]) if "id" in roles else f"{prefix}{number}"
-        kept = tuple(get(cells) for get in getters)
+        kept = tuple([get(cells) for get in getters])
         yield NamedRow(row_id, cells, kept, error or uncomputed_error(table, cells, needed))
 
 

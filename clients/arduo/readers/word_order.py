@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,10 @@ _POSITION_NAME = re.compile(
     r"zone|(?:word|token|tok|w|ia|roi|region)?(?:position|pos|index|idx|order)"
     r"|(?:word|token|tok|w|ia|roi|region)(?:id|number|num|nr|no|n)(?:insent\w*|withinsent\w*)?"
 )
-_READER_NAME = re.compile(r"(?:reader|subject|subj|participant|worker|pp)(?:id|nr|no|number)?")
+_READER_NAME = re.compile(
+    r"(?:reader|subject|subj|sub|participant|worker|pp)(?:id|nr|no|number)?"
+    r"|recordingsessionlabel|datafile"
+)
 _NUMBER = re.compile(r"-?[0-9]{1,15}(?:[.,][0-9]+)?")
 _DIGITS = re.compile(r"[0-9]{1,18}")
 _FEWEST_TELLING_WORDS = 5
@@ -19,7 +23,7 @@ _FEWEST_TELLING_WORDS = 5
 
 Position = tuple[float, ...]
 _Sentences = Sequence[Sequence[int]]
-"""The rows of each sentence, in the table's order."""
+"""The rows of each sentence or passage, in the table's order."""
 
 
 def disorder(
@@ -27,9 +31,67 @@ def disorder(
     forms: Sequence[str],
     cells: Sequence[Sequence[Any]],
     columns: Mapping[int, str],
+    unit: str,
 ) -> str | None:
-    """The cause and its remedy, or None. `columns` are those that might hold positions."""
-    names = {place: re.sub(r"[\W_]", "", name.lower()) for place, name in columns.items()}
+    """The cause and its remedy, or None. `columns` are those that might hold positions.
+
+    `unit` says whether the groups of rows are of a "sentence" or of a "passage".
+    """
+    suspects = _suspects(sentences, forms, cells, columns, unit)
+    if suspects is None:
+        return None
+    if suspects:
+        name = quoted(columns[suspects[0]])
+        return (
+            f"by the column {name}, the words of a {unit} are out of order or repeated; add "
+            f"--position-column {name}, which orders them and merges readers"
+        )
+
+    remedy = "name the column of the words' positions with --position-column"
+    texts = [[forms[row] for row in rows] for rows in sentences if rows]
+    if _are_alphabetical(texts):
+        return f"the words of its {unit}s are in alphabetical order; {remedy}"
+    remedy += f", or add the column of readers to --{unit}-by"
+    repeated = [words for words in texts if _is_repeated(words)]
+    if len(repeated) > len(texts) / 2 or any(len(set(words)) > 2 for words in repeated):
+        return f"a {unit} has each of its words several times, as for several readers; {remedy}"
+    for place, name in columns.items():
+        if not _READER_NAME.fullmatch(_bare(name)):
+            continue
+        if unit == "passage":  # readers' trials of one number need not have one text
+            is_mixed = any(len({str(cells[row][place]) for row in own}) > 1 for own in sentences)
+        else:
+            is_mixed = _has_several_readers(sentences, forms, cells, place)
+        if is_mixed:
+            return f"a {unit} has the rows of several values of {quoted(columns[place])}; {remedy}"
+    return None
+
+
+def needed_positions(
+    passages: _Sentences,
+    forms: Sequence[str],
+    cells: Sequence[Sequence[Any]],
+    columns: Mapping[int, str],
+) -> int | None:
+    """A column whose name says that it has positions, if the rows are out of order by it."""
+    named = {n: name for n, name in columns.items() if _POSITION_NAME.fullmatch(_bare(name))}
+    suspects = _suspects(passages, forms, cells, named, "passage")
+    return suspects[0] if suspects else None
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _suspects(
+    sentences: _Sentences,
+    forms: Sequence[str],
+    cells: Sequence[Sequence[Any]],
+    columns: Mapping[int, str],
+    unit: str,
+) -> list[int] | None:
+    """The columns by which the rows are out of order. None if one shows that they are in order."""
+    names = {place: _bare(name) for place, name in columns.items()}
     suspects = []
     for place in sorted(names, key=lambda place: not _POSITION_NAME.fullmatch(names[place])):
         named = bool(_POSITION_NAME.fullmatch(names[place]))
@@ -39,31 +101,14 @@ def disorder(
         if all(before < after for own in positions for before, after in pairwise(own)):
             if named:
                 return None
+        elif unit == "passage" and _restarts_by_sentence(names[place], positions, sentences, forms):
+            continue
         elif named or _numbers_each_word(positions, sentences, forms):
-            suspects.append(columns[place])
-    if suspects:
-        return (
-            f"by the column {quoted(suspects[0])}, the words of a sentence are out of order or "
-            f"repeated; add --position-column {quoted(suspects[0])}, which orders them and merges "
-            "readers"
-        )
-
-    remedy = "name the column of the words' positions with --position-column"
-    texts = [[forms[row] for row in rows] for rows in sentences if rows]
-    if _are_alphabetical(texts):
-        return f"the words of its sentences are in alphabetical order; {remedy}"
-    remedy += ", or add the column of readers to --sentence-by"
-    repeated = [words for words in texts if _is_repeated(words)]
-    if len(repeated) > len(texts) / 2 or any(len(set(words)) > 2 for words in repeated):
-        return f"a sentence has each of its words several times, as for several readers; {remedy}"
-    for place, name in names.items():
-        if _READER_NAME.fullmatch(name) and _has_several_readers(sentences, forms, cells, place):
-            return (
-                f"a sentence has the rows of several values of {quoted(columns[place])}; {remedy}"
-            )
-    return None
+            suspects.append(place)
+    return suspects
 
 
+@lru_cache(10_000)
 def position_of(cell: str) -> Position:
     """A number, or the numbers in a code such as "w12" or "1-3-12". Empty if it has none."""
     if _NUMBER.fullmatch(cell):
@@ -92,6 +137,21 @@ def skipped(positions: Sequence[Position]) -> float:
     """How many numbers are missing between them. A code's last number may start again."""
     pairs = pairwise(sorted(set(positions)))
     return sum(after[-1] - before[-1] - 1 for before, after in pairs if before[:-1] == after[:-1])
+
+
+def _restarts_by_sentence(
+    name: str, positions: Sequence[Sequence[Position]], passages: _Sentences, forms: Sequence[str]
+) -> bool:
+    """Whether a column counts the words of each sentence, in order, rather than of each passage."""
+    if name.startswith("ia"):  # interest areas are counted through their trial
+        return False
+    for values, rows in zip(positions, passages, strict=True):
+        starts = [after for before, after in pairwise(values) if after <= before]
+        pairs = {(value, forms[row]) for value, row in zip(values, rows, strict=True)}
+        has_one_word_each = len(pairs) == len(set(values))  # as when readers repeat it
+        if starts and (has_one_word_each or any(start[-1] > 2 for start in starts)):
+            return False
+    return True
 
 
 def _numbers_each_word(

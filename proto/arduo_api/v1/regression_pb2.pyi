@@ -257,6 +257,7 @@ class ScoreRequest(_message.Message):
     KNOWN_WORDS_FIELD_NUMBER: _builtins.int
     IGNORED_RULES_FIELD_NUMBER: _builtins.int
     SUGGESTIONS_FIELD_NUMBER: _builtins.int
+    PASSAGES_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """The inputs' language. Empty means that of the predictors in `models`, or else
     the default parser's. One that a predictor lacks fails with
@@ -312,6 +313,10 @@ class ScoreRequest(_message.Message):
     def ignored_rules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of rules to switch off. An unknown name fails the call."""
 
+    @_builtins.property
+    def passages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The texts that inputs name as their `context`."""
+
     def __init__(
         self,
         *,
@@ -328,10 +333,11 @@ class ScoreRequest(_message.Message):
         known_words: _abc.Iterable[_builtins.str] | None = ...,
         ignored_rules: _abc.Iterable[_builtins.str] | None = ...,
         suggestions: _builtins.bool = ...,
+        passages: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "findings", b"findings", "ignored_rules", b"ignored_rules", "inputs", b"inputs", "known_words", b"known_words", "language", b"language", "levels", b"levels", "models", b"models", "offset_unit", b"offset_unit", "open_only", b"open_only", "reader", b"reader", "splitting", b"splitting", "suggestions", b"suggestions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "findings", b"findings", "ignored_rules", b"ignored_rules", "inputs", b"inputs", "known_words", b"known_words", "language", b"language", "levels", b"levels", "models", b"models", "offset_unit", b"offset_unit", "open_only", b"open_only", "passages", b"passages", "reader", b"reader", "splitting", b"splitting", "suggestions", b"suggestions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -347,6 +353,7 @@ class ScoreInput(_message.Message):
     TREES_FIELD_NUMBER: _builtins.int
     TARGETS_FIELD_NUMBER: _builtins.int
     LITERALS_FIELD_NUMBER: _builtins.int
+    CONTEXT_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Raw text, which is parsed."""
     @_builtins.property
@@ -366,6 +373,12 @@ class ScoreInput(_message.Message):
         apart. Each keeps its place in its sentence, and counts as one easy word.
         """
 
+    @_builtins.property
+    def context(self) -> Global___Context:
+        """For raw text that is a part of a longer passage. Without it, the input is a
+        passage by itself.
+        """
+
     def __init__(
         self,
         *,
@@ -373,16 +386,73 @@ class ScoreInput(_message.Message):
         trees: Global___Trees | None = ...,
         targets: _abc.Iterable[Global___Target] | None = ...,
         literals: _abc.Iterable[_common_pb2.Span] | None = ...,
+        context: Global___Context | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "text", b"text", "trees", b"trees"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "source", b"source", "text", b"text", "trees", b"trees"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["literals", b"literals", "source", b"source", "targets", b"targets", "text", b"text", "trees", b"trees"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "literals", b"literals", "source", b"source", "targets", b"targets", "text", b"text", "trees", b"trees"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["text", "trees"]  # noqa: Y015
     _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_source) -> _WhichOneofReturnType_source | None: ...
 
 Global___ScoreInput: _TypeAlias = ScoreInput  # noqa: Y015
+
+@_typing.final
+class Context(_message.Message):
+    """Where a text stands in a passage. A language model reads the passage."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PASSAGE_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    passage: _builtins.int
+    """The passage's index among the request's `passages`."""
+    start: _builtins.int
+    """Where the text starts in it. The passage must have that very text there."""
+    def __init__(
+        self,
+        *,
+        passage: _builtins.int = ...,
+        start: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["passage", b"passage", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Context: _TypeAlias = Context  # noqa: Y015
+
+@_typing.final
+class LanguageModelChoice(_message.Message):
+    """A language model, and how to run it. Each field is as in SurprisalRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    NO_BOUNDARY_CORRECTION_FIELD_NUMBER: _builtins.int
+    WINDOW_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """A name or a fingerprint from the embedding service's Info."""
+    no_boundary_correction: _builtins.bool
+    """Give the plain sum over a word's subwords."""
+    window: _builtins.int
+    """The most tokens in one pass."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        no_boundary_correction: _builtins.bool = ...,
+        window: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "no_boundary_correction", b"no_boundary_correction", "window", b"window"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LanguageModelChoice: _TypeAlias = LanguageModelChoice  # noqa: Y015
 
 @_typing.final
 class Trees(_message.Message):
@@ -1617,6 +1687,181 @@ class RankResponse(_message.Message):
 Global___RankResponse: _TypeAlias = RankResponse  # noqa: Y015
 
 @_typing.final
+class ProfileWordsRequest(_message.Message):
+    """Whose words to profile."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUTS_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    SPLITTING_FIELD_NUMBER: _builtins.int
+    OFFSET_UNIT_FIELD_NUMBER: _builtins.int
+    PASSAGES_FIELD_NUMBER: _builtins.int
+    LANGUAGE_MODEL_FIELD_NUMBER: _builtins.int
+    LAGS_FIELD_NUMBER: _builtins.int
+    language: _builtins.str
+    """The inputs' language. Empty means the parser's, or English for given trees."""
+    splitting: _tree_pb2.Splitting.ValueType
+    """How to find sentences in raw text."""
+    offset_unit: _common_pb2.OffsetUnit.ValueType
+    """What all offsets count, in the request and in the reply."""
+    lags: _builtins.int
+    """Adds columns such as "zipf_lag1" for so many earlier words, 10 at most."""
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreInput]:
+        """Without targets, an input has a row for each written token with a letter or
+        a digit. With them, it has exactly one for each, in order, and each counts as
+        one word in positions, distances and lags. A target may be punctuation alone,
+        but may not overlap another. With no inputs, the reply has the columns alone.
+        """
+
+    @_builtins.property
+    def passages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The texts that inputs name as their `context`. Positions and lags run on
+        through consecutive inputs of one passage, so send all its parts, in order.
+        """
+
+    @_builtins.property
+    def language_model(self) -> Global___LanguageModelChoice:
+        """Adds the columns "surprisal" and "entropy"."""
+
+    def __init__(
+        self,
+        *,
+        inputs: _abc.Iterable[Global___ScoreInput] | None = ...,
+        language: _builtins.str = ...,
+        splitting: _tree_pb2.Splitting.ValueType = ...,
+        offset_unit: _common_pb2.OffsetUnit.ValueType = ...,
+        passages: _abc.Iterable[_builtins.str] | None = ...,
+        language_model: Global___LanguageModelChoice | None = ...,
+        lags: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["language_model", b"language_model"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["inputs", b"inputs", "lags", b"lags", "language", b"language", "language_model", b"language_model", "offset_unit", b"offset_unit", "passages", b"passages", "splitting", b"splitting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ProfileWordsRequest: _TypeAlias = ProfileWordsRequest  # noqa: Y015
+
+@_typing.final
+class ProfileWordsResponse(_message.Message):
+    """The next rows. An input or a sentence that fails keeps one row, or one for
+    each target.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    LANGUAGE_MODEL_FIELD_NUMBER: _builtins.int
+    FINISHED_INPUTS_FIELD_NUMBER: _builtins.int
+    finished_inputs: _builtins.int
+    """How far the work has come: the inputs before this index are finished."""
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedCompositeFieldContainer[_profile_pb2.Feature]:
+        """Those of `values`, in the first response only. They depend on the options,
+        the language and whether there are tags, and not on the text. One whose
+        `scale` is "count" has whole numbers.
+        """
+
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordProfile]:
+        """The rows."""
+
+    @_builtins.property
+    def values(self) -> _common_pb2.Tensor:
+        """Float64, [words, columns]. NaN is null: undefined, or in a failed row."""
+
+    @_builtins.property
+    def language_model(self) -> _common_pb2.ModelRef:
+        """The language model, if there is one, in the first response only."""
+
+    def __init__(
+        self,
+        *,
+        columns: _abc.Iterable[_profile_pb2.Feature] | None = ...,
+        words: _abc.Iterable[Global___WordProfile] | None = ...,
+        values: _common_pb2.Tensor | None = ...,
+        language_model: _common_pb2.ModelRef | None = ...,
+        finished_inputs: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["language_model", b"language_model", "values", b"values"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "finished_inputs", b"finished_inputs", "language_model", b"language_model", "values", b"values", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ProfileWordsResponse: _TypeAlias = ProfileWordsResponse  # noqa: Y015
+
+@_typing.final
+class WordProfile(_message.Message):
+    """A word and its tags, which are empty if it has none. A word that the parser
+    cuts in several has the tags of its head: the part that is nearest the root.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUT_FIELD_NUMBER: _builtins.int
+    SENTENCE_INDEX_FIELD_NUMBER: _builtins.int
+    SPAN_FIELD_NUMBER: _builtins.int
+    WORD_FIELD_NUMBER: _builtins.int
+    LEMMA_FIELD_NUMBER: _builtins.int
+    UPOS_FIELD_NUMBER: _builtins.int
+    XPOS_FIELD_NUMBER: _builtins.int
+    FEATS_FIELD_NUMBER: _builtins.int
+    DEPREL_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    input: _builtins.int
+    """The index of its input."""
+    sentence_index: _builtins.int
+    """The index of its sentence in that input."""
+    word: _builtins.str
+    """The input's text at `span`. For a target that was not found, its `text`."""
+    lemma: _builtins.str
+    """The lemmas of its parts, punctuation aside, joined by spaces."""
+    upos: _builtins.str
+    """UPOS."""
+    xpos: _builtins.str
+    """XPOS."""
+    feats: _builtins.str
+    """FEATS."""
+    deprel: _builtins.str
+    """DEPREL."""
+    @_builtins.property
+    def span(self) -> _common_pb2.Span:
+        """Its place in the input."""
+
+    @_builtins.property
+    def error(self) -> _common_pb2.ItemError:
+        """Set when the row failed."""
+
+    def __init__(
+        self,
+        *,
+        input: _builtins.int = ...,
+        sentence_index: _builtins.int | None = ...,
+        span: _common_pb2.Span | None = ...,
+        word: _builtins.str = ...,
+        lemma: _builtins.str = ...,
+        upos: _builtins.str = ...,
+        xpos: _builtins.str = ...,
+        feats: _builtins.str = ...,
+        deprel: _builtins.str = ...,
+        error: _common_pb2.ItemError | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_sentence_index", b"_sentence_index", "error", b"error", "sentence_index", b"sentence_index", "span", b"span"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_sentence_index", b"_sentence_index", "deprel", b"deprel", "error", b"error", "feats", b"feats", "input", b"input", "lemma", b"lemma", "sentence_index", b"sentence_index", "span", b"span", "upos", b"upos", "word", b"word", "xpos", b"xpos"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__sentence_index: _TypeAlias = _typing.Literal["sentence_index"]  # noqa: Y015
+    _WhichOneofArgType__sentence_index: _TypeAlias = _typing.Literal["_sentence_index", b"_sentence_index"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sentence_index) -> _WhichOneofReturnType__sentence_index | None: ...
+
+Global___WordProfile: _TypeAlias = WordProfile  # noqa: Y015
+
+@_typing.final
 class LocateRequest(_message.Message):
     """Targets to find."""
 
@@ -1681,6 +1926,7 @@ class Example(_message.Message):
     GROUP_FIELD_NUMBER: _builtins.int
     TREES_FIELD_NUMBER: _builtins.int
     HELD_OUT_FIELD_NUMBER: _builtins.int
+    CONTEXT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names the example in an error's message."""
     text: _builtins.str
@@ -1703,6 +1949,10 @@ class Example(_message.Message):
     def trees(self) -> _containers.RepeatedCompositeFieldContainer[_tree_pb2.Sentence]:
         """The text's trees, with offsets in code points, to use in place of parsing."""
 
+    @_builtins.property
+    def context(self) -> Global___Context:
+        """For a text that is a part of a longer passage."""
+
     def __init__(
         self,
         *,
@@ -1713,10 +1963,11 @@ class Example(_message.Message):
         group: _builtins.str = ...,
         trees: _abc.Iterable[_tree_pb2.Sentence] | None = ...,
         held_out: _builtins.bool = ...,
+        context: Global___Context | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["target", b"target"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "target", b"target"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "held_out", b"held_out", "id", b"id", "target", b"target", "text", b"text", "trees", b"trees", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "group", b"group", "held_out", b"held_out", "id", b"id", "target", b"target", "text", b"text", "trees", b"trees", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1738,6 +1989,9 @@ class Dataset(_message.Message):
     HIGHER_IS_EASIER_FIELD_NUMBER: _builtins.int
     ADDITIVE_FIELD_NUMBER: _builtins.int
     CEFR_LABELS_FIELD_NUMBER: _builtins.int
+    PASSAGES_FIELD_NUMBER: _builtins.int
+    LANGUAGE_MODEL_FIELD_NUMBER: _builtins.int
+    ONE_SENTENCE_EACH_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """Their language. Empty means that of the stored or base predictor, if there is
     one; else the default parser's, or English for given trees.
@@ -1750,6 +2004,8 @@ class Dataset(_message.Message):
     """
     additive: _builtins.bool
     """The labels add up over a text, as reading times do."""
+    one_sentence_each: _builtins.bool
+    """The text of each target is one sentence, and is not split."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The labels' names."""
@@ -1768,6 +2024,14 @@ class Dataset(_message.Message):
         model of one gives letters too.
         """
 
+    @_builtins.property
+    def passages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The texts that examples name as their `context`."""
+
+    @_builtins.property
+    def language_model(self) -> Global___LanguageModelChoice:
+        """For the features of the block "surprisal", which then join the default set."""
+
     def __init__(
         self,
         *,
@@ -1779,10 +2043,13 @@ class Dataset(_message.Message):
         higher_is_easier: _abc.Iterable[_builtins.str] | None = ...,
         additive: _builtins.bool = ...,
         cefr_labels: _abc.Iterable[_builtins.str] | None = ...,
+        passages: _abc.Iterable[_builtins.str] | None = ...,
+        language_model: Global___LanguageModelChoice | None = ...,
+        one_sentence_each: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["language_model", b"language_model"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["additive", b"additive", "cefr_labels", b"cefr_labels", "examples", b"examples", "higher_is_easier", b"higher_is_easier", "labels", b"labels", "language", b"language", "level", b"level", "offset_unit", b"offset_unit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["additive", b"additive", "cefr_labels", b"cefr_labels", "examples", b"examples", "higher_is_easier", b"higher_is_easier", "labels", b"labels", "language", b"language", "language_model", b"language_model", "level", b"level", "offset_unit", b"offset_unit", "one_sentence_each", b"one_sentence_each", "passages", b"passages"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -66,6 +66,11 @@ class RegressionServiceStub:
                 request_serializer=arduo__api_dot_v1_dot_regression__pb2.RankRequest.SerializeToString,
                 response_deserializer=arduo__api_dot_v1_dot_regression__pb2.RankResponse.FromString,
                 _registered_method=True)
+        self.ProfileWords = channel.unary_stream(
+                '/arduo_api.v1.RegressionService/ProfileWords',
+                request_serializer=arduo__api_dot_v1_dot_regression__pb2.ProfileWordsRequest.SerializeToString,
+                response_deserializer=arduo__api_dot_v1_dot_regression__pb2.ProfileWordsResponse.FromString,
+                _registered_method=True)
         self.Locate = channel.unary_stream(
                 '/arduo_api.v1.RegressionService/Locate',
                 request_serializer=arduo__api_dot_v1_dot_regression__pb2.LocateRequest.SerializeToString,
@@ -143,6 +148,14 @@ class RegressionServiceServicer:
     def Rank(self, request, context):
         """Orders substitutes for a word or phrase by how hard each is in its place,
         or suggests some.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ProfileWords(self, request, context):
+        """Gives the predictors of reading time for each word: its length, frequency,
+        place in its tree, and with a language model its surprisal. Any language.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -227,6 +240,11 @@ def add_RegressionServiceServicer_to_server(servicer, server):
                     servicer.Rank,
                     request_deserializer=arduo__api_dot_v1_dot_regression__pb2.RankRequest.FromString,
                     response_serializer=arduo__api_dot_v1_dot_regression__pb2.RankResponse.SerializeToString,
+            ),
+            'ProfileWords': grpc.unary_stream_rpc_method_handler(
+                    servicer.ProfileWords,
+                    request_deserializer=arduo__api_dot_v1_dot_regression__pb2.ProfileWordsRequest.FromString,
+                    response_serializer=arduo__api_dot_v1_dot_regression__pb2.ProfileWordsResponse.SerializeToString,
             ),
             'Locate': grpc.unary_stream_rpc_method_handler(
                     servicer.Locate,
@@ -423,6 +441,33 @@ class RegressionService:
             '/arduo_api.v1.RegressionService/Rank',
             arduo__api_dot_v1_dot_regression__pb2.RankRequest.SerializeToString,
             arduo__api_dot_v1_dot_regression__pb2.RankResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ProfileWords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arduo_api.v1.RegressionService/ProfileWords',
+            arduo__api_dot_v1_dot_regression__pb2.ProfileWordsRequest.SerializeToString,
+            arduo__api_dot_v1_dot_regression__pb2.ProfileWordsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -24,15 +24,15 @@ from arduo_services.regression.advice.vocabulary import vocabulary
 from arduo_services.regression.features import registry
 from arduo_services.regression.features.upstream import Upstream
 from arduo_services.regression.inputs.parser_choice import ChosenParser
-from arduo_services.regression.inputs.units import TargetUnit, units
+from arduo_services.regression.inputs.units import TargetUnit, check_inputs, units
 from arduo_services.regression.scoring.coalescing import Coalescer, is_small
 from arduo_services.regression.scoring.compare import Prepared, compare
 from arduo_services.regression.scoring.predictor import LEVELS, Predictor
 from arduo_services.regression.scoring.rank import MAX_CANDIDATES, rank
 from arduo_services.regression.scoring.scorer import Scorer
+from arduo_services.regression.words.profile import MAX_LAGS, profile_words
 from arduo_services.runtime.models import StoredModel
 from arduo_services.runtime.requests import (
-    check_request,
     service_info,
 )
 from arduo_services.runtime.store import Store
@@ -52,6 +52,7 @@ class RegressionHandler:
         service = service_info(
             max_target_characters=MAX_TARGET_CHARACTERS,
             max_candidates=MAX_CANDIDATES,
+            max_lags=MAX_LAGS,
             max_tree_words=MAX_TREE_WORDS,
             max_tree_bytes=MAX_TREE_BYTES,
         )
@@ -100,9 +101,14 @@ class RegressionHandler:
         stored, base = self._named(request.model), self._named(request.method.base)
         yield from evaluate(request, stored, base, self._upstream, call)
 
+    def profile_words(
+        self, request: pb.ProfileWordsRequest, call: Call
+    ) -> Iterator[pb.ProfileWordsResponse]:
+        yield from profile_words(request, self._upstream, call)
+
     def locate(self, request: pb.LocateRequest, call: Call) -> Iterator[pb.LocateResponse]:
         scored = pb.ScoreRequest(inputs=request.inputs, offset_unit=request.offset_unit)
-        _check_inputs(scored)
+        check_inputs(scored)
         rows = (
             u.row
             for u in units(scored, self._upstream.parser, True, call)
@@ -126,7 +132,7 @@ class RegressionHandler:
             offset_unit=request.offset_unit,
             language=request.language,
         )
-        _check_inputs(scored)
+        check_inputs(scored)
         reader = Reader(request.reader, request.known_words)
         _check_has_levels(request.language)
         parser = self._upstream.parser
@@ -153,7 +159,7 @@ class RegressionHandler:
         yield from responses
 
     def _prepared(self, request: pb.ScoreRequest, call: Call) -> Prepared:
-        _check_inputs(request)
+        check_inputs(request)
         chosen = list(map(self._predictor, self._chosen(request)))
         levels = _levels(request, chosen)
         ordered = [p for level in LEVELS for p in chosen if p.level == level]  # words come first
@@ -198,12 +204,6 @@ class RegressionHandler:
                 if any(label.name == key for label in self._predictor(model).labels):
                     return model
             raise
-
-
-def _check_inputs(request: pb.ScoreRequest) -> None:
-    check_request(request, request.inputs)
-    if any(given.targets and given.HasField("trees") for given in request.inputs):
-        raise ArduoError(Reason.BAD_REQUEST, "only raw text may have targets, not trees")
 
 
 def _levels(request: pb.ScoreRequest, predictors: Sequence[Predictor]) -> list[Level.ValueType]:

@@ -107,7 +107,7 @@ def test_scattered_rows_keep_their_order_and_each_sentence_is_sent_once(client, 
         return scored(services, template, given, notes)
 
     monkeypatch.setattr(score, "scored", counting)
-    monkeypatch.setattr(settings, "_REQUEST_CHARACTERS", 200)
+    monkeypatch.setattr(settings, "REQUEST_CHARACTERS", 200)
     monkeypatch.setattr(settings, "_REQUEST_ITEMS", 20)
     found = client.score(rows, keep="rt", **ORDERED)
     assert (found["word"].tolist(), found["rt"].tolist()) == (list(rows["w"]), list(rows["rt"]))

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from arduo_api.errors import ArduoError, Reason
 from arduo_services.regression.features.source import LAST_LAYER, FeatureSource, Vector
-from arduo_services.regression.features.upstream import EncoderRef, Rows
+from arduo_services.regression.features.upstream import EncoderRef, LanguageModelRef, Rows
 from arduo_services.regression.features.word_rows import word_keys
 from arduo_services.runtime.models import StoredModel
 
@@ -19,11 +20,19 @@ class GraphInputs:
     vectors: Sequence[Vector] = ()
     words: bool = False
     """It reads "words" too: `word_keys`."""
+    language_model: LanguageModelRef | None = None
+    """For its features of surprisal, if it has any."""
 
     def __or__(self, other: "GraphInputs") -> "GraphInputs":
         features = dict.fromkeys([*self.features, *other.features])
         vectors = dict.fromkeys([*self.vectors, *other.vectors])
-        return GraphInputs(list(features), list(vectors), self.words or other.words)
+        own, others = self.language_model, other.language_model
+        if own and others and own._replace(name=others.name) != others:
+            cause = (
+                f"the base model reads the surprisal of {others.name!r}; use the same --lm options"
+            )
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        return GraphInputs(list(features), list(vectors), self.words or other.words, own or others)
 
     @property
     def encoders(self) -> list[EncoderRef]:
@@ -47,13 +56,16 @@ class GraphInputs:
             rest, _, layer = name.partition("@")
             of, _, place = rest.partition(".")
             vectors.append(Vector(of, encoders[int(place or 0)], int(layer or LAST_LAYER)))
-        return cls(stored.settings["features"], vectors, stored.settings.get("words", False))
+        settings = stored.settings
+        named = [LanguageModelRef(**own) for own in settings.get("language_models", ())]
+        language_model = named[0] if named else None
+        return cls(settings["features"], vectors, settings.get("words", False), language_model)
 
     def gathered(self, level: str, source: FeatureSource) -> Iterator[dict[str, Rows]]:
         """By the graph's names, for some rows at a time: a vector for each word takes much memory."""
         whole = {}
         if self.features:
-            whole["features"] = source.features(level, self.features)
+            whole["features"] = source.features(level, self.features, self.language_model)
         if self.words:
             whole["words"] = Rows(word_keys(source.batch), {})
         for first in range(0, source.count(level), ROWS_AT_ONCE):

@@ -1,6 +1,6 @@
 """Every feature that a predictor can read, by block. It feeds `--features`, `Info` and the manual."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from arduo_api.v1 import profile_pb2
@@ -10,6 +10,7 @@ from arduo_services.regression.features import (
     levels,
     lexical,
     surface,
+    surprisal,
     vocabulary,
 )
 from arduo_services.regression.features.feature import Feature
@@ -21,7 +22,7 @@ class FeatureBlock(NamedTuple):
     meaning: str
     of_words: bool
     """Its features have a value for each word row, and not for each text."""
-    features: Sequence[Feature]
+    features: Sequence[Feature | surprisal.SurprisalFeature]
 
 
 BLOCKS = {
@@ -31,6 +32,10 @@ BLOCKS = {
     "lexical": FeatureBlock("The word study's 23 features of a target", True, lexical.FEATURES),
     "familiarity": FeatureBlock("How familiar a target is", True, familiarity.FEATURES),
     "levels": FeatureBlock("A target's level, and whether it is a name", True, levels.FEATURES),
+    "surprisal": FeatureBlock("How predictable a target is to `--lm`", True, surprisal.OF_WORDS),
+    "text-surprisal": FeatureBlock(
+        "What `surprisal` stands for when the examples are texts", False, surprisal.OF_TEXTS
+    ),
 }
 PROFILE_BLOCKS = {
     "profile": profile_pb2.FEATURE_GROUP_PROFILING_UD,
@@ -41,6 +46,11 @@ PROFILE_BLOCKS = {
 FEATURES = {
     feature.name: (block, feature) for block in BLOCKS.values() for feature in block.features
 }
+
+
+def needs_language_model(names: Iterable[str]) -> bool:
+    own = (FEATURES[name][1] for name in names if name in FEATURES)
+    return any(isinstance(feature, surprisal.SurprisalFeature) for feature in own)
 
 
 def declaration(name: str, declared: Sequence[profile_pb2.Feature]) -> profile_pb2.Feature | None:

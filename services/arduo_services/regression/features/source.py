@@ -13,7 +13,14 @@ from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1 import embedding_pb2 as embedding
 from arduo_api.v1.common_pb2 import ItemError
 from arduo_services.regression.features.registry import FEATURES, declaration, is_family
-from arduo_services.regression.features.upstream import EncoderRef, Profile, Rows, Upstream
+from arduo_services.regression.features.surprisal import PassageReader, SurprisalFeature, Surprisals
+from arduo_services.regression.features.upstream import (
+    EncoderRef,
+    LanguageModelRef,
+    Profile,
+    Rows,
+    Upstream,
+)
 from arduo_services.regression.inputs.batch import Batch
 
 Matrix = NDArray[np.float32]
@@ -38,6 +45,8 @@ class FeatureSource:
     upstream: Upstream
     batch: Batch
     call: Call
+    language_model: LanguageModelRef | None = None
+    """For features of surprisal, unless their reader names its own."""
     _vectors: dict[Vector, Rows] = field(default_factory=dict)
 
     @property
@@ -49,12 +58,15 @@ class FeatureSource:
 
     def part(self, rows: Sequence[int]) -> "FeatureSource":
         """Of some of the targets, or if there are none, of the texts."""
-        return FeatureSource(self.upstream, self.batch.part(rows), self.call)
+        return FeatureSource(self.upstream, self.batch.part(rows), self.call, self.language_model)
 
-    def features(self, level: str, names: Sequence[str]) -> Rows:
+    def features(
+        self, level: str, names: Sequence[str], language_model: LanguageModelRef | None = None
+    ) -> Rows:
         """A word row has the features of its text too."""
         values = np.zeros((self.count(level), len(names)), np.float32)
         of_profile = {}
+        surprisals = None
         for column, name in enumerate(names):
             if name not in FEATURES:
                 of_profile[name] = column
@@ -62,12 +74,24 @@ class FeatureSource:
             block, feature = FEATURES[name]
             if block.of_words and level != "word":
                 raise _unknown_feature(name)
-            own = self.batch.once(feature.compute)
+            if isinstance(feature, SurprisalFeature):
+                surprisals = surprisals or self._surprisals(language_model or self.language_model)
+                own = feature.compute(surprisals)
+            else:
+                own = self.batch.once(feature.compute)
             values[:, column] = (
                 own if block.of_words else self._at_level(level, Rows(own, {})).values
             )
         errors = self._add_profile(level, of_profile, values) if of_profile else {}
+        if surprisals:
+            errors |= surprisals.errors(level)
         return Rows(values, errors)
+
+    def _surprisals(self, model: LanguageModelRef | None) -> Surprisals:
+        if model is None:
+            cause = "surprisal needs a language model; name one, as in --lm openai-community/gpt2"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
+        return Surprisals(self.batch, PassageReader(self.upstream, model, self.language, self.call))
 
     @lazy
     def profile(self) -> Profile:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arduo_api.arrays import Indices
+from arduo_api.arrays import Indices, boundaries, integers
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.interfaces import EmbeddingService, ParserService, ProfileService
@@ -16,6 +17,7 @@ from arduo_api.tensors import PRECISIONS, from_tensor
 from arduo_api.trees import pieces_of
 from arduo_api.v1 import embedding_pb2, profile_pb2
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ItemError
+from arduo_api.v1.regression_pb2 import LanguageModelChoice
 from arduo_api.v1.tree_pb2 import DocumentPiece, Sentence
 from arduo_services.lexicon.spelling import plain
 
@@ -24,6 +26,16 @@ class EncoderRef(NamedTuple):
     name: str
     fingerprint: str
     precision: str
+
+
+class LanguageModelRef(NamedTuple):
+    """All that decides a surprisal."""
+
+    name: str
+    fingerprint: str
+    no_boundary_correction: bool
+    window: int
+    precision: str = "fp32"
 
 
 class Rows(NamedTuple):
@@ -102,6 +114,52 @@ class Upstream:
             message = f"{needed}, which the embedding service lacks"
             raise ArduoError(Reason.ENCODER_MISMATCH, message) from None
         return Rows(np.concatenate(matrices), errors)
+
+    def language_model(self, choice: LanguageModelChoice, call: Call) -> LanguageModelRef | None:
+        """What the choice stands for now. None if it names no model."""
+        if not choice.name:
+            return None
+        request = embedding_pb2.SurprisalRequest(language_model=choice.name, window=choice.window)
+        (reply,) = self.embedding.surprisal(request, call)
+        model = reply.language_model
+        return LanguageModelRef(
+            model.name, model.fingerprint, choice.no_boundary_correction, reply.window
+        )
+
+    def surprisal(
+        self,
+        texts: Sequence[str],
+        spans: Sequence[Indices],
+        model: LanguageModelRef,
+        language: str,
+        call: Call,
+    ) -> list[Rows]:
+        """For each text, [its spans, 2]: their surprisal and entropy, from just this model."""
+        request = embedding_pb2.SurprisalRequest(
+            language_model=model.fingerprint,
+            no_boundary_correction=model.no_boundary_correction,
+            window=model.window,
+            language=language,
+        )
+        for text, own in zip(texts, spans, strict=True):
+            add_span = request.passages.add(text=text).spans.add
+            for start, end in own.tolist():
+                add_span(start=start, end=end)
+        parts, errors, first = [], {}, 0
+        try:
+            for reply in self.embedding.surprisal(request, call):
+                parts.append(np.column_stack([reply.surprisal[:], reply.entropy[:]]))
+                errors.update({first + row: error for row, error in reply.errors.items()})
+                first += len(parts[-1])
+        except ArduoError as error:
+            if error.reason is not Reason.MODEL_NOT_FOUND:
+                raise
+            needed = f"a predictor needs the language model {model.name!r} ({model.fingerprint})"
+            message = f"{needed}, which the embedding service lacks"
+            raise ArduoError(Reason.ENCODER_MISMATCH, message) from None
+        found = Rows(np.concatenate(parts), errors)
+        edges = boundaries(integers(map(len, spans))).tolist()
+        return [found.at(np.arange(*own)) for own in pairwise(edges)]
 
 
 def _plain_tree(sentence: Sentence, language: str) -> Sentence:

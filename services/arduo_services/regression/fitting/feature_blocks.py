@@ -17,6 +17,7 @@ from arduo_services.regression.features.registry import (
     PROFILE_BLOCKS,
     declaration,
     is_family,
+    needs_language_model,
 )
 from arduo_services.regression.features.source import FeatureSource, Matrix, Vector
 from arduo_services.regression.features.upstream import EncoderRef, Upstream
@@ -58,8 +59,13 @@ class Design(NamedTuple):
     layout: Layout
 
 
-def default_blocks(level: str) -> Sequence[str]:
-    return _OF_WORDS if level == "word" else _OF_TEXTS
+def default_blocks(data: Dataset) -> Sequence[str]:
+    return (*(_OF_WORDS if data.level == "word" else _OF_TEXTS), *surprisal_block(data))
+
+
+def surprisal_block(data: Dataset) -> Sequence[str]:
+    """It joins a default set if a language model was named."""
+    return ("surprisal",) if data.source.language_model else ()
 
 
 def blocks_of(
@@ -73,6 +79,8 @@ def blocks_of(
         tuned = kind != spelled.lower()
         if kind not in VECTORS and (kind not in TABLES or encoder or tuned):
             kind, encoder, tuned = name.strip(), "", False
+        if kind == "surprisal" and level not in ("", "word"):
+            kind = "text-surprisal"
         if level and not _applies(kind, level):
             cause = (
                 f"the features {kind!r} do not apply to the {level} level, which the examples have"
@@ -186,7 +194,9 @@ def design(
     vectors = {Vector(VECTORS[b.kind], encoders[b[1:]]): b for b in blocks if b.kind in VECTORS}
     if not (features or vectors):
         raise ArduoError(Reason.BAD_REQUEST, f"no feature is left; {data.notes[-1]}")
-    inputs, level, parts = GraphInputs(list(features), list(vectors)), data.level, {}
+    language_model = data.source.language_model if needs_language_model(features) else None
+    inputs = GraphInputs(list(features), list(vectors), language_model=language_model)
+    level, parts = data.level, {}
     if features:
         parts["features"] = data.whole(data.source.features(level, inputs.features))[rows]
     shares = zip(features.values(), share_features(data.source, inputs.features), strict=True)

@@ -40,6 +40,8 @@ def fine_tune(
         level=LEVEL_WORD if targeted else LEVEL_SENTENCE,
     )
     check_cefr_labels(given)
+    for example in given.examples:
+        example.ClearField("context")  # an encoder reads the sentence alone
     data = finished(read_dataset(given, upstream, call, strict=True))
     tuning = TuneEncoderRequest(
         name=request.name, replace=request.replace, options=request.options, examples=data.as_read

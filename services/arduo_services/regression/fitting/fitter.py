@@ -178,7 +178,7 @@ class Trainer:
     def _feature_sets(self) -> list[tuple[BlockChoice, ...]]:
         """With a baseline: that, then that with each block of a set, and with the whole set."""
         named = [each.blocks[:] for each in self._method.feature_sets if each.blocks]
-        sets = [self._blocks(names) for names in named or [list(default_blocks(self._data.level))]]
+        sets = [self._blocks(names) for names in named or [list(default_blocks(self._data))]]
         if not self.baseline:
             return sets
         found = [self.baseline]

@@ -34,6 +34,7 @@ from arduo_services.lexicon.phrases import PhraseMatch, find_phrases
 from arduo_services.lexicon.spelling import LONGEST_WORD, is_word, plain
 from arduo_services.lexicon.syllables import syllables
 from arduo_services.lexicon.tokens import WrittenTokens
+from arduo_services.regression.inputs.passages import Context, joined
 
 Text = Sequence[Sentence]
 
@@ -53,6 +54,7 @@ class Target(NamedTuple):
     """The sentences that it lies in."""
     start: int
     end: int
+    context: Context | None = None
 
 
 class Words:
@@ -113,12 +115,20 @@ class WordRows(NamedTuple):
 
 
 class Batch:
-    """The sentences must have been checked. With `targets`, they are the word rows."""
+    """The sentences must have been checked. With `targets`, they are the word rows.
+
+    `contexts` has one for each text. A text with none is a passage by itself.
+    """
 
     def __init__(
-        self, texts: Sequence[Text], language: str, targets: Sequence[Target] | None = None
+        self,
+        texts: Sequence[Text],
+        language: str,
+        targets: Sequence[Target] | None = None,
+        contexts: Sequence[Context | None] = (),
     ) -> None:
         self.texts, self.language, self.targets = texts, language, targets
+        self._contexts = contexts or [None] * len(texts)
         self.trees = TreeArrays(list(chain.from_iterable(texts)))
         self.tokens = WrittenTokens(self.trees, language)
         self._text_of_sentence = owners(integers(map(len, texts)))
@@ -136,12 +146,15 @@ class Batch:
     @classmethod
     def of_targets(cls, targets: Sequence[Target], language: str) -> "Batch":
         """Targets whose `text` is the same object share it."""
-        return cls(list({id(t.text): t.text for t in targets}.values()), language, targets)
+        one_each = {id(target.text): target for target in targets}.values()
+        texts = [target.text for target in one_each]
+        return cls(texts, language, targets, [target.context for target in one_each])
 
     def part(self, rows: Sequence[int]) -> "Batch":
         """Some of the targets, or if there are none, of the texts."""
         if self.targets is None:
-            return Batch([self.texts[row] for row in rows], self.language)
+            contexts = [self._contexts[row] for row in rows]
+            return Batch([self.texts[row] for row in rows], self.language, contexts=contexts)
         return Batch.of_targets([self.targets[row] for row in rows], self.language)
 
     def count_as_known(self, tokens: Mask, level: float) -> None:
@@ -160,6 +173,13 @@ class Batch:
             # A result that held the batch itself would keep both alive until a garbage collection.
             self._memo[compute] = compute(weakref.proxy(self))
         return self._memo[compute]
+
+    @lazy
+    def sentence_contexts(self) -> list[Context]:
+        found: list[Context] = []
+        for text, context in zip(self.texts, self._contexts, strict=True):
+            found += [context] * len(text) if context else joined(text)
+        return found
 
     @lazy
     def nodes_by_text(self) -> Groups:

@@ -25,6 +25,7 @@ from arduo_services.regression.fitting.layout import Indices
 from arduo_services.regression.fitting.measures import group_numbers
 from arduo_services.regression.inputs.batch import Batch, Target, Text
 from arduo_services.regression.inputs.parser_choice import ChosenParser
+from arduo_services.regression.inputs.passages import Context, Passages
 from arduo_services.regression.inputs.targets import TargetFinder
 from arduo_services.regression.inputs.units import (
     EndUnit,
@@ -173,7 +174,9 @@ def read_dataset(
         language, parser = language_code(chosen.language), chosen.ref
     whole_rows = bool(texts) and level == "sentence"
 
-    splitting = SPLITTING_NONE if level == "sentence" else SPLITTING_AUTOMATIC
+    language_model = upstream.language_model(data.language_model, call)
+    is_unsplit = level == "sentence" or (level == "word" and data.one_sentence_each)
+    splitting = SPLITTING_NONE if is_unsplit else SPLITTING_AUTOMATIC
     parsed = yield from _parsed(texts, splitting, upstream, call)
     if not level:
         counts = [_count(e.trees or parsed[e.text]) for e in data.examples]
@@ -186,8 +189,9 @@ def read_dataset(
     if language == "en" and not data.language:
         _check_english(data, parsed)
 
+    passages = Passages(data.passages, data.offset_unit)
     kept, found, wordless, lost = [], [], [], []
-    for example, read in zip(data.examples, _read(data, parsed), strict=True):
+    for example, read in zip(data.examples, _read(data, parsed, passages), strict=True):
         if not isinstance(read, ArduoError):
             kept.append(example)
             found.append(read)
@@ -203,8 +207,10 @@ def read_dataset(
     if level == "word":
         batch = Batch.of_targets([read for read in found if isinstance(read, Target)], language)
     else:
-        batch = Batch([read for read in found if not isinstance(read, Target)], language)
-    source = FeatureSource(upstream, batch, call)
+        contexts = [_context(example, passages) for example in kept]
+        whole = [read for read in found if not isinstance(read, Target)]
+        batch = Batch(whole, language, contexts=contexts)
+    source = FeatureSource(upstream, batch, call, language_model)
     notes = [f"level: {level}; {len(kept):,} examples"]
     if wordless:
         first = quoted(wordless[0])
@@ -296,8 +302,15 @@ def _parsed(
     return found
 
 
-def _read(data: pb.Dataset, parsed: dict[str, Trees]) -> Iterator[Text | Target | ArduoError]:
-    finders: dict[str, TargetFinder] = {}
+def _context(example: pb.Example, passages: Passages) -> Context | None:
+    """None for a text that is a passage by itself, which its trees are then made into."""
+    return passages.context_of(example) if example.HasField("context") else None
+
+
+def _read(
+    data: pb.Dataset, parsed: dict[str, Trees], passages: Passages
+) -> Iterator[Text | Target | ArduoError]:
+    finders: dict[tuple[object, ...], TargetFinder] = {}
     for example in data.examples:
         text = example.text
         trees = list(map(checked, example.trees)) or parsed[text]
@@ -311,8 +324,10 @@ def _read(data: pb.Dataset, parsed: dict[str, Trees]) -> Iterator[Text | Target 
         elif any(text[tree.start : tree.end] != tree.text for tree in example.trees):
             yield ArduoError(Reason.BAD_TREE, "the trees' offsets do not index the text")
         else:
-            if text not in finders:
-                finders[text] = TargetFinder(text, Offsets(text, data.offset_unit), trees)
+            key = text, example.HasField("context"), example.context.passage, example.context.start
+            if key not in finders:
+                offsets = Offsets(text, data.offset_unit)
+                finders[key] = TargetFinder(text, offsets, trees, passages.context_of(example))
             plain = Offsets(text, OFFSET_UNIT_CODE_POINT)
-            row, target = target_unit(pb.WordScore(), example.target, finders[text], text, plain)
+            row, target = target_unit(pb.WordScore(), example.target, finders[key], text, plain)
             yield target or ArduoError.of(row.error)

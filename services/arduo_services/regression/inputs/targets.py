@@ -13,9 +13,11 @@ from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import MAX_TARGET_CHARACTERS
 from arduo_api.offsets import Offsets
 from arduo_api.v1 import regression_pb2 as pb
+from arduo_api.v1.common_pb2 import ItemError
 from arduo_api.v1.tree_pb2 import Sentence
 from arduo_services.lexicon.spelling import is_word, plain
 from arduo_services.regression.inputs.batch import Target, Text
+from arduo_services.regression.inputs.passages import Context
 
 _ALIKE = {"'": "['‘’ʼ´]", '"': '["“”„]', "-": "[-‐‑]", " ": r"\s+"}
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
@@ -33,25 +35,36 @@ class Located(NamedTuple):
 
 
 class TargetFinder:
-    def __init__(self, text: str, offsets: Offsets, sentences: Sequence[Sentence]) -> None:
+    def __init__(
+        self, text: str, offsets: Offsets, sentences: Sequence[Sentence], context: Context
+    ) -> None:
+        self._context = context
         self._text, self._offsets, self._sentences = text, offsets, sentences
         self._starts = [sentence.start for sentence in sentences]
         self._ends = [sentence.end for sentence in sentences]
         self._texts: dict[tuple[int, int], Text] = {}
         """By their first sentence and the one after their last, so that targets share them."""
 
+    def places(self, target: pb.Target) -> tuple[pb.Match.ValueType, list[tuple[int, int]]]:
+        """How it matches, and where. The first place counts. Raises the target's own error."""
+        if not target.HasField("span"):
+            return self._search(target.text.strip())
+        start, end = self._offsets.inward(target.span)
+        _check_length(end - start)
+        return pb.MATCH_OFFSETS, [(start, end)]
+
+    def error_at(self, start: int, end: int) -> ItemError | None:
+        """That of a sentence there which has no tree."""
+        first, stop = bisect_right(self._ends, start), bisect_left(self._starts, end)
+        return next((s.error for s in self._sentences[first:stop] if s.HasField("error")), None)
+
     def find(self, target: pb.Target) -> Located:
-        """Raises the target's own error."""
-        if target.HasField("span"):
-            match, places = pb.MATCH_OFFSETS, [self._offsets.inward(target.span)]
-            _check_length(places[0][1] - places[0][0])
-        else:
-            match, places = self._search(target.text.strip())
+        """Raises the target's own error, which it has too if it is no word."""
+        match, places = self.places(target)
         start, end = places[0]
         first, stop = bisect_right(self._ends, start), bisect_left(self._starts, end)
-        for sentence in self._sentences[first:stop]:
-            if sentence.HasField("error"):
-                raise ArduoError.of(sentence.error)
+        if error := self.error_at(start, end):
+            raise ArduoError.of(error)
         text = self._texts.setdefault((first, stop), self._sentences[first:stop])
         on_a_word = any(
             bisect_right(sentence.ends, start) < bisect_left(sentence.starts, end)
@@ -60,7 +73,9 @@ class TargetFinder:
         if not (on_a_word and is_word(self._text[start:end])):
             found = quoted(self._text[start:end])
             raise ArduoError(Reason.NO_WORDS, f"the target {found} has no letter or digit")
-        return Located(start, end, match, len(places), first, Target(text, start, end))
+        return Located(
+            start, end, match, len(places), first, Target(text, start, end, self._context)
+        )
 
     def _search(self, wanted: str) -> tuple[pb.Match.ValueType, list[tuple[int, int]]]:
         if not wanted:

@@ -18,7 +18,9 @@ from arduo_api.v1.tree_pb2 import SPLITTING_NONE, DocumentPiece, Sentence
 from arduo_services.lexicon.spelling import is_word
 from arduo_services.regression.inputs.batch import Target
 from arduo_services.regression.inputs.literals import as_scored
+from arduo_services.regression.inputs.passages import Context, Passages, joined
 from arduo_services.regression.inputs.targets import TargetFinder
+from arduo_services.runtime.requests import check_items, check_request
 
 _STEP_CHARACTERS = 50_000
 
@@ -33,6 +35,7 @@ class SentenceUnit(NamedTuple):
     """Checked, with offsets in code points."""
     outward: Outward
     targeted: bool
+    context: Context
 
 
 class TargetUnit(NamedTuple):
@@ -51,12 +54,20 @@ class EndUnit(NamedTuple):
 Unit = SentenceUnit | TargetUnit | EndUnit
 
 
+def check_inputs(request: pb.ScoreRequest) -> None:
+    check_request(request, request.inputs)
+    check_items(request.passages)
+    if any(given.targets and given.HasField("trees") for given in request.inputs):
+        raise ArduoError(Reason.BAD_REQUEST, "only raw text may have targets, not trees")
+
+
 def units(
     request: pb.ScoreRequest,
     parser: ParserService,
     targets: bool,
     call: Call,
     whole_rows: bool = False,
+    passages: Passages | None = None,
 ) -> Iterator[Unit]:
     """Each tree is checked here, and nowhere after. Without `targets`, the request's are skipped."""
     edited = {
@@ -68,26 +79,29 @@ def units(
     parse = ParseRequest(texts=texts, splitting=SPLITTING_NONE if whole_rows else request.splitting)
     replies = parser.parse(parse, call) if texts else ()
     pieces = (piece for reply in replies for piece in reply.pieces)
+    passages = passages or Passages(request.passages, request.offset_unit)
     for index, given in enumerate(request.inputs):
+        context = passages.context_of(given)
         wanted = given.targets if targets else ()
         offsets = Offsets(given.text, request.offset_unit)
         kept, error, is_raw = [], None, index in edited
-        found: Iterator[tuple[Sentence, Outward]]
+        found: Iterator[tuple[Sentence, Outward, Context]]
         try:
             if is_raw:
-                found = ((tree, offsets.outward) for tree in _parsed(pieces, edited.pop(index)))
+                trees = _parsed(pieces, edited.pop(index))
+                found = ((tree, offsets.outward, context) for tree in trees)
             else:
                 found = _given(given.trees.sentences, request.offset_unit)
-            for number, (sentence, outward) in enumerate(found):
+            for number, (sentence, outward, own_context) in enumerate(found):
                 if wanted:
                     kept.append(sentence)
                 if not (is_raw and _is_ornament(sentence)):
-                    yield SentenceUnit(index, number, sentence, outward, bool(wanted))
+                    yield SentenceUnit(index, number, sentence, outward, bool(wanted), own_context)
         except _NothingToScore as nothing:
             error = nothing.error
         if wanted:
             text = given.text
-            finder = error or TargetFinder(text, offsets, kept)
+            finder = error or TargetFinder(text, offsets, kept, context)
             for target in wanted:
                 call.check()
                 yield target_unit(pb.WordScore(input=index), target, finder, text, offsets)
@@ -149,11 +163,11 @@ def _parsed(pieces: Iterator[DocumentPiece], edited: EditedText | ItemError) -> 
 
 
 def _given(
-    sentences: Iterable[Sentence], unit: OffsetUnit.ValueType
-) -> Iterator[tuple[Sentence, Outward]]:
+    sentences: Sequence[Sentence], unit: OffsetUnit.ValueType
+) -> Iterator[tuple[Sentence, Outward, Context]]:
     if not sentences:
         raise _NothingToScore(ArduoError(Reason.EMPTY_TEXT, "there are no sentences").item())
-    for given in sentences:
+    for given, context in zip(sentences, joined(sentences), strict=True):
         offsets, base, sentence = Offsets(given.text, unit), given.start, given
         if offsets.differ:
             (sentence := Sentence()).CopyFrom(given)
@@ -165,7 +179,7 @@ def _given(
                 sentence.ends[:] = [base + end for _, end in spans]
             except ArduoError as error:
                 sentence.error.CopyFrom(error.item())
-        yield checked(sentence), partial(_shifted, offsets, base)
+        yield checked(sentence), partial(_shifted, offsets, base), context
 
 
 def _shifted(offsets: Offsets, base: int, positions: Sequence[int]) -> Sequence[int]:

@@ -116,7 +116,8 @@ class Scorer:
     def _step(self, units: Sequence[Unit]) -> Step:
         self._call.check()
         read = [unit for unit in units if isinstance(unit, SentenceUnit) and self._is_read(unit)]
-        batch = Batch([(unit.sentence,) for unit in read], self._language)
+        contexts = [unit.context for unit in read]
+        batch = Batch([(unit.sentence,) for unit in read], self._language, contexts=contexts)
         source = self._source(batch)
         words = self._scored_words(source)
         if self._sentence_rows:

@@ -21,6 +21,7 @@ from arduo_services.regression.fitting.feature_blocks import (
     check_blocks,
     feature_names,
     profile_features,
+    surprisal_block,
 )
 from arduo_services.regression.fitting.layout import Indices, Matrix, Values
 from arduo_services.regression.fitting.measures import fold_numbers, group_numbers
@@ -57,7 +58,9 @@ class ProbingHandler:
         reading = read_dataset(request.data, self._upstream, call)
         data = yield from relayed(reading, pb.CorrelateResponse)
         usual = ("lexical", "familiarity") if data.level == "word" else ("profile", "readability")
-        blocks = blocks_of(request.features.blocks or ("length", *usual), data.level)
+        blocks = blocks_of(
+            request.features.blocks or ("length", *usual, *surprisal_block(data)), data.level
+        )
         names = list(feature_names(data, blocks))
         features = data.whole(data.source.features(data.level, names))
         controls = _controls(data, request.controls.blocks)

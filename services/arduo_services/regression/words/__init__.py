@@ -1,0 +1,1 @@
+"""`ProfileWords`: the table of predictors for each word."""
