@@ -138,7 +138,10 @@ class WordRows:
             return self._table.require(self._options.position_column)
         if not self._passage_columns:
             return None
-        passages = list(map(self._written, self._by_passage.values()))
+        passages = [
+            [number for number in self._written(keys) if self._forms[number] != _EYELINK_MISSING]
+            for keys in self._by_passage.values()
+        ]
         cells = [row.cells for row in self._rows]
         place = needed_positions(passages, self._forms, cells, self._other_columns())
         if place is not None:

@@ -132,3 +132,57 @@ def test_readers_labels_are_averaged_before_they_are_summed(tmp_path):
     assert labels(level="sentence") == [2950, 2975]
     with pytest.raises(arduo.ArduoError, match="--group 'reader' differs"):
         labels(level="sentence", group="reader")
+
+
+def passages(rows, **options):
+    items = read_objects(
+        rows, ReadOptions(word_column="w", passage_by=["t"], **options), True
+    ).items
+    assert [item.text[item.target.span.start : item.target.span.end] for item in items] == list(
+        rows["w"]
+    )
+    return {item.passage.text for item in items}
+
+
+def test_a_passage_is_read_once_and_in_order():
+    whole = {" ".join(SENTENCES)}
+    through = READERS.assign(t=1, zone=[*range(14)] * 2)
+    assert passages(WORDS.assign(t=1)) == whole  # positions start again in each sentence
+    assert passages(through.sample(frac=1, random_state=0)) == whole
+    assert passages(through[::-1], sentence_by=["s"]) == whole
+    assert passages(READERS.assign(t=1)[::-1], sentence_by=["s"], position_column="zone") == whole
+    with pytest.raises(arduo.ArduoError, match="readers to --passage-by"):
+        passages(READERS.assign(t=1), sentence_by=["reader", "s"])
+    with pytest.raises(arduo.ArduoError, match="several values of 'reader'"):
+        passages(WORDS.assign(t=1, reader=WORDS["s"]))
+
+
+def test_a_passage_under_two_numberings_is_read_once():
+    """As in MECO, where some readers have a sentence more, or an interest area more."""
+    words = WORDS.assign(t=1, zone=range(14))
+    other = words[4:].assign(s=3, zone=[4, 5, 6, 7, 8, *range(10, 15)])
+    for options in ({}, {"sentence_by": ["s"]}):
+        rows = pd.concat([words, other])
+        assert passages(rows, **options) == {" ".join(SENTENCES)}
+
+
+def test_an_interest_area_report(client, tmp_path):
+    lines = ["RECORDING_SESSION_LABEL\tTRIAL_INDEX\tIA_ID\tIA_LABEL\tIA_DWELL_TIME"]
+    for reader, time in (("a", "200"), ("b", ".")):
+        lines += [f"{reader}\t1\t{n}\t{w} \t{time}" for n, w in enumerate("NA is null.".split(), 1)]
+    lines.append("b\t2\t.\t.\t.")
+    (path := tmp_path / "report.txt").write_text("\r\n".join(lines), "utf-16")
+    rows = client.profile(path, "word", word_column="IA_LABEL", passage_by="TRIAL_INDEX")
+    assert rows["position_in_passage"].tolist()[:6] == [1, 2, 3] * 2
+    assert rows["IA_DWELL_TIME"].tolist() == ["200"] * 3 + ["."] * 4
+    assert rows["error"].notna().tolist() == [False] * 6 + [True]
+
+
+def test_each_level_of_a_table_that_marks_passages(client):
+    rows, options = (
+        WORDS.assign(t="a").drop(columns="zone"),
+        {"word_column": "w", "passage_by": "t"},
+    )
+    for marks in ({}, {"sentence_by": "s"}):
+        assert client.score(rows, "sentence", **options, **marks)["text"].tolist() == SENTENCES
+        assert client.score(rows, "document", **options, **marks)["n_words"].tolist() == [14]

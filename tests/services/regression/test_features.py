@@ -18,7 +18,7 @@ from arduo_api.v1.common_pb2 import (
 )
 from arduo_api.v1.parser_pb2 import ParseRequest
 from arduo_services.lexicon.frequency import zipf
-from arduo_services.regression.features.registry import BLOCKS
+from arduo_services.regression.features.registry import BLOCKS, needs_language_model
 from arduo_services.regression.features.source import FeatureSource
 from arduo_services.regression.inputs.batch import Batch, Target
 
@@ -38,7 +38,8 @@ def parsed(services, texts):
 
 def features(services, batch, level, names=None):
     blocks = [block for block in BLOCKS.values() if block.of_words == (level == "word")]
-    names = names or [feature.name for block in blocks for feature in block.features]
+    every = [feature.name for block in blocks for feature in block.features]
+    names = names or [name for name in every if not needs_language_model([name])]
     return FeatureSource(services.upstream(), batch, Call()).features(level, names).values
 
 

@@ -57,8 +57,8 @@ class GraphInputs:
             of, _, place = rest.partition(".")
             vectors.append(Vector(of, encoders[int(place or 0)], int(layer or LAST_LAYER)))
         settings = stored.settings
-        named = [LanguageModelRef(**own) for own in settings.get("language_models", ())]
-        language_model = named[0] if named else None
+        named = settings.get("language_model")
+        language_model = LanguageModelRef(**named) if named else None
         return cls(settings["features"], vectors, settings.get("words", False), language_model)
 
     def gathered(self, level: str, source: FeatureSource) -> Iterator[dict[str, Rows]]:

@@ -35,7 +35,6 @@ class LanguageModelRef(NamedTuple):
     fingerprint: str
     no_boundary_correction: bool
     window: int
-    precision: str = "fp32"
 
 
 class Rows(NamedTuple):

@@ -112,7 +112,7 @@ def predictor_settings(
         "causes": [cause._asdict() for cause in causes],
     }
     if inputs.language_model:
-        settings["language_models"] = [inputs.language_model._asdict()]
+        settings["language_model"] = inputs.language_model._asdict()
     if document_labels:
         settings["document_labels"] = [asdict(label) for label in document_labels]
     return settings
