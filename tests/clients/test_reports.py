@@ -29,6 +29,14 @@ GUIDE = f"""# The river
 - A towel.
 - A map of the aquifer.
 
+3. Walk.
+   - Rest.
+4. Swim.
+
+| Day | Cost | Place |
+|---|---|---|
+| Monday | `0` | The bridge |
+
 Type `{HOSTILE}` to start.
 """
 
@@ -86,9 +94,15 @@ def assert_on_screen(element, size):
 def test_a_text_has_a_verdict_its_structure_and_a_key_with_no_script(browser, guide):
     with opened(browser, guide, java_script_enabled=False) as page:
         assert "B1" in page.locator(".verdict p").inner_text()
-        assert page.locator(".prose h3").all_inner_texts() == ["The river", "What to bring"]
-        assert page.locator(".prose li").all_inner_texts() == ["A towel.", "A map of the aquifer."]
-        paragraphs = page.locator(".prose p").all_inner_texts()
+        assert page.locator(".prose h3").all_inner_texts() == ["The river"]
+        assert page.locator(".prose h4").all_inner_texts() == ["What to bring"]
+        bullets = page.locator(".prose > ul > li").all_inner_texts()
+        assert bullets == ["A towel.", "A map of the aquifer."]
+        assert page.locator(".prose ol > [value='3'] > ul").inner_text() == "Rest."
+        assert page.locator(".prose ol > [value='4']").inner_text() == "Swim."
+        last_row = page.locator(".prose tr").last.locator("td").all_inner_texts()
+        assert last_row == ["Monday", "", "The bridge"]
+        paragraphs = page.locator(".prose > p").all_inner_texts()
         assert paragraphs == [f"{EASY} {HARD}", f"Type {HOSTILE} to start."]
         assert "Level C" in page.locator(".word", has_text="aquifer").first.get_attribute("title")
         figures = set(page.locator(".figures dt").all_inner_texts())

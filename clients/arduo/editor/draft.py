@@ -72,7 +72,9 @@ class Draft:
         """On the page."""
         blocks = blocks_of(self.item, self.prose.text)
         return [
-            self.page_span(start, end) for kind, start, end in blocks if kind is BlockKind.HEADING
+            self.page_span(start, end)
+            for kind, start, end, _ in blocks
+            if kind is BlockKind.HEADING
         ]
 
     def markup(self) -> list[Span]:
@@ -89,7 +91,7 @@ class Draft:
 
     def _paragraphs(self) -> Iterator[Span]:
         """Pasted text often has one paragraph on each line, with no blank line between two."""
-        for _, start, end in self.prose.blocks:
+        for _, start, end, _ in self.prose.blocks:
             for stop in _STOP_AT_LINE_END.finditer(self.prose.text, start, end):
                 yield start, stop.end() - 1
                 start = stop.end()

@@ -58,7 +58,7 @@ class Suppression:
         prose = self._prose
         blanked = [
             (start, end)
-            for _, start, end in prose.blocks
+            for _, start, end, _ in prose.blocks
             if self._spans and all(_covers(own, start, end) for own in self._spans.values())
         ]
         parts: list[str] = []

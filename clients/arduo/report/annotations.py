@@ -3,14 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from textwrap import shorten
 from typing import NamedTuple
 
 from arduo.jobs.review import Document
-from arduo.readers.prose import BlockKind
 from arduo.report.figures import is_users, main_labels, score_of, term_of
 from arduo.report.marking import Mark, blocks_of, marked_blocks, text_of
+from arduo.report.outline import Element, outline
 from arduo.report.page import number
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_SENTENCE, LEVEL_WORD, Span
@@ -50,8 +49,7 @@ class Annotated:
     findings: list[Entry]
     """The weightiest first."""
     hardest: list[Entry]
-    blocks: list[tuple[BlockKind, list[Mark]]]
-    """Runs of blocks of one kind, so that list items make a list."""
+    elements: list[Element]
     classes: set[str]
     """Of its marks, for the legend."""
 
@@ -67,11 +65,10 @@ def annotated(document: Document, header: pb.ScoreHeader, anchor: str) -> Annota
     text = text_of(document.item)
     blocks = blocks_of(document.item, text)
     trees = marked_blocks(_unwrapped(text, document.sentences), blocks, marks)
-    runs = groupby(zip(blocks, trees, strict=True), lambda pair: pair[0].kind)
     return Annotated(
         findings,
         hardest,
-        [(kind, [tree for _, tree in run]) for kind, run in runs],
+        outline(zip(blocks, trees, strict=True)),
         {name for mark in marks for name in mark.classes},
     )
 

@@ -185,3 +185,26 @@ def test_vocabulary(service):
     assert sum(level.n_words for level in document.coverage) == document.n_words == 13
     assert document.coverage[-1].cumulative_share == 1
     assert empty.error.reason == "EMPTY_TEXT"
+
+
+def test_a_word_takes_the_sense_of_its_documents_field(service):
+    sentence = "Nobody liked the markup."
+    computing = "The server sends HTML to the browser. " + "We wait. " * 3 + sentence
+    shop = "The shop sells bread. " + sentence
+    found = {f.input: f for f in checked(service, computing, shop).findings if f.text == "markup"}
+    assert not found[0].suggestions and "technical term" in found[0].message
+    assert found[1].suggestions
+
+
+def test_half_of_a_fixed_term_gets_no_suggestion(service):
+    texts = ["They took out a lymph node.", "They took out a node."]
+    found = {f.input: f for f in checked(service, *texts).findings if f.text == "node"}
+    assert [bool(found[number].suggestions) for number in (0, 1)] == [False, True]
+
+
+def test_an_aside_is_moved_out_of_a_sentence_that_has_no_cut(service):
+    text = (
+        "The old mill, which the town bought from a farmer after the great flood of last spring, "
+        "will open as a school for the children of the three small villages in the hills."
+    )
+    assert 'Move the part from "which the town"' in checked(service, text).findings[0].message

@@ -21,10 +21,26 @@ class BlockKind(StrEnum):
     CELL = "cell"
 
 
+class Position(NamedTuple):
+    """Where a block stands among the document's headings, in a list or in a table. All from 1."""
+
+    depth: int = 1
+    """Of a heading, or of a list within other lists."""
+    number: int = 1
+    """Of its list item, or of its row. The paragraphs of one item or cell have one position."""
+    is_numbered: bool = False
+    """Its list shows numbers, and not bullets."""
+    column: int = 1
+
+
+TOP = Position()
+
+
 class Block(NamedTuple):
     kind: BlockKind
     start: int
     end: int
+    position: Position = TOP
 
 
 class Directive(NamedTuple):

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from arduo.readers.prose.document import BlockKind
+from arduo.readers.prose.document import TOP, BlockKind, Position
 from arduo.readers.prose.pieces import Style
 from arduo.readers.prose.writer import ProseWriter
 
@@ -139,13 +140,31 @@ def _role_by_style(role: Role, style: str) -> Role:
     return role
 
 
+@dataclass
+class _List:
+    depth: int
+    is_numbered: bool = False
+    number: int = 0
+    """Of its latest item."""
+
+
+@dataclass
+class _Table:
+    row: int = 0
+    column: int = 0
+    """The last that is taken in that row."""
+
+
 class _Open(NamedTuple):
     """An open element, with what it inherits."""
 
     role: Role
     kind: BlockKind
+    position: Position
     style: Style
     unread: bool
+    in_list: _List
+    in_table: _Table
 
 
 class ElementWriter:
@@ -153,26 +172,31 @@ class ElementWriter:
 
     def __init__(self) -> None:
         self.writer = ProseWriter()
-        self._open = [_Open(Role.BLOCK, BlockKind.PARAGRAPH, Style.PLAIN, unread=False)]
+        self._open = [
+            _Open(Role.BLOCK, BlockKind.PARAGRAPH, TOP, Style.PLAIN, False, _List(0), _Table())
+        ]
 
     @property
     def depth(self) -> int:
         return len(self._open) - 1
 
-    def open(self, role: Role) -> None:
+    def open(self, role: Role, tag: str = "", attribute: Attribute = lambda _: None) -> None:
+        """`tag` and `attribute` tell a heading's depth, and the shape of a list or a table."""
         outer = self._open[-1]
         if role in BLOCK_ROLES and not outer.unread:
-            self.writer.end_block(outer.kind)
+            self.writer.end_block(outer.kind, outer.position)
         elif role is Role.LINE_BREAK and not outer.unread:
-            self.writer.break_line(outer.kind)
-        kind = _KINDS.get(role, outer.kind)
+            self.writer.break_line(outer.kind, outer.position)
         style = _nested_style(outer.style, _STYLES.get(role, outer.style))
-        self._open.append(_Open(role, kind, style, outer.unread or role in UNREAD_ROLES))
+        unread = outer.unread or role in UNREAD_ROLES
+        kind = _KINDS.get(role, outer.kind)
+        opened = _Open(role, kind, outer.position, style, unread, outer.in_list, outer.in_table)
+        self._open.append(_placed(opened, tag, attribute) if role in BLOCK_ROLES else opened)
 
     def close(self) -> None:
         closed = self._open.pop()
         if closed.role in BLOCK_ROLES and not closed.unread:
-            self.writer.end_block(closed.kind)
+            self.writer.end_block(closed.kind, closed.position)
 
     def close_to(self, depth: int) -> None:
         while self.depth > depth:
@@ -186,6 +210,33 @@ class ElementWriter:
             self.close()
         elif not self._open[-1].unread:
             self.writer.add(text, source, self._open[-1].style)
+
+
+def _placed(opened: _Open, tag: str, attribute: Attribute) -> _Open:
+    """Starts a list or a table, or counts the element in the one that it lies in."""
+    items, table = opened.in_list, opened.in_table
+    if tag in ("ul", "ol", "dl"):
+        before = _count(attribute("start"), default=1) - 1
+        return opened._replace(in_list=_List(items.depth + 1, tag == "ol", before))
+    if tag == "table":
+        return opened._replace(in_table=_Table())
+    if tag == "tr":
+        table.row, table.column = table.row + 1, 0
+    elif opened.role is Role.HEADING:
+        return opened._replace(position=Position(depth=_count(tag[1:], default=1)))
+    elif opened.role is Role.LIST_ITEM:
+        items.number = _count(attribute("value"), default=items.number + 1)
+        position = Position(max(items.depth, 1), items.number, items.is_numbered)
+        return opened._replace(position=position)
+    elif opened.role is Role.CELL:
+        position = Position(number=table.row, column=table.column + 1)
+        table.column += max(_count(attribute("colspan"), default=1), 1)
+        return opened._replace(position=position)
+    return opened
+
+
+def _count(written: str | None, default: int) -> int:
+    return int(written) if written and re.fullmatch("[0-9]{1,9}", written) else default
 
 
 def _nested_style(outer: Style, inner: Style) -> Style:

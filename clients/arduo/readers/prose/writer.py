@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from arduo.readers.prose.directives import directives_of
-from arduo.readers.prose.document import Block, BlockKind, LineMap, PageMap, Prose
+from arduo.readers.prose.document import TOP, Block, BlockKind, LineMap, PageMap, Position, Prose
 from arduo.readers.prose.note_marks import without_note_marks
 from arduo.readers.prose.pieces import Piece, Style
 
@@ -42,17 +42,17 @@ class ProseWriter:
         if text and (self._pieces or not text.isspace()):
             self._pieces.append(Piece(text, source, style))
 
-    def break_line(self, kind: BlockKind) -> None:
+    def break_line(self, kind: BlockKind, position: Position = TOP) -> None:
         """Two breaks in a row show as a blank line, and so end the block."""
         for piece in reversed(self._pieces):
             if piece.style is Style.LINE_BREAK:
-                self.end_block(kind)
+                self.end_block(kind, position)
                 return
             if not piece.text.isspace():
                 break
         self.add("\n", 0, Style.LINE_BREAK)
 
-    def end_block(self, kind: BlockKind) -> None:
+    def end_block(self, kind: BlockKind, position: Position = TOP) -> None:
         """A block is kept if it has a letter or a digit outside its code and addresses."""
         if not self._pieces:
             return
@@ -68,7 +68,7 @@ class ProseWriter:
             return
         base = self._blocks[-1].end + 2 if self._blocks else 0
         self._texts.append(text)
-        self._blocks.append(Block(kind, base, base + len(text)))
+        self._blocks.append(Block(kind, base, base + len(text), position))
         self._literals += ((base + start, base + end) for start, end in literals)
         for start, source in runs:
             self.starts.append(base + start)
@@ -147,6 +147,6 @@ def with_furniture_note(prose: Prose, name: str, words: int, what: str) -> Prose
     """`prose` with a note that so many words of page furniture were left out, if any were."""
     if not words:
         return prose
-    total = words + sum(count_words(prose.text[start:end]) for _, start, end in prose.blocks)
+    total = words + count_words(prose.text)
     note = f"{name}: left out {words:,} of {total:,} words as {what}; --whole-page keeps them"
     return replace(prose, notes=(*prose.notes, note))

@@ -138,7 +138,8 @@ def test_each_word_is_read_once_and_found_in_the_file(kind):
             assert re.match(rf"{word}(?!\d)", written), (seed, word, source)
         if kind != "txt":
             assert (
-                "\n\n".join(prose.text[start:end] for _, start, end in prose.blocks) == prose.text
+                "\n\n".join(prose.text[start:end] for _, start, end, _ in prose.blocks)
+                == prose.text
             )
 
 

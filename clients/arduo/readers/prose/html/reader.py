@@ -185,7 +185,7 @@ def _write(root: Box, elements: ElementWriter) -> None:
             pending.pop()
             elements.close()
         elif isinstance(child, Box):
-            elements.open(child.role)
+            elements.open(child.role, child.tag, child.attribute)
             pending.append(iter(child.children))
         else:
             text, source = child

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -83,7 +83,8 @@ def read_markdown(source: str, name: str, mdx: bool = False) -> Prose:
         if token.level >= MAX_DEPTH - 1:  # the parser has dropped what is deeper
             raise ArduoError(Reason.TOO_LARGE, f"{name} nests its parts too deeply")
         if token.nesting > 0:
-            elements.open(_BLOCK_ROLES.get(token.type, Role.BLOCK))
+            role = _BLOCK_ROLES.get(token.type, Role.BLOCK)
+            elements.open(role, token.tag, partial(_attribute, token))
         elif token.nesting < 0:
             elements.close()
         elif token.type == "inline" and token.content:
@@ -97,6 +98,10 @@ def read_markdown(source: str, name: str, mdx: bool = False) -> Prose:
             else:
                 block.write(token.content, 0, elements)
     return elements.writer.prose_of_source(source, env["comments"])
+
+
+def _attribute(token: Token, name: str) -> str:
+    return str(token.attrs.get(name, ""))
 
 
 def _without_front_matter(source: str) -> str:
@@ -218,7 +223,8 @@ def _write_inline(tokens: list[Token], block: _BlockText, elements: ElementWrite
             elements.close_to(depths.pop(index))
         elif index in closers:
             depths[closers[index]] = elements.depth
-            elements.open(_paired_role(token.meta["tag"], tokens[closers[index]].meta["tag"]))
+            opening, closing = token.meta["tag"], tokens[closers[index]].meta["tag"]
+            elements.open(_paired_role(opening, closing), opening["name"].lower())
         elif token.type == "tag":
             _write_lone_tag(token.meta["tag"], block, elements)
     elements.close_to(outer_depth)

@@ -15,6 +15,7 @@ from arduo.readers.prose.pdf.layout import BULLET, NUMBER, in_reading_order
 from arduo.readers.prose.pdf.lines import Line, Page, read_page
 from arduo.readers.prose.pdf.margins import furniture
 from arduo.readers.prose.pdf.paragraphs import Paragraph, paragraphs
+from arduo.readers.prose.pdf.positions import positions
 from arduo.readers.prose.pieces import Style
 from arduo.readers.prose.writer import ProseWriter, count_words, with_furniture_note
 from arduo_api.errors import ArduoError, Reason
@@ -58,8 +59,9 @@ def read_pdf(content: IO[bytes], name: str, whole_page: bool, language: str) -> 
 
     writer = ProseWriter()
     spellings = Counter(word for line in lines for word in _WORDS.findall(line.text.lower()))
-    for paragraph in found:
+    for paragraph, position in zip(found, positions(found), strict=True):
         _write(paragraph, writer, spellings, language)
+        writer.end_block(paragraph.kind, position)
     page_map = PageMap(
         np.asarray(writer.starts, np.int32), np.asarray(writer.sources, np.int32) // _PAGE_STRIDE
     )
@@ -162,7 +164,6 @@ def _write(
         for text, style in parts:
             writer.add(text, line.page * _PAGE_STRIDE, style)
         writer.add(ending, line.page * _PAGE_STRIDE)
-    writer.end_block(paragraph.kind)
 
 
 def _without_start(parts: list[tuple[str, Style]], length: int) -> list[tuple[str, Style]]:

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import IO, NamedTuple
 
-from arduo.readers.prose.document import BlockKind, Prose
+from arduo.readers.prose.document import TOP, BlockKind, Position, Prose
 from arduo.readers.prose.pieces import Style
+from arduo.readers.prose.word.numbering import Numbering
 from arduo.readers.prose.word.package import Package
 from arduo.readers.prose.word.styles import (
     ParagraphLook,
@@ -70,7 +71,8 @@ def characters_at(
 
 def _read_parts(package: Package, whole_page: bool) -> "_Reader":
     body = package.document()
-    reader = _Reader(Styles(next(iter(package.parts("styles")), None), body), whole_page)
+    styles = Styles(next(iter(package.parts("styles")), None), body)
+    reader = _Reader(styles, Numbering(next(iter(package.parts("numbering")), None)), whole_page)
     for header in package.parts("header"):
         reader.read_part(header, is_furniture=True)
     reader.read_part(body)
@@ -93,14 +95,16 @@ class _Field:
 
 
 class _Reader:
-    def __init__(self, styles: Styles, whole_page: bool) -> None:
+    def __init__(self, styles: Styles, numbering: Numbering, whole_page: bool) -> None:
         self.writer = ProseWriter()
         self.cited: dict[str, dict[str, None]] = {kind: {} for kind in _NOTE_PARTS.values()}
         """The ids of the notes that the visible text refers to, in order."""
         self.elements: list[Xml] = []
         self.element_starts = [0]
         """The elements that gave text, and where each one's starts in all of it laid end to end."""
-        self._styles = styles
+        self._styles, self._numbering = styles, numbering
+        self._cell = self._position = TOP
+        """Of the latest cell, and of the latest paragraph."""
         self._whole_page = whole_page
         self._furniture: list[str] = []
         self._furniture_depth = 0
@@ -134,11 +138,15 @@ class _Reader:
             self._read_paragraph(element, kind)
         elif name in _UNREAD or (name == "tr" and element.find("{*}trPr/{*}del") is not None):
             return
+        elif name == "tbl":
+            outer, self._cell = self._cell, Position(number=0)
+            self._read_children(element, kind)
+            self._cell = outer
+        elif name == "tr":
+            self._cell = Position(number=self._cell.number + 1)
+            self._read_children(element, kind)
         elif name == "tc":
-            if not _is_merged_away(element):
-                self.writer.end_block(kind)
-                self._read_children(element, BlockKind.CELL)
-                self.writer.end_block(BlockKind.CELL)
+            self._read_cell(element, kind)
         elif name == "oMath":
             formula = "".join(part.text or "" for part in element.iter("{*}t"))
             self._add(element, formula, Style.LITERAL)
@@ -154,13 +162,26 @@ class _Reader:
             self._furniture_depth += 1
             self._read_children(element, kind)
             self._furniture_depth -= 1
-        else:  # a table, a row, a link, an insertion, a content control
+        else:  # a link, an insertion, a content control
             self._read_children(element, kind)
+
+    def _read_cell(self, cell: Xml, kind: BlockKind) -> None:
+        if not _is_merged_away(cell):
+            self.writer.end_block(kind, self._position)
+            self._read_children(cell, BlockKind.CELL)
+            self.writer.end_block(BlockKind.CELL, self._cell)
+        span = properties(cell.find("{*}tcPr")).get("gridSpan", "")
+        width = int(span) if span.isdecimal() and len(span) < 3 else 1
+        self._cell = self._cell._replace(column=self._cell.column + width)
 
     def _read_paragraph(self, paragraph: Xml, kind: BlockKind) -> None:
         look = self._styles.paragraph(properties(paragraph.find("{*}pPr")))
         self._look = look
         kind = look.kind or kind
+        if kind is BlockKind.LIST_ITEM:
+            self._position = self._numbering.next_item(look.list_id, look.depth)
+        else:
+            self._position = self._cell if kind is BlockKind.CELL else Position(look.depth)
         self._read_children(paragraph, kind)
         self._furniture.append(" ")
         # A field that is cut off must hide no later paragraph.
@@ -168,7 +189,7 @@ class _Reader:
             field.in_result = True
         if _runs_on(paragraph, look):
             return
-        self.writer.end_block(kind)
+        self.writer.end_block(kind, self._position)
         boxes, self._text_boxes = self._text_boxes, []
         for box in boxes:
             self._read_children(box, BlockKind.PARAGRAPH)
@@ -196,7 +217,7 @@ class _Reader:
                 self._add(child, " ", Style.PLAIN)  # it may fall within a sentence
             elif name in ("br", "cr"):
                 self._furniture.append(" ")
-                self.writer.break_line(kind)
+                self.writer.break_line(kind, self._position)
             elif name in _NOTE_PARTS:
                 self.cited[_NOTE_PARTS[name]][attribute(child, "id")] = None
                 self._add(child, "*", Style.NOTE_MARK)

@@ -44,6 +44,9 @@ def properties(element: Xml | None) -> Properties:
     if "numPr" in found:
         number = element.find("{*}numPr/{*}numId")
         found["numPr"] = "true" if number is None else attribute(number, "val")
+        level = element.find("{*}numPr/{*}ilvl")
+        if level is not None:
+            found["ilvl"] = attribute(level, "val")
     if "framePr" in found:
         found["dropCap"] = attribute(element.find("{*}framePr"), "dropCap", "none")
     return found
@@ -62,6 +65,9 @@ class NamedStyle(NamedTuple):
 
 class ParagraphLook(NamedTuple):
     kind: BlockKind | None
+    depth: int
+    """Of a heading or a list item, from 1."""
+    list_id: str
     is_code: bool
     is_contents: bool
     is_drop_cap: bool
@@ -87,17 +93,19 @@ class Styles:
     def paragraph(self, own: Properties) -> ParagraphLook:
         style = self._style(own.get("pStyle", ""))
         found = style.paragraph | own
-        kind = None
+        kind, depth = None, 1
         if (
             _HEADING_STYLE.fullmatch(style.name)
             or found.get("outlineLvl", _BODY_LEVEL) != _BODY_LEVEL
         ):
-            kind = BlockKind.HEADING
+            kind, depth = BlockKind.HEADING, _depth(style.name, found.get("outlineLvl"))
         elif is_on(found, "numPr") or _LIST_STYLE.match(style.name):
-            kind = BlockKind.LIST_ITEM
+            kind, depth = BlockKind.LIST_ITEM, _depth(style.name, found.get("ilvl"))
         is_contents = bool(_CONTENTS_STYLE.fullmatch(style.name))
         is_drop_cap = found.get("dropCap", "none") != "none"
-        return ParagraphLook(kind, style.is_code, is_contents, is_drop_cap, style.run)
+        return ParagraphLook(
+            kind, depth, found.get("numPr", ""), style.is_code, is_contents, is_drop_cap, style.run
+        )
 
     def run(self, own: Properties, paragraph: ParagraphLook) -> Style | None:
         """None for a run that is hidden or struck out."""
@@ -134,3 +142,10 @@ class Styles:
                     base.is_code or bool(_CODE_STYLE.fullmatch(name)),
                 )
         return self._resolved[style_id]
+
+
+def _depth(style_name: str, level: str | None) -> int:
+    """From a level that counts from 0, or else from a name such as "heading 2" or "list bullet 2"."""
+    if level and level in tuple("012345678"):
+        return int(level) + 1
+    return int(style_name[-1]) if style_name.endswith(tuple("123456789")) else 1
