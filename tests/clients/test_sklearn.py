@@ -38,12 +38,13 @@ def test_other_texts_get_the_same_columns_and_one_row_each(client):
 
 
 def test_texts_and_targets_in_a_column_transformer(client):
-    of_words = ArduoTransformer(["scores", "word"], target_column="noun")
+    of_words = ArduoTransformer(["scores", "word", "profile"], target_column="noun")
     columns = make_column_transformer(
         (ArduoTransformer("sentence"), "text"), (of_words, ["noun", "text"])
     )
     found = columns.set_output(transform="pandas").fit_transform(ROWS[:5])
     assert found.index.equals(ROWS.index[:5])
+    assert found["arduotransformer-2__length"].tolist() == ROWS["noun"][:5].str.len().tolist()
     scored = client.score(ROWS[:5], target_column="noun")["complexity"]
     assert found["arduotransformer-2__complexity"].tolist() == pytest.approx(scored.tolist())
 

@@ -42,6 +42,7 @@ class ArduoRegressor(RegressorMixin, TextEstimator):  # type: ignore[misc]
         base: str | None = None,
         encoder: Names | None = None,
         precision: str | None = None,
+        lm: PathName | None = None,
         lang: str | None = None,
         parser: PathName | None = None,
         device: str | None = None,
@@ -54,6 +55,7 @@ class ArduoRegressor(RegressorMixin, TextEstimator):  # type: ignore[misc]
         self.base = base
         self.encoder = encoder
         self.precision = precision
+        self.lm = lm
         self.lang = lang
         self.parser = parser
         self.device = device

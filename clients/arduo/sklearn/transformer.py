@@ -29,7 +29,8 @@ class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
 
     `features` has any of "profile", "readability", "scores" (those of `model`, or of the bundled
     models) and the vectors "sentence", "cls" and "word". The last needs `target_column`, which
-    names a second column of X with a word of each text. The other parameters are the API's.
+    names a second column of X with a word of each text; "profile" and "scores" are then the word's.
+    The other parameters are the API's.
 
     A measure that is undefined for a text gets the mean that it had in `fit`. A text that cannot be
     read, such as an empty one, gets a row of NaN and a warning.
@@ -44,6 +45,7 @@ class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
         encoder: PathName | None = None,
         precision: Literal["fp32", "fp16", "int8"] | None = None,
         no_split: bool = False,
+        lm: PathName | None = None,
         lang: str | None = None,
         parser: PathName | None = None,
         device: str | None = None,
@@ -55,6 +57,7 @@ class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
         self.encoder = encoder
         self.precision = precision
         self.no_split = no_split
+        self.lm = lm
         self.lang = lang
         self.parser = parser
         self.device = device
@@ -92,6 +95,8 @@ class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
             raise ValueError(f"features is {self.features!r}; it takes {', '.join(_BLOCKS)}")
         if "word" in names and self.target_column is None:
             raise ValueError("the features 'word' need target_column")
+        if self.lm and ("profile" not in names or self.target_column is None):
+            raise ValueError("lm adds surprisal to the 'profile' of the words in target_column")
         client, table = shared_client(pick(Setup, self.get_params())), self._table(X)
         blocks = [self._block(client, table, name) for name in names]
         errors = pd.concat([block.pop("error") for block in blocks], axis=1)
@@ -105,6 +110,9 @@ class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
                 table, pooling=_POOLINGS[name], encoder=self.encoder, precision=self.precision
             )
             found = pd.DataFrame(np.stack(rows["vector"].tolist())).add_prefix(f"{name}_")
+        elif name == "profile" and self.target_column is not None:
+            rows = client.profile(table, "word", lm=self.lm, no_split=self.no_split)
+            found = rows.select_dtypes("number").drop(columns=["sentence_index", "start", "end"])
         elif name in _PROFILE_GROUPS:
             rows = client.profile(table, "document", _PROFILE_GROUPS[name], no_split=self.no_split)
             found = rows.select_dtypes(float)

@@ -133,6 +133,13 @@ def test_a_model_of_letters_scores_with_letters(own, tmp_path):
     assert measured["accuracy"].iloc[-1] == pytest.approx(right[40:].mean())
 
 
+def test_training_on_ease_without_saying_so_gets_a_note(own):
+    rows = judged(40).assign(ease=lambda t: -t["size"], known=lambda t: -t["size"])
+    options = {"features": "length", "regressor": "mean", "target_column": "noun"}
+    manifest = own.train(rows, ["size", "ease", "known"], "a", higher_is_easier="known", **options)
+    assert [n.split("'")[1] for n in manifest["notes"] if "--higher-is-easier" in n] == ["ease"]
+
+
 def test_passages_get_a_formula_and_another_scale_gets_a_note(client):
     texts = judged(60)["text"]
     rows = pd.DataFrame({"text": texts[:30] + " " + texts[30:].to_numpy()})

@@ -148,7 +148,7 @@ class _Evaluation:
                 noted = True
                 data.notes.append(
                     f"the label {quoted(label)} does not match the model's {quoted(own.name)}: "
-                    f"{', and '.join(causes)}. So the model's errors and R² mean little: read the "
+                    f"{', and '.join(causes)}. The model's errors and R² suffer from that: read the "
                     "size of its correlations, or the row 'rescaled', which fits a line to its scores"
                 )
         return noted

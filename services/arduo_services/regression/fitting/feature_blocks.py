@@ -143,10 +143,17 @@ def feature_names(data: Dataset, blocks: Sequence[BlockChoice]) -> dict[str, str
             cause = f"these examples, in {why}, do not have the feature {quoted(name)}"
             raise ArduoError(Reason.BAD_REQUEST, cause)
         found.setdefault(name, "named")
-    note = f"left out what {why} lacks: {', '.join(lacking)}"
-    if lacking and note not in data.notes:
-        data.notes.append(note)
+    if lacking:
+        _add_to_note(data.notes, f"left out what {why} lacks: ", lacking)
     return found
+
+
+def _add_to_note(notes: list[str], opening: str, names: Sequence[str]) -> None:
+    """One note, the last, lists the names for all the sets of features."""
+    for note in [note for note in notes if note.startswith(opening)]:
+        notes.remove(note)
+        names = [*note.removeprefix(opening).split(", "), *names]
+    notes.append(opening + ", ".join(dict.fromkeys(names)))
 
 
 def _needs(data: Dataset, kind: str) -> Mapping[str, Sequence[str]]:

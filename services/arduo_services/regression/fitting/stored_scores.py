@@ -19,7 +19,9 @@ _OUT_OF_RANGE = 0.2
 """With a greater share of the labels beyond what a model can give, its scale is another."""
 _WIDER = 4
 """So it is if its scores spread this many times as widely as the labels."""
-_SIGNIFICANT = 0.05
+_SHIFTED = 1 / 3
+"""Or if their means clearly differ by this many of the labels' standard deviations."""
+_SIGNIFICANT = 0.01
 
 
 class StoredScores(NamedTuple):
@@ -81,17 +83,20 @@ def mismatches(own: pb.Label, scores: Values, gold: Values, higher_is_easier: bo
     low = own.minimum if own.HasField("minimum") else -np.inf
     high = own.maximum if own.HasField("maximum") else np.inf
     beyond = np.mean((gold < low) | (gold > high)) > _OUT_OF_RANGE
-    shifted = abs(scores.mean() - gold.mean()) > gold.std()
+    errors = scores - gold
+    by_chance = stats.t.isf(_SIGNIFICANT / 2, len(errors) - 1) * stats.sem(errors)
+    shifted = abs(errors.mean()) > max(_SHIFTED * gold.std(), by_chance)
     if beyond or shifted or scores.std() > _WIDER * gold.std():
         found.append(
-            f"its scale seems to be another (it runs {_span(gold)}, and the scores {_span(scores)})"
+            f"its scale seems to be another (it runs {_span(gold)}; the scores, {_span(scores)})"
         )
     return found
 
 
 def _span(values: Values) -> str:
-    low, high = (f"{v:,.0f}" if abs(v) >= 100 else f"{v:.3g}" for v in (values.min(), values.max()))
-    return f"from {low} to {high}"
+    figures = values.min(), values.max(), values.mean()
+    low, high, mean = (f"{v:,.0f}" if abs(v) >= 100 else f"{v:.3g}" for v in figures)
+    return f"from {low} to {high} with mean {mean}"
 
 
 def rescaled(scores: Values, gold: Values, splits: Sequence[Mask]) -> Values:

@@ -30,6 +30,7 @@ from arduo_services.regression.scoring.predictor import (
     bounds,
     predictor_settings,
 )
+from arduo_services.regression.studies.correlation import correlations
 from arduo_services.runtime.models import StoredModel, write_model
 from arduo_services.runtime.seen import ROWS_FILE, digests, recorded, rows_file
 from arduo_services.runtime.store import Store
@@ -42,6 +43,7 @@ _RESULT_COLUMNS = frozenset(
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 400
 _CHECKED_ROWS = 100
+_REVERSED_RHO, _REVERSED_P = -0.2, 0.001
 
 
 def train(
@@ -77,6 +79,7 @@ def _trained(
         raise ArduoError(Reason.BAD_REQUEST, cause)
     (candidate,), rows = trainer.candidates, np.arange(len(data.examples))
     tuned = Tuned(rows, data.source)
+    _note_reversed_labels(data)
     yield from trainer.tune(tuned, rows, request.name, request.replace)
     yield pb.Progress(stage="gathering features")
     design = trainer.design(candidate, tuned)
@@ -124,6 +127,24 @@ def _trained(
     _check_graph(graph, inputs, design, model.fitted, data)
     call.check()
     return store_predictor(store, request, data, labels, inputs, graph, about, base), data.notes
+
+
+def _note_reversed_labels(data: Dataset) -> None:
+    """Longer words are harder, so a label that falls with their length probably measures ease."""
+    batch = data.source.batch
+    if data.level == "word":
+        lengths = data.source.features("word", [data.length_feature]).values[:, 0]
+    else:
+        lengths = batch.words_by_text.mean(batch.words.lengths)
+    unmarked = [name for name in data.labels if name not in data.higher_is_easier]
+    for name in unmarked:
+        values = data.values[:, data.labels.index(name)]
+        for found in correlations(lengths[:, None].astype(np.float32), values, fdr=False):
+            if found.rho < _REVERSED_RHO and found.p < _REVERSED_P:
+                data.notes.append(
+                    f"the label {quoted(name)} falls as words get longer, but the model takes "
+                    "higher for harder; if it is easier, name the label in --higher-is-easier"
+                )
 
 
 def measured_label(
