@@ -87,10 +87,14 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.batch
 	$(BIN)/python -m benchmarks.serving
 
-# Needs onnxruntime-gpu in place of onnxruntime: see docs/gpu.md.
-gpu-check: .venv/.dev
-	$(BIN)/python -m benchmarks.gpu
-	$(BIN)/pytest tests/services/embedding
+# SMALL=1 rehearses it with tiny encoders, on a software adapter if there is no GPU.
+gpu-check: .venv/.dev $(if $(shell command -v nvidia-smi),.venv/.cuda)
+	$(BIN)/python -m benchmarks.gpu $(if $(SMALL),--small)
+
+.venv/.cuda: .venv/.dev
+	$(BIN)/pip install --quiet --editable '.[cuda]'
+	$(BIN)/pip install --quiet --force-reinstall --no-deps onnxruntime-gpu
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -28,6 +28,7 @@ from arduo_services.embedding.encoder import Encoder, Window
 from arduo_services.embedding.registry import Registry
 from arduo_services.inference import webgpu
 from arduo_services.runtime.store import Store
+from arduo_services.training.loop import has_bf16
 from benchmarks.accuracy import cosine, largest_difference
 from benchmarks.common import Job, print_table
 from benchmarks.random_encoders import ARCHITECTURES, random_encoder
@@ -213,13 +214,17 @@ def fine_tuning(name: str, device: str, scale: Scale, checks: Checks) -> list[st
     client, model, fresh = arduo.Client(device=device), f"tuned-on-{device}", rated(40, seed=1)
     with torch.nn.modules.module.register_module_forward_hook(note):
         options = {"epochs": 2, "learning_rate": scale.learning_rate}
-        client.finetune(rated(300, seed=0), "share", model, name, **options)
+        try:
+            client.finetune(rated(300, seed=0), "share", model, name, **options)
+        except arduo.ArduoError as error:
+            return [device, checks.cell(str(error), False), "", ""]
     scores, on_cpu = (
         each.score(fresh[["text"]], model=model, no_split=True)["share"]
         for each in (client, arduo.Client(device="cpu"))
     )
     correlation, difference = scores.corr(fresh["share"]), (scores - on_cpu).abs().max()
-    as_meant = not torch.cuda.is_available() or "bfloat16 on cuda" in trained_in
+    could_use_bf16 = torch.cuda.is_available() and has_bf16("cuda")
+    as_meant = "bfloat16 on cuda" in trained_in or not could_use_bf16
     return [
         device,
         checks.cell(", ".join(sorted(trained_in)), as_meant),
