@@ -24,8 +24,8 @@ spec:
               env:
                 - {name: ARDUO_HOME, value: /data/models}
               resources:
-                requests: {cpu: "2", memory: 8Gi}
-                limits: {memory: 8Gi}
+                requests: {cpu: "2", memory: 4Gi}
+                limits: {memory: 4Gi}
               volumeMounts:
                 - {name: data, mountPath: /data}
           volumes:

@@ -20,7 +20,6 @@ from arduo.batch.signals import exit_on_sigterm, sigterm_postponed
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.extras import needs_extra
 from arduo_api.scratch import scratch_folder
-from arduo_api.security import is_loopback
 
 _SILENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": ""}
 _OBJECT_STORE_BYTES = 1 << 30
@@ -157,7 +156,7 @@ def joined(address: str | None, cpus: int | None) -> Iterator[bool]:
 def _join(ray: Any, address: str) -> None:
     failure = f"cannot join Ray at {quoted(address)}"
     try:
-        _wait_for_listener(address)
+        _wait_for_listener(ray, address)
         _init(ray, address=address)
     except ray.exceptions.AuthenticationError:
         raise ArduoError(Reason.UNAUTHENTICATED, f"{failure}: {_TOKEN_HELP}") from None
@@ -168,15 +167,16 @@ def _join(ray: Any, address: str) -> None:
         raise ArduoError(Reason.UNAVAILABLE, f"{failure}: {cause}") from None
 
 
-def _wait_for_listener(address: str) -> None:
+def _wait_for_listener(ray: Any, address: str) -> None:
     """A head may still be starting, but Ray itself would try a mistyped address for many minutes."""
     host, _, port = address.rpartition(":")
-    if "://" in address or not port.isdecimal() or is_loopback(host):
+    if "://" in address or not port.isdecimal():
         return  # Ray works out what such an address stands for
+    host = ray._private.services.resolve_ip_for_localhost(host.strip("[]"))
     deadline = time.monotonic() + _JOIN_SECONDS
     while True:
         try:
-            socket.create_connection((host.strip("[]"), int(port)), _JOIN_SECONDS).close()
+            socket.create_connection((host, int(port)), _JOIN_SECONDS).close()
             return
         except OSError:
             if time.monotonic() > deadline:

@@ -1,3 +1,5 @@
+import socket
+
 import psutil
 import pytest
 import ray
@@ -26,6 +28,16 @@ def test_a_ray_that_cannot_start_is_named():
     with pytest.raises(arduo.ArduoError, match=r"cannot start Ray: .*CPU"), private_ray(cpus=-1):
         pass
     soon(lambda: "gcs_server" not in living_children())
+
+
+def test_an_address_where_nothing_listens_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("arduo.batch.cluster._JOIN_SECONDS", 0.01)
+    (text := tmp_path / "a.txt").write_text("Owls hunt.")
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.2", 0))  # Ray would swap 127.0.0.1 for the machine's own address
+        address = f"127.0.0.2:{silent.getsockname()[1]}"
+        with pytest.raises(arduo.ArduoError, match=f"cannot join Ray at '{address}': .*refused"):
+            arduo.batch(text, tmp_path / "out", job="profile", parser="none", ray_address=address)
 
 
 def living_children():
