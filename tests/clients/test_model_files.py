@@ -68,6 +68,7 @@ def test_a_pretrained_encoder_and_a_parser_travel_and_go_with_the_model(
     other = colleague()
     assert other.import_model(tmp_path / "file", "theirs")["notes"] == []
     assert_same(other.score(rows, model="theirs"), expected)
+    assert other.models()["name"].tolist().count(encoders["bert"]) == 0  # it has no name here
     other.remove_model("theirs")
     assert not files_in(tmp_path / "colleague")
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from arduo import options as declared
 from arduo.jobs import train as train_jobs
+from arduo.jobs.model_defaults import models_in, read_options
 from arduo.jobs.passages import sentence_starts
 from arduo.options import ReadOptions, TextOptions, pick
 from arduo.options.declaration import Options, PathName
@@ -37,7 +38,10 @@ class Invocation:
         return self.pick(TextOptions)
 
     def read(self, texts: Texts, targets: bool = False) -> Inputs:
-        return read_objects(texts, self.pick(ReadOptions), targets)
+        texts, reading = collected(texts), self.pick(ReadOptions)
+        if paths_in(texts):
+            reading = read_options(self.services, self.given)
+        return read_objects(texts, reading, targets)
 
     def read_project(self, texts: Texts) -> tuple[Inputs, Project]:
         texts = collected(texts)
@@ -55,7 +59,7 @@ class Invocation:
         paths = [path for one in (source, held_out) if isinstance(one, list) for path in one]
         predictions = self.pick(declared.EvaluateOptions).predictions
         check_tables([output, predictions], [*paths, *labels.paths])
-        finder = partial(sentence_starts, self.services, self.text.lang)
+        finder = partial(sentence_starts, self.services, models_in(self.given), self.text.lang)
         found = read_examples(source, self.pick(ReadOptions), labels, held_out, finder)
         return train_jobs.labelled(self.services, found, labels, self.pick(declared.DataOptions))
 

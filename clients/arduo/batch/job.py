@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from arduo.jobs.embed import embed, embed_request
+from arduo.jobs.model_defaults import parser_choice
 from arduo.jobs.profile import profile
 from arduo.jobs.results import Columns, Results
 from arduo.jobs.score import header_of, score, score_request
@@ -169,13 +170,7 @@ class Job:
             return None
         if options.kind.job == "embed":
             return ParserServiceInfoRequest() if options.targets else None
-        if options.kind.job == "profile":
-            return ParserServiceInfoRequest(language=options.text.lang)
-        request = score_request(options.scoring, options.text, self._sample)
-        request.levels.append(LEVEL_DOCUMENT)
-        request.inputs.add(text="")  # so that the header names the models' parser
-        header = header_of(services, request)
-        return ParserServiceInfoRequest(language=header.language, preferred=header.parser)
+        return parser_choice(services, options.scoring.model, options.text.lang)
 
     def _models(self, services: Services) -> dict[str, str]:
         options, refs = self.options, list[ModelRef]()

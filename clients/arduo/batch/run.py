@@ -20,6 +20,7 @@ from arduo.batch.shipment import Shipment
 from arduo.batch.signals import exit_on_sigterm
 from arduo.batch.sources import listing
 from arduo.batch.worker import Worker
+from arduo.jobs.model_defaults import in_language_of
 from arduo.jobs.profile import check_language
 from arduo.options import RunOptions
 from arduo.readers.items import Inputs
@@ -56,7 +57,7 @@ def run(
         earlier = (folder.plan() or {}).get("options", {})
         reading = (
             listed,
-            options.reading,
+            in_language_of(services, options.scoring.model, options.reading),
             options.targets,
             how.shard_rows or earlier.get("shard_rows"),
         )

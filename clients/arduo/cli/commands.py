@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from arduo.cli.progress import progress
 from arduo.jobs import embed, parse, profile, rank, review, rewrite, score
+from arduo.jobs.model_defaults import read_options
 from arduo.jobs.results import Columns, Results, Row, Study, described
 from arduo.options import (
     EmbedOptions,
@@ -72,10 +73,11 @@ def run_compare(args: Namespace, say: Say) -> int:
     given, paths = vars(args), [args.before, args.after]
     if args.output:
         check_output(args.output, TABLE_SUFFIXES, paths)
-    versions = [read_paths([path], pick(ReadOptions, given), False) for path in paths]
+    services = Services(pick(Setup, given))
+    reading = read_options(services, given)
+    versions = [read_paths([path], reading, False) for path in paths]
     text, options = pick(TextOptions, given), pick(ScoreOptions, given)
     gate = GateOptions(args.measure or args.fail_if_harder or None, args.tolerance)
-    services = Services(pick(Setup, given))
     study, verdict = rewrite.compare(services, versions, text, options, gate)
     if args.output:
         reviews = (review.review(services, inputs, text, options) for inputs in versions)
@@ -165,7 +167,7 @@ def read_job(
     if args.output:
         check_output(args.output, suffixes, args.inputs)
     services = Services(pick(Setup, vars(args)))
-    options = pick(ReadOptions, vars(args))
+    options = read_options(services, vars(args))
     if not args.inputs and (options.keep or options.target_column):
         raise ArduoError(Reason.BAD_REQUEST, "--text is no table, so it has no columns to name")
     if project:

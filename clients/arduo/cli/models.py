@@ -22,7 +22,7 @@ def run_models(args: Namespace, say: Say) -> None:
     elif args.action == "export":
         for note in models.export_model(services, args.subject, args.output):
             say(note)
-        say(f"wrote {args.subject} to {args.output} ({args.output.stat().st_size / 1e6:,.1f} MB)")
+        say(f"wrote {args.subject} to {args.output} ({args.output.stat().st_size:,} bytes)")
     elif args.action == "import":
         manifest = models.import_model(services, Path(args.subject), args.name, args.replace)
         for note in manifest["notes"]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from arduo.cli.commands import Say, read_job, show_study
 from arduo.cli.progress import progress
 from arduo.jobs import methods, studies, train
+from arduo.jobs.model_defaults import models_in
 from arduo.jobs.passages import sentence_starts
 from arduo.options import (
     BinOptions,
@@ -103,7 +104,7 @@ def _labelled(args: Namespace) -> tuple[Services, train.Labelled]:
     outputs = given.get("output"), given.get("predictions")
     check_tables(outputs, [*args.inputs, *labels.paths, *(test or ())])
     services = Services(pick(Setup, given))
-    finder = partial(sentence_starts, services, args.lang)
+    finder = partial(sentence_starts, services, models_in(given), args.lang)
     found = read_examples(args.inputs, pick(ReadOptions, given), labels, test, finder)
     return services, train.labelled(services, found, labels, pick(DataOptions, given))
 

@@ -15,7 +15,7 @@ from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.limits import batched
 from arduo_api.trees import pieces_of
-from arduo_api.v1.common_pb2 import ItemError
+from arduo_api.v1.common_pb2 import ItemError, ModelRef
 from arduo_api.v1.parser_pb2 import ParseRequest
 from arduo_api.v1.tree_pb2 import DocumentPiece, Sentence
 
@@ -49,9 +49,12 @@ class Piece(NamedTuple):
     done: int
 
 
-def pieces(services: Services, inputs: Inputs, options: TextOptions) -> Iterator[Piece]:
+def pieces(
+    services: Services, inputs: Inputs, options: TextOptions, preferred: ModelRef | None = None
+) -> Iterator[Piece]:
+    """`preferred` is the parser of a model."""
     done = 0
-    for item, parts in _documents(services, inputs, options):
+    for item, parts in _documents(services, inputs, options, preferred):
         first = 0
         for part in parts:
             if not (first or part.sentences or part.continues or part.HasField("error")):
@@ -63,7 +66,7 @@ def pieces(services: Services, inputs: Inputs, options: TextOptions) -> Iterator
 
 
 def _documents(
-    services: Services, inputs: Inputs, options: TextOptions
+    services: Services, inputs: Inputs, options: TextOptions, preferred: ModelRef | None
 ) -> Iterator[tuple[Item, Iterator[DocumentPiece]]]:
     def one_document(stream: Iterator[DocumentPiece]) -> Iterator[DocumentPiece]:
         for piece in stream:
@@ -79,6 +82,7 @@ def _documents(
             request = ParseRequest(
                 texts=[item.text for item in items],
                 language=options.lang or "",
+                preferred=preferred,
                 splitting=splitting(options, inputs),
             )
             replies = services.parser.parse(request, Call())

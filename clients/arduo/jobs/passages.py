@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from arduo.jobs.model_defaults import parser_choice
 from arduo.jobs.parse import pieces
 from arduo.jobs.settings import count
 from arduo.options import SurprisalOptions, TextOptions
@@ -20,10 +21,13 @@ def language_model_choice(options: SurprisalOptions) -> LanguageModelChoice | No
     )
 
 
-def sentence_starts(services: Services, lang: str | None, texts: Sequence[str]) -> list[list[int]]:
-    """Where the parser starts a sentence in each text."""
+def sentence_starts(
+    services: Services, models: Sequence[str], lang: str | None, texts: Sequence[str]
+) -> list[list[int]]:
+    """Where the parser, that of any `models`, starts a sentence in each text."""
     found: list[list[int]] = [[] for _ in texts]
     inputs = Inputs([Item(str(number), text) for number, text in enumerate(texts)])
-    for piece in pieces(services, inputs, TextOptions(lang)):
+    choice = parser_choice(services, models, lang)
+    for piece in pieces(services, inputs, TextOptions(choice.language), choice.preferred):
         found[int(piece.item.id)] += [sentence.start for sentence in piece.trees.sentences]
     return found

@@ -7,6 +7,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import pandas as pd
 import pytest
 
 import arduo
@@ -124,3 +125,13 @@ def test_a_failed_download_names_its_cause(models, tmp_path, monkeypatch):
 def test_traditional_chinese_has_its_own_models(stanza_models):
     words = arduo.parse(TEXT, parser=stanza_models("zh-hant"), lang="zh-TW")
     assert words["form"][0] == "Lo"
+
+
+def test_a_model_finds_the_stanza_models_that_it_was_trained_with(models, own, tmp_path):
+    rows = pd.DataFrame({"text": [f"Lo zio parla {'dello zaino ' * n}." for n in range(12)]})
+    rows["y"] = range(12)
+    trainer = arduo.Client(parser=models)
+    trainer.train(rows, "y", "italian", features="profile", regressor="ridge", level="sentence")
+    assert_same(own.score(rows, model="italian"), trainer.score(rows, model="italian"))
+    (note,) = own.export_model("italian", tmp_path / "file")
+    assert "--download" in note
