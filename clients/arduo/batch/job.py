@@ -158,7 +158,7 @@ class Job:
         if options.kind.job == "embed":
             return embed(services, inputs, options.embedding)
         if options.kind.job == "profile":
-            chosen = ProfileOptions(options.kind.level or "", options.kind.features)
+            chosen = ProfileOptions(level=options.kind.level or "", features=options.kind.features)
             return profile(services, inputs, options.text, chosen)
         return score(
             services, inputs, options.text, replace(options.scoring, level=options.kind.level)

@@ -105,7 +105,7 @@ def check_language(services: Services, items: Sequence[Item], text: TextOptions)
         return
     chosen = texts[:: len(texts) // _SAMPLED_TEXTS + 1]
     sample = Inputs([Item("", whole[: _SAMPLED_CHARACTERS // len(chosen)]) for whole in chosen])
-    list(profile(services, sample, text, ProfileOptions("document", "readability")))
+    list(profile(services, sample, text, ProfileOptions(level="document", features="readability")))
 
 
 def _expected(inputs: Inputs, piece: Piece, level: str) -> Iterator[_Expected]:
