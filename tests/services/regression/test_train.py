@@ -99,7 +99,7 @@ def test_another_language_leaves_out_what_it_lacks_by_name(own, encoders, tmp_pa
     assert "lex_zipf" in manifest["settings"]["features"]
     assert spanish.score("El pan, la idiosincrasia", model="es")["y"].idxmax() == 3
     with pytest.raises(arduo.ArduoError, match="scores 'es' only"):
-        own.score("The bread", model="es")
+        own.score("The bread", model="es", lang="en")
 
     blocks = toy_italian(40).split("\n\n")[:-1]
     (path := tmp_path / "it.conllu").write_text("".join(f"# y = {len(b)}\n{b}\n\n" for b in blocks))

@@ -134,6 +134,7 @@ def _weighted(
         by_chance = covariance(right, right) + covariance(given, given)
         by_chance += (shares @ (right - given)) ** 2
         kappa = 1 - shares @ (right - given) ** 2 / by_chance
+        kappa[abs(kappa) < 1e-9] = 0  # as for a constant prediction, but for rounding errors
         found["kappa"] = np.where(by_chance > 1e-9, kappa, np.nan)
     if classes.threshold is not None:
         real, claimed = gold > classes.threshold, predicted > classes.threshold
