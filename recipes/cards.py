@@ -39,6 +39,16 @@ _CARDS = {
         "reader varies far more. Fixations leave out the time between them, so use `reading_seconds` "
         "for a reading time. It gives no reasons, since length decides nearly all.",
     ),
+    "word-gaze": (
+        "How long the eyes stay on a word: word_fpd_ms, word_tfd_ms",
+        "geco",
+        "Means over 7 or 8 of 14 adults who read one novel in their first language. A reader who "
+        "skipped a word counts as 0 ms.",
+        "Use it to compare words, and not for their times: MECO's readers, of expository texts, "
+        "were slower and went back more, so it has no interval. It knows a word's length, frequency, "
+        "tag and neighbours, but not how predictable it is, nor where lines break. Its words need "
+        "not add up to `gaze`'s sentence.",
+    ),
     "cefr": (
         "The CEFR level that a learner needs to read a sentence or a document, and a document's US "
         "school grade",

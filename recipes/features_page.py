@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from arduo_services.regression.features.registry import BLOCKS
+from arduo_services.regression.words.columns import OWN
 from arduo_services.syntax.profile.catalogue import PROFILING_UD, READABILITY, TERMS, Feature
 
 _OPENING = """\
@@ -29,6 +30,9 @@ def page() -> str:
             "## Terms\n\n| Term | Meaning |\n|---|---|",
             *(f"| {term} | {meaning} |" for term, meaning in TERMS.items()),
             "",
+            "## Words\n\nThe numeric columns of [`--level word`](word-predictors.md), before the "
+            "lags and the word features of the next section.\n",
+            *_word_table(),
             "## For predictors\n\nBy their block in `--features`. A phrase counts as its rarest "
             "word, unless a row says otherwise.\n",
             *_block_tables(),
@@ -44,6 +48,13 @@ def _profile_table(features: Sequence[Feature]) -> Iterator[str]:
             definition += " Documents only."
         definition += "".join(_NEEDS.get(need, "") for need in feature.needs)
         yield f"| `{feature.pattern}` | {feature.meaning} | {definition} | {feature.scale} |"
+    yield ""
+
+
+def _word_table() -> Iterator[str]:
+    yield "| Column | Definition | Needs |\n|---|---|---|"
+    for column in OWN:
+        yield f"| `{column.name}` | {column.meaning} | {', '.join(column.needs)} |"
     yield ""
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from arduo.batch.shards import PLACE
 from arduo.jobs.embed import embed, embed_request
 from arduo.jobs.model_defaults import parser_choice
 from arduo.jobs.profile import profile
@@ -21,6 +22,7 @@ from arduo.options import (
     ScoreOptions,
     Setup,
     TextOptions,
+    WordOptions,
     pick,
 )
 from arduo.readers.items import Inputs, Item
@@ -29,7 +31,8 @@ from arduo.wiring import Services
 from arduo_api import __version__
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, ModelRef
+from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_WORD, ModelRef
+from arduo_api.v1.embedding_pb2 import SurprisalRequest
 from arduo_api.v1.parser_pb2 import ParserServiceInfoRequest
 
 
@@ -41,24 +44,27 @@ class JobOptions:
     text: TextOptions = field(default_factory=TextOptions)
     scoring: ScoreOptions = field(default_factory=ScoreOptions)
     embedding: EmbedOptions = field(default_factory=EmbedOptions)
+    words: WordOptions = field(default_factory=WordOptions)
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "JobOptions":
         """From flags or keywords."""
+        is_of_documents = given.get("job") == "profile" and not given.get("level")
         return cls(
             pick(JobKind, given),
             pick(Setup, given),
-            pick(ReadOptions, given),
+            pick(ReadOptions, {**given, "level": "document"} if is_of_documents else given),
             pick(TextOptions, given),
             pick(ScoreOptions, given),
             pick(EmbedOptions, given),
+            pick(WordOptions, given),
         )
 
     def __post_init__(self) -> None:
         scoring = replace(self.scoring, level=None, model=tuple(self.scoring.model))
         has_options = {
             "score": scoring != ScoreOptions(),
-            "profile": self.kind.features != "all",
+            "profile": self.kind.features != "all" or self.words != WordOptions(),
             "embed": self.embedding != EmbedOptions(),
         }
         choice("job", self.kind.job, has_options)
@@ -72,7 +78,9 @@ class JobOptions:
         """Whether a table's targets count."""
         if self.kind.job == "embed":
             return self.embedding.pooling == "target"
-        return self.kind.job == "score" and self.kind.level in (None, "word")
+        if self.kind.job == "profile":
+            return self.kind.level == "word"
+        return self.kind.level in (None, "word")
 
 
 class Job:
@@ -115,12 +123,13 @@ class Job:
     def settings(self) -> dict[str, Any]:
         """The options that change a result."""
         options = self.options
-        parts = options.reading, options.text, options.embedding, options.scoring, options.kind
+        of_jobs = options.embedding, options.scoring, options.words
+        parts = options.reading, options.text, *of_jobs, options.kind
         found = {name: value for part in parts for name, value in asdict(part).items()}
         return {
             name: value
             for name, value in found.items()
-            if value and name not in ("model", "encoder")
+            if value and name not in ("model", "encoder", "lm")
         }
 
     def check(self, services: Services) -> None:
@@ -158,8 +167,12 @@ class Job:
         if options.kind.job == "embed":
             return embed(services, inputs, options.embedding)
         if options.kind.job == "profile":
-            chosen = ProfileOptions(level=options.kind.level or "", features=options.kind.features)
-            return profile(services, inputs, options.text, chosen)
+            level, features = options.kind.level or "", options.kind.features
+            chosen = ProfileOptions(level=level, features=features, **asdict(options.words))
+            results = profile(services, inputs, options.text, chosen)
+            # A job's own `position` orders its rows, so a word's feature of that name gives way.
+            results.own = {f"{n}_" if n in PLACE else n: kind for n, kind in results.own.items()}
+            return results
         return score(
             services, inputs, options.text, replace(options.scoring, level=options.kind.level)
         )
@@ -178,9 +191,15 @@ class Job:
             request = score_request(options.scoring, options.text, self._sample)
             request.levels.append(LEVEL_DOCUMENT)
             refs += header_of(services, request).predictors
+            if options.kind.level == "word":  # it has a model that documents lack
+                request.levels[:] = [LEVEL_WORD]
+                refs += header_of(services, request).predictors
         elif options.kind.job == "embed":
             (empty,) = services.embedding.embed(embed_request(options.embedding), Call())
             refs.append(empty.encoder)
+        elif options.words.lm:
+            asked = SurprisalRequest(language_model=options.words.lm)
+            refs += (reply.language_model for reply in services.embedding.surprisal(asked, Call()))
         if self.parser is not None:
             refs.append(services.parser.info(self.parser, Call()).parser.ref)
         return {ref.fingerprint: ref.name for ref in refs}
@@ -191,6 +210,8 @@ class Job:
             self.options = replace(
                 options, embedding=replace(options.embedding, encoder=fingerprints[0])
             )
+        elif options.words.lm:
+            self.options = replace(options, words=replace(options.words, lm=fingerprints[0]))
         elif options.scoring.model:
             parsed = self.parser is not None
             chosen = fingerprints[:-1] if parsed else fingerprints  # the parser's is the last

@@ -59,11 +59,18 @@ def shards(
         for one in listed:
             found = items_of(one, options, targets, inputs)
             items = (_placed(item, next(positions), one, options) for item in found)
-            yield from _by_sentence(items) if options.position_column else items
+            is_scattered = options.position_column or options.passage_by
+            yield from _by_text(items, bool(options.passage_by)) if is_scattered else items
 
     most, characters = (rows, _MOST_CHARACTERS) if rows else (_USUAL_ROWS, _USUAL_CHARACTERS)
-    # An item takes its share of the rows or of the characters, whichever is more.
-    groups = batched(placed(), most * characters, lambda item: max(characters, most * item.size))
+
+    def cost(item: Item) -> int:
+        """Its share of the rows or of the characters, whichever is more."""
+        if options.passage_by and item.target is not None:  # one word, of a text that many share
+            return characters
+        return max(characters, most * item.size)
+
+    groups = batched(placed(), most * characters, cost)
     return (Shard(number, items) for number, items in enumerate(groups))
 
 
@@ -72,12 +79,12 @@ def _placed(item: Item, position: int, source: Listed, options: ReadOptions) -> 
     return item
 
 
-def _by_sentence(words: Iterable[Item]) -> Iterable[Item]:
-    """So that one shard has a sentence's rows, however they are scattered, and parses it once."""
-    sentences: dict[str | None, list[Item]] = {}
+def _by_text(words: Iterable[Item], by_passage: bool) -> Iterable[Item]:
+    """So that one shard has a sentence's or a passage's rows, however they are scattered."""
+    texts: dict[object, list[Item]] = {}
     for word in words:
-        sentences.setdefault(word.sentence_key, []).append(word)
-    return chain.from_iterable(sentences.values())
+        texts.setdefault(word.passage if by_passage else word.sentence_key, []).append(word)
+    return chain.from_iterable(texts.values())
 
 
 def survey(

@@ -120,7 +120,7 @@ class _Job:
         """By input, for the request that is under way."""
         self._has_verdicts = for_terminal and not targeted
         if self._has_verdicts and level != "document":
-            template.levels.append(LEVELS["document"])
+            _add_documents(services, template)
         self.notes = [f"level: {level}"]
 
     def columns(self) -> Columns:
@@ -242,6 +242,14 @@ class _Job:
         if self._for_terminal:
             found.append(("hard_words", list, list(map(_hard_words, rows))))
         return found
+
+
+def _add_documents(services: Services, request: pb.ScoreRequest) -> None:
+    """Asks for their rows too. The models are named, since the default ones follow the levels."""
+    used = header_of(services, request).predictors[:]
+    request.levels.append(LEVELS["document"])
+    used += header_of(services, request).predictors
+    request.models[:] = request.models[:] or list(dict.fromkeys(m.fingerprint for m in used))
 
 
 def _document_columns(rows: Sequence[pb.DocumentScore]) -> tuple[_Named, _Named]:

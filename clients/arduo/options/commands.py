@@ -27,6 +27,7 @@ from arduo.options import (
     Setup,
     SurprisalOptions,
     TextOptions,
+    WordOptions,
 )
 
 
@@ -146,7 +147,7 @@ COMMANDS = {
     ),
     "batch": Command(
         "score, profile or embed a corpus on Ray, into Parquet files",
-        (JobKind, RunOptions, ScoreOptions, EmbedOptions, *_TEXTS),
+        (JobKind, RunOptions, ScoreOptions, EmbedOptions, WordOptions, *_TEXTS),
     ),
     "serve": Command(
         "run services over gRPC",

@@ -75,7 +75,7 @@ def _feature_group_option() -> Any:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class SurprisalOptions:
     lm: str | None = path_option("a causal language model, for surprisal", "NAME")
     no_boundary_correction: bool = option(False, "give the plain sum over a word's subwords")
@@ -88,7 +88,7 @@ class SurprisalOptions:
             )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class WordOptions(SurprisalOptions):
     lags: int | None = option(None, "add the length, frequency and surprisal of N earlier words")
 

@@ -419,6 +419,10 @@ class BatchKeywords(ClientKeywords, total=False):
     pooling: Literal["mean", "cls", "target"]
     layers: str | int | Sequence[int] | None
     precision: Literal["fp32", "fp16", "int8"] | None
+    lm: PathName | None
+    no_boundary_correction: bool
+    lm_window: int | None
+    lags: int | None
     no_split: bool
     line_breaks: Literal["auto", "end", "space"]
     format: str | None

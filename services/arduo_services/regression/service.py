@@ -37,7 +37,9 @@ from arduo_services.runtime.requests import (
 )
 from arduo_services.runtime.store import Store
 
-_BUNDLED = ("complexity", "perceived", "gaze", "cefr")
+_WORD_GAZE = "word-gaze"
+"""Unless it is named, it runs only for word rows, and not beside documents, whose times are `gaze`'s."""
+_BUNDLED = ("complexity", _WORD_GAZE, "perceived", "gaze", "cefr")
 
 
 class RegressionHandler:
@@ -162,6 +164,8 @@ class RegressionHandler:
         check_inputs(request)
         chosen = list(map(self._predictor, self._chosen(request)))
         levels = _levels(request, chosen)
+        if not request.models and (LEVEL_WORD not in levels or LEVEL_DOCUMENT in levels):
+            chosen = [predictor for predictor in chosen if predictor.stored.name != _WORD_GAZE]
         ordered = [p for level in LEVELS for p in chosen if p.level == level]  # words come first
         scorer = Scorer(self._upstream, ordered, levels, call, request)
         used = scorer.predictors

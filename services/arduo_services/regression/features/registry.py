@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from arduo_api.v1 import profile_pb2
 from arduo_services.regression.features import (
+    boundaries,
     familiarity,
     grammar,
     levels,
@@ -32,6 +33,7 @@ BLOCKS = {
     "lexical": FeatureBlock("The word study's 23 features of a target", True, lexical.FEATURES),
     "familiarity": FeatureBlock("How familiar a target is", True, familiarity.FEATURES),
     "levels": FeatureBlock("A target's level, and whether it is a name", True, levels.FEATURES),
+    "boundaries": FeatureBlock("The punctuation around a target", True, boundaries.FEATURES),
     "surprisal": FeatureBlock("How predictable a target is to `--lm`", True, surprisal.OF_WORDS),
     "text-surprisal": FeatureBlock(
         "What `surprisal` stands for when the examples are texts", False, surprisal.OF_TEXTS

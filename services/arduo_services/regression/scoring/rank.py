@@ -26,7 +26,8 @@ def rank(
             f"there may be at most {MAX_CANDIDATES:,} candidates, not {len(request.candidates):,}"
         )
         raise ArduoError(Reason.BAD_REQUEST, cause)
-    text, options = request.text, request.options
+    text, options = request.text, score_request(request.options, [], [LEVEL_WORD])
+    options.models[:] = options.models[:] or ["complexity"]  # reading times order nothing
     given = pb.ScoreInput(text=text, targets=[request.target])
     of_original = score_request(options, [given], [LEVEL_WORD])
     of_original.suggestions = not request.candidates
