@@ -1,14 +1,15 @@
 """A server under load: latency, concurrency, HTTP, overload, restarts, training and a long run.
 
-The callers share the server's cores. Name parts to run just those.
+The callers share the server's cores, but in `overload_apart`. Name parts to run just those.
 """
 
 import asyncio
+import os
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import count
 
 import aiohttp
@@ -145,23 +146,56 @@ async def http(process) -> None:
 
 
 async def overload(process) -> None:
+    await Caller(process.address).score(new(1000))
     for size in (1, 10):
-        caller = Caller(process.address)
-        capacity = await caller.looping(32, 5, size)
-        caller.answers, started, calls, memory = [], time.perf_counter(), [], []
-        while (elapsed := time.perf_counter() - started) < 12:
-            due = int(5 * capacity * elapsed) - len(calls)
-            calls += [asyncio.create_task(caller.timed(new(size))) for _ in range(due)]
-            memory += [megabytes(process)] * (elapsed > 4 * (len(memory) + 0.9))
-            await asyncio.sleep(0.005)
-        await asyncio.gather(*calls)
-        rate = len(caller.answers) / (caller.answers[-1][0] - started)
-        refusals = 1000 * np.percentile([seconds for seconds, _ in caller.failures], [50, 99])
-        print(
-            f"{size} sentence(s) a call, capacity {capacity:.0f} a second, offered {len(calls) / 12:.0f}: "
-            f"answered {rate / capacity:.0%}, {caller.delays()}, {await caller.wrong()} wrong; "
-            f"{caller.codes()} in {refusals.round()} ms; {memory} MB"
-        )
+        capacity = await Caller(process.address).looping(32, 5, size)
+        await _flood(process, size, capacity)
+
+
+async def overload_apart(_) -> None:
+    """The server has one core to itself, and the callers another. Linux only."""
+    cores = os.sched_getaffinity(0)
+    servers_core, callers_core, *_ = sorted(cores)
+    os.sched_setaffinity(0, {servers_core})  # which the server inherits
+    try:
+        with server() as process:
+            _pin_threads({callers_core})
+            print("with a core each:")
+            await overload(process)
+    finally:
+        _pin_threads(cores)
+
+
+def _pin_threads(cores: set[int]) -> None:
+    for thread in psutil.Process().threads():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(thread.id, cores)
+
+
+async def _flood(process, size: int, capacity: float, seconds: int = 12) -> None:
+    """Calls come at five times the capacity, whether or not the earlier ones have been answered."""
+    caller, calls, peak = Caller(process.address), [], 0
+    started, servers_cpu, callers_cpu = (
+        time.perf_counter(),
+        cpu_seconds(process),
+        time.process_time(),
+    )
+    while (elapsed := time.perf_counter() - started) < seconds:
+        due = int(5 * capacity * elapsed) - len(calls)
+        calls += [asyncio.create_task(caller.timed(new(size))) for _ in range(due)]
+        peak = max(peak, megabytes(process))
+        await asyncio.sleep(0.005)
+    servers_cores = (cpu_seconds(process) - servers_cpu) / elapsed
+    callers_cores = (time.process_time() - callers_cpu) / elapsed
+    await asyncio.gather(*calls)
+    rate = len(caller.answers) / (caller.answers[-1][0] - started)
+    refusals = 1000 * np.percentile([delay for delay, _ in caller.failures], [50, 99])
+    print(
+        f"{size} sentence(s) a call, capacity {capacity:.0f} a second, offered {len(calls) / seconds:.0f}: "
+        f"answered {rate / capacity:.0%}, {caller.delays()}, {await caller.wrong()} wrong; "
+        f"{caller.codes()} in {refusals.round()} ms; at most {peak} MB; "
+        f"the server used {servers_cores:.2f} cores, and the callers {callers_cores:.2f}"
+    )
 
 
 async def training(process) -> None:
@@ -216,7 +250,7 @@ async def restarts(_) -> None:
 
 
 def main() -> None:
-    for part in (concurrency, http, overload, training, restarts, soak):
+    for part in (concurrency, http, overload, overload_apart, training, restarts, soak):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             with server("--http-port", HTTP_PORT) as process:
                 asyncio.run(part(process))

@@ -53,5 +53,7 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: secrets, mountPath: /secrets, readOnly: true}
+            - {name: models, mountPath: /models} # a model may bring its own parser
       volumes:
         - {name: secrets, secret: {secretName: arduo}}
+        - {name: models, persistentVolumeClaim: {claimName: arduo-models}}
