@@ -1,7 +1,7 @@
 """The figures of docs/findings.md. It needs `ARDUO_DATA`.
 
 `sample` prints findings to judge, `suggestions` scores them on BenchLS, and `speed` compares the
-CPU time of checking with that of scoring. Each uses the part of its data that was not tuned on.
+CPU time of checking with that of scoring.
 """
 
 import argparse
@@ -28,7 +28,12 @@ from recipes.data import data
 
 SAMPLE = 50
 _CONTEXT = 100
-_TREEBANKS = ("en_gum-ud-train", "en_gum-ud-dev", "en_gum-ud-test", "en_partut-ud-train")
+_TREEBANKS = {
+    "gum": ("en_gum-ud-train", "en_gum-ud-dev", "en_gum-ud-test"),
+    "partut": ("en_partut-ud-train",),
+    "ewt": ("en_ewt-ud-train", "en_ewt-ud-dev", "en_ewt-ud-test"),
+}
+_GRADED = ("clear", "elg")
 _SENTENCES_A_DOCUMENT = 50
 """For a treebank that does not mark its documents."""
 
@@ -41,13 +46,11 @@ def prose() -> list[str]:
     return texts
 
 
-def other_corpora() -> list[str]:
-    """Documents of many genres, on which no rule was tuned."""
-    texts = [text for name in _TREEBANKS for text in _treebank_documents(name)]
-    for name in ("clear", "elg"):
-        with gzip.open(data("graded", f"{name}.jsonl.gz"), "rt", encoding="utf-8") as lines:
-            texts += [json.loads(line)["text"] for line in lines]
-    return texts
+def corpus(name: str) -> list[str]:
+    if name in _TREEBANKS:
+        return [text for part in _TREEBANKS[name] for text in _treebank_documents(part)]
+    with gzip.open(data("graded", f"{name}.jsonl.gz"), "rt", encoding="utf-8") as lines:
+        return [json.loads(line)["text"] for line in lines]
 
 
 def _treebank_documents(name: str) -> list[str]:
@@ -69,11 +72,15 @@ def web_pages(folder: Path) -> Iterator[pb.ScoreInput]:
         yield pb.ScoreInput(text=page.text, literals=literals)
 
 
-def held_out(folders: list[Path], half: int) -> list[pb.ScoreInput]:
-    """One half, by checksum. The other is kept for a rule that is changed after its sample."""
-    inputs = [pb.ScoreInput(text=text) for text in other_corpora()]
-    inputs += [page for folder in folders for page in web_pages(folder)]
-    return [given for given in inputs if zlib.crc32(given.text.encode()) % 2 == half]
+def documents(sources: list[str], half: int | None) -> list[pb.ScoreInput]:
+    """All, or one half by checksum, which leaves the other for a rule that is then changed."""
+    inputs: list[pb.ScoreInput] = []
+    for source in sources:
+        if source in (*_TREEBANKS, *_GRADED):
+            inputs += (pb.ScoreInput(text=text) for text in corpus(source))
+        else:
+            inputs += web_pages(Path(source))
+    return [given for given in inputs if half in (None, zlib.crc32(given.text.encode()) % 2)]
 
 
 def sample(service: RegressionService, inputs: list[pb.ScoreInput], seed: int) -> None:
@@ -160,14 +167,16 @@ def speed(service: RegressionService) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["sample", "suggestions", "speed"])
-    parser.add_argument("folders", nargs="*", type=Path, help="web pages that `sample` adds")
-    parser.add_argument("--half", type=int, choices=[0, 1], default=0, help="of the documents")
+    parser.add_argument(
+        "sources", nargs="*", help="gum, partut, ewt, clear, elg, or a folder of HTML"
+    )
+    parser.add_argument("--half", type=int, choices=[0, 1], help="of the documents")
     parser.add_argument("--seed", type=int, default=0, help="which findings `sample` draws")
     parser.add_argument("--tuning", action="store_true", help="the other half of BenchLS")
     arguments = parser.parse_args()
     service = Services(Setup()).regression
     if arguments.part == "sample":
-        sample(service, held_out(arguments.folders, arguments.half), arguments.seed)
+        sample(service, documents(arguments.sources, arguments.half), arguments.seed)
     elif arguments.part == "suggestions":
         suggestions(service, arguments.tuning)
     else:

@@ -25,8 +25,8 @@ _NO_ABBREVIATION = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})|(?:II|III|IV)[A-D]|.*(.
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _NAMED = frozenset(
     """
-    algorithm argument attribute band brand channel class clause code column command company complex
-    constant daemon database directive distribution extension family
+    algorithm argument attribute band brand byte channel character class clause code column command company complex
+    constant daemon database directive distribution extension family format group syntax
     field file flag function genotype grade header key keyword label library licence license macro
     method mode module option package parameter party press privilege program project protein record
     regimen scale series setting signal signaling software stage state statement station strain
@@ -136,6 +136,8 @@ def _is_noun(text: ParsedText, word: int) -> bool:
     if len(text.forms[word]) > _LONGEST_UNLISTED:
         return False
     if relation == "compound" and head > word:
+        if "computing" in text.fields(word):
+            return False  # mostly a format, a program or a constant
         has_article = bool(text.children(head, "det", "nmod:poss"))
         return (
             not is_short and text.upos[head] == "NOUN" and (has_article or text.tags[head] == "NNS")
@@ -154,7 +156,7 @@ def _is_noun(text: ParsedText, word: int) -> bool:
     if is_short or any(text.written(other).istitle() for other in names):
         return False
     is_actor = relation == "nsubj" and text.upos[head] == "VERB"
-    return not is_actor and text.form_at(word, -1) not in ("at", "by", "@")
+    return not is_actor and text.form_at(word, -1) not in ("at", "by", "from", "to", "with")
 
 
 @cache

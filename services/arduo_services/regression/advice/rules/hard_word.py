@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from arduo_services.lexicon.frequency import zipf
 from arduo_services.lexicon.levels import is_ordinary_word
 from arduo_services.lexicon.plainer import is_term
-from arduo_services.lexicon.senses import is_compound, is_dictionary_word
+from arduo_services.lexicon.senses import is_compound, is_dictionary_word, sense_counts
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.rule import Finding, Rule
 from arduo_services.regression.advice.suggestions import is_jargon, suggest, with_article
 from arduo_services.regression.scoring.hardness import WORD_CEFR
 
 _MOST_WEIGHT = 2.5
+_MANY_SENSES = 3
 _LONGEST_HEADING = 12
 _BEFORE_CODE = frozenset({"{", "<", "$", "@", "#", "_", "=", "--", "\\", "`", "%"})
 _AFTER_CODE = frozenset({"}", ">", "_", "=", "(", "`"})
@@ -25,7 +26,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
         level = float(text.levels[word])
         letter = WORD_CEFR.letter(level)
         is_fixed = text.is_hyphenated(word) or _is_in_term(text, word)
-        found = [] if is_fixed else suggest(text, word)
+        found = [] if is_fixed or _is_in_doubt(text, word) else suggest(text, word)
         found = [suggestion for suggestion in found if suggestion.level < level]
         found.sort(key=lambda suggestion: suggestion.level >= reader.hard_from)
         first, suggestions = with_article(text, word, [suggestion.text for suggestion in found])
@@ -58,6 +59,13 @@ def _is_in_term(text: ParsedText, word: int) -> bool:
     return text.relations[word] == "compound" or (is_modified and not is_jargon(text, word))
 
 
+def _is_in_doubt(text: ParsedText, word: int) -> bool:
+    """A noun of many senses, in a field that may have given it one more."""
+    if text.upos[word] != "NOUN" or "computing" not in text.fields(word):
+        return False
+    return sense_counts(text.lemmas[word])[0] >= _MANY_SENSES and not is_jargon(text, word)
+
+
 def is_vocabulary(text: ParsedText, word: int) -> bool:
     """It is no abbreviation, code or slip, and no part of a name such as "Deathly Hallows"."""
     written, form = text.written(word), text.forms[word]
@@ -77,6 +85,8 @@ def is_vocabulary(text: ParsedText, word: int) -> bool:
         opens_name = text.form_at(word, 1) and text.written(word + 1).istitle()
         if opens_name and text.upos[word] in ("NOUN", "ADJ"):
             return False
+    if "computing" in text.fields(word) and text.tags[word] in ("NN", "NNP"):
+        return is_jargon(text, word) or bool(suggest(text, word))  # not so "Python" or "Docker"
     if text.upos[word] != "PROPN":
         return True
     if text.positions[word] > 1 or any(text.upos[other] == "PROPN" for other in neighbours):

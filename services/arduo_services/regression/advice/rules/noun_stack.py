@@ -39,6 +39,15 @@ _NOT_NOUNS = frozenset(
 )
 """Before a noun these work as adjectives or prefixes, whatever the parser says."""
 _PARTICIPLES = ("cut", "hit", "left", "put", "read", "run", "set", "split", "spread")
+_ACTIVITIES = frozenset(
+    """
+    accounting advertising banking billing engineering funding housing learning licensing
+    manufacturing marketing monitoring nursing planning pricing processing recycling reporting
+    scheduling screening spending staffing string testing trading training
+    """.split()
+)
+"""Words in "-ing" that are nouns wherever they stand in a row."""
+_EVERYDAY_LEVEL = 3.8
 _LONGEST_UNSTOPPED = 20
 _COMMON_ZIPF = 3.0
 _SPECIALIST_LEVEL = 6.0
@@ -105,12 +114,25 @@ def _is_sure(text: ParsedText, first: int, last: int) -> bool:
         return False
     if before and text.upos[first - 1] == "NUM" and text.heads[first - 1] != last:
         return False
+    if _may_hide_a_verb(text, first, last) or text.is_quotation(last):
+        return False
+    if text.form_at(last, 1) == "and" and text.levels[first : last + 1].max() < _EVERYDAY_LEVEL:
+        return False  # a list that lacks its commas
     stands_alone = text.relations[last] in ("root", "appos", "list", "parataxis", "compound")
     if stands_alone and not text.children(last, "cop"):
         return False
     if text.form_at(last, 1) in ("a", "an", "the"):
         return False
     return _is_plain_noun(text, last) and _is_prose(text, text.sentence_of(last))
+
+
+def _may_hide_a_verb(text: ParsedText, first: int, last: int) -> bool:
+    """As in "a dictionary mapping argument names to values"."""
+    for word in range(first, last):
+        is_ambiguous = text.forms[word].endswith("ing") and text.forms[word] not in _ACTIVITIES
+        if is_ambiguous and (word < last - 1 or text.tags[last] == "NNS"):
+            return True
+    return False
 
 
 def _is_prose(text: ParsedText, sentence: range) -> bool:
@@ -159,6 +181,7 @@ RULE = Rule(
         ),
     },
     passes=[
+        "It returns a dictionary mapping argument names to their values.",
         "Stress can worsen other heart disease risk factors.",
         "We want a larger child care tax credit.",
         "We have changed how we evaluate employees.",

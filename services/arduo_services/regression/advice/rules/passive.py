@@ -92,7 +92,8 @@ def _advice(text: ParsedText, verb: int) -> str:
     if _hides_a_duty(text, verb):
         return "Say who has to do it."
     if "it" in text.child_forms(verb, "expl", "nsubj:pass") and text.form_at(verb, 1) == "that":
-        return "Say who says or thinks so."
+        # "It should be noted that" hides nobody. It is only wordy.
+        return "" if text.child_forms(verb, "aux") & _DUTIES else "Say who says or thinks so."
     if text.reader.level <= _HIGHEST_READER_OF_ANY:
         return "Say who does it."
     return ""
