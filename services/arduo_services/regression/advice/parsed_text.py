@@ -128,6 +128,10 @@ class ParsedText:
     def fields(self, word: int) -> Fields:
         return self._fields[self.sentences[word]]
 
+    def has_verb(self, word: int) -> bool:
+        """Its sentence has one, unlike most headings, labels and rows of a table."""
+        return any(self.upos[other] in ("VERB", "AUX") for other in self.around(word))
+
     def is_quotation(self, word: int) -> bool:
         """It lies within double quotation marks, so that the writer may not be free to change it."""
         sentence = self.sentence_of(word)

@@ -15,9 +15,8 @@ from arduo_services.lexicon.spelling import LONGEST_WORD
 from arduo_services.regression.advice.fields import FieldTracker
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.reader import Reader
-from arduo_services.regression.advice.rules.hard_word import is_vocabulary
+from arduo_services.regression.advice.rules.hard_word import is_vocabulary, safe_suggestions
 from arduo_services.regression.advice.rules.idiom import hard_phrases
-from arduo_services.regression.advice.suggestions import suggest
 from arduo_services.regression.inputs.batch import Batch
 from arduo_services.regression.inputs.units import EndUnit, SentenceUnit, Unit, in_steps
 from arduo_services.regression.scoring.domain import looks_foreign
@@ -99,7 +98,7 @@ def _add(
         found = entry(word, word, text.lemmas[word][:LONGEST_WORD], text.levels[word])
         if found.count == 1:
             found.upos = text.upos[word]
-            found.suggestions.extend(suggestion.lemma for suggestion in suggest(text, word))
+            found.suggestions.extend(own.lemma for own in safe_suggestions(text, word))
 
 
 def _entry(

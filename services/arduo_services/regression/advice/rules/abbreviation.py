@@ -25,12 +25,13 @@ _NO_ABBREVIATION = re.compile(r"X{0,3}(?:IX|IV|V?I{0,3})|(?:II|III|IV)[A-D]|.*(.
 _CALL_SIGN = re.compile(r"[KW][A-Z]{3}")
 _NAMED = frozenset(
     """
-    algorithm argument attribute band brand byte channel character class clause code column command company complex
-    constant daemon database directive distribution extension family format group syntax
-    field file flag function genotype grade header key keyword label library licence license macro
-    method mode module option package parameter party press privilege program project protein record
-    regimen scale series setting signal signaling software stage state statement station strain
-    study summary syndrome table tool trial type value variable
+    algorithm argument attribute band bit brand byte channel character class clause code column
+    command company complex constant daemon database directive distribution extension family field
+    file flag format function genotype grade group header instruction key keyword label library
+    licence license macro method mode module option package parameter party press privilege program
+    project protein record regimen register scale series setting signal signaling software stage
+    state statement station strain study summary syndrome syntax table tool trial type value
+    variable
     """.split()
 )
 """Capitals beside one of these are its name."""
@@ -53,7 +54,7 @@ _HONOURS = frozenset("cbe dbe dso esq frs gcb kbe kcb kcmg kg mbe obe qc rn".spl
 """Letters after a person's name, which nobody writes out."""
 _LONGEST_UNLISTED = 5
 """Longer capitals are mostly a name, such as "ECOFIN"."""
-_COMMON_ZIPF = 4.0
+_COMMON_ZIPF = 3.6
 """Three capitals that spell a rarer word are more likely an abbreviation."""
 
 
@@ -63,8 +64,8 @@ def find(text: ParsedText) -> Iterator[Finding]:
         kind = _kinds().get(term)
         if kind in ("familiar", "name") or _is_code_or_shouted(text, word):
             continue
-        if text.form_at(word, 1).isdigit():
-            continue  # it names a numbered thing, such as "RFC 2119"
+        if text.form_at(word, 1).isdigit() or not text.has_verb(word):
+            continue  # a label, or a numbered thing such as "RFC 2119"
         is_unlisted = kind is None
         if is_unlisted and (_is_word(term) or _is_name(text, word) or not _is_noun(text, word)):
             continue
@@ -80,7 +81,7 @@ def is_abbreviation(form: str) -> bool:
 
 def _is_word(term: str) -> bool:
     """Then it is in capitals for stress, or is a name."""
-    if zipf(term) >= _COMMON_ZIPF + 1:
+    if zipf(term) >= _COMMON_ZIPF + 1.4:
         return True
     if len(term) < 3 or not re.search(r"[aeiouy]", term):
         return False
@@ -142,7 +143,7 @@ def _is_noun(text: ParsedText, word: int) -> bool:
         return (
             not is_short and text.upos[head] == "NOUN" and (has_article or text.tags[head] == "NNS")
         )
-    if relation in ("appos", "flat", "root", "list", "vocative"):
+    if relation in ("appos", "flat", "root", "list", "vocative", "discourse"):
         return False
     if any(child < word for child in text.children(word, "det", "nmod:poss", "amod")):
         return True

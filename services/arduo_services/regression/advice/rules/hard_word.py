@@ -8,10 +8,16 @@ from arduo_services.lexicon.plainer import is_term
 from arduo_services.lexicon.senses import is_compound, is_dictionary_word, sense_counts
 from arduo_services.regression.advice.parsed_text import ParsedText, places
 from arduo_services.regression.advice.rule import Finding, Rule
-from arduo_services.regression.advice.suggestions import is_jargon, suggest, with_article
+from arduo_services.regression.advice.suggestions import (
+    Suggestion,
+    is_jargon,
+    suggest,
+    with_article,
+)
 from arduo_services.regression.scoring.hardness import WORD_CEFR
 
 _MOST_WEIGHT = 2.5
+_LONGEST_BRAND = 6
 _MANY_SENSES = 3
 _LONGEST_HEADING = 12
 _BEFORE_CODE = frozenset({"{", "<", "$", "@", "#", "_", "=", "--", "\\", "`", "%"})
@@ -25,9 +31,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
             continue
         level = float(text.levels[word])
         letter = WORD_CEFR.letter(level)
-        is_fixed = text.is_hyphenated(word) or _is_in_term(text, word)
-        found = [] if is_fixed or _is_in_doubt(text, word) else suggest(text, word)
-        found = [suggestion for suggestion in found if suggestion.level < level]
+        found = [own for own in safe_suggestions(text, word) if own.level < level]
         found.sort(key=lambda suggestion: suggestion.level >= reader.hard_from)
         first, suggestions = with_article(text, word, [suggestion.text for suggestion in found])
         kind, advice = "word", "Use a plainer one."
@@ -44,12 +48,20 @@ def find(text: ParsedText) -> Iterator[Finding]:
         yield Finding(first, word, "hard word", f"{message} {advice}", weight, suggestions, term)
 
 
+def safe_suggestions(text: ParsedText, word: int) -> list[Suggestion]:
+    """For a word that the user did not ask about, and so none where they may well misfit."""
+    if text.is_hyphenated(word) or _is_in_term(text, word) or _is_in_doubt(text, word):
+        return []
+    return suggest(text, word)
+
+
 def _is_in_term(text: ParsedText, word: int) -> bool:
     """It is half of a term such as "lymph node", where no other word can stand for it."""
     if text.form_at(word, 1) and is_compound(text.forms[word], text.lemmas[word + 1]):
         return text.heads[word] > word and text.upos[word + 1] == "NOUN"
     if text.upos[word] not in ("NOUN", "PROPN"):
-        return False
+        is_participle = text.forms[word].endswith("ed") and text.relations[word] == "amod"
+        return is_participle and word > 0 and text.upos[word - 1] == "NOUN"  # "object oriented"
     if is_compound(text.form_at(word, -1), text.lemmas[word]):
         return True
     if not text.fields(word):
@@ -85,6 +97,8 @@ def is_vocabulary(text: ParsedText, word: int) -> bool:
         opens_name = text.form_at(word, 1) and text.written(word + 1).istitle()
         if opens_name and text.upos[word] in ("NOUN", "ADJ"):
             return False
+        if text.tags[word] in ("NN", "NNP") and len(written) <= _LONGEST_BRAND:
+            return is_term(text.lemmas[word])  # with no article, "Trek" or "Mutt" is a name
     if "computing" in text.fields(word) and text.tags[word] in ("NN", "NNP"):
         return is_jargon(text, word) or bool(suggest(text, word))  # not so "Python" or "Docker"
     if text.upos[word] != "PROPN":
@@ -97,12 +111,22 @@ def is_vocabulary(text: ParsedText, word: int) -> bool:
 def _is_heading(text: ParsedText, sentence: range) -> bool:
     if len(sentence) > _LONGEST_HEADING or text.forms[sentence[-1]] == ".":
         return False
+    if any(form[:1].isdigit() for form in text.forms[sentence.start + 2 : sentence.stop]):
+        return False  # a product, a reference or a row of a table
     return not text.is_finite[sentence.start : sentence.stop].any()
 
 
 def _is_code(text: ParsedText, word: int) -> bool:
     """It touches a sign that prose does not put beside a word, as in "{Array}" and "--verbose"."""
     before, after = text.form_at(word, -1), text.form_at(word, 1)
+    if not text.forms[word][:1].isalpha():
+        return True
+    if (
+        before.endswith("/")
+        and text.touches_next(word - 1)
+        and not text.form_at(word, -2).isalpha()
+    ):
+        return True  # the end of a path, unlike "and/or"
     if before in _BEFORE_CODE and text.touches_next(word - 1):
         is_dash = before == "--" and text.touches_next(word - 2)
         return not is_dash

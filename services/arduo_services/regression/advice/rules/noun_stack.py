@@ -19,11 +19,12 @@ _MOST_NOUNS = (2, 2, 3, 3, 3, 4)
 """For readers from A1 to C2."""
 _NAMED = frozenset(
     """
-    act cancer carcinoma disease disorder glioma index leukemia lymphoma questionnaire sarcoma scale
-    surgery syndrome therapy tumor tumour type
+    act algorithm attack bit button cancer carcinoma dialog disease disorder flag game glioma index
+    leukemia lymphoma menu mode option protocol questionnaire register sarcoma scale surgery
+    syndrome tab theorem theory therapy tumor tumour type
     """.split()
 )
-"""A row that ends in one of these is the name of a disease, treatment, measure or law."""
+"""A row that ends in one of these is the name of a disease, a law, a control or the like."""
 _PLURAL_MODIFIERS = frozenset(
     """
     accounts analytics arts assets awards benefits claims communications customs data earnings
@@ -33,11 +34,13 @@ _PLURAL_MODIFIERS = frozenset(
 )
 _NOT_NOUNS = frozenset(
     """
-    abstract auto core default dollar example key kind main meta mini multi non pseudo quasi self
-    sort standard style super today
+    abstract auto core default dollar example future key kind main max maximum meta min mini minimum
+    multi multiplayer non online pseudo quasi self sort standard style super today total
     """.split()
 )
 """Before a noun these work as adjectives or prefixes, whatever the parser says."""
+_OF_KINDS = ("grade", "level", "scale", "side", "space", "stage", "term", "time", "type")
+"""With the noun before it, one of these works as an adjective: "graduate level courses"."""
 _PARTICIPLES = ("cut", "hit", "left", "put", "read", "run", "set", "split", "spread")
 _ACTIVITIES = frozenset(
     """
@@ -88,7 +91,9 @@ def _ideas(text: ParsedText, first: int, last: int) -> int:
     count, word = 0, first
     while word <= last:
         pair = (text.forms[word], text.lemmas[word + 1]) if word < last else ("", "")
-        word += 2 if is_compound(*pair) or " ".join(pair) in _compounds() else 1
+        is_one = is_compound(*pair) or " ".join(pair) in _compounds()
+        is_one |= pair[1] in _OF_KINDS and word + 1 < last
+        word += 2 if is_one else 1
         count += 1
     return count
 
@@ -97,8 +102,8 @@ def _is_fixed_name(text: ParsedText, first: int, last: int) -> bool:
     """The writer cannot take it apart: it is a technical term, or the sentence defines it."""
     if text.lemmas[last] in _NAMED or text.form_at(first, -1) in ('"', "'", "called"):
         return True
-    if text.form_at(last, 1) == "(" and text.form_at(last, 2) and text.written(last + 2).isupper():
-        return True
+    if text.form_at(last, 1) == "(" and text.form_at(last, 3) == ")":
+        return True  # it has a short form
     if text.form_at(first, -2) and text.upos[first - 1] == "PROPN":
         return True  # the rest of a name or a title
     if text.levels[first : last + 1].max() >= _SPECIALIST_LEVEL:
@@ -123,7 +128,11 @@ def _is_sure(text: ParsedText, first: int, last: int) -> bool:
         return False
     if text.form_at(last, 1) in ("a", "an", "the"):
         return False
-    return _is_plain_noun(text, last) and _is_prose(text, text.sentence_of(last))
+    return (
+        _is_plain_noun(text, last)
+        and text.has_verb(last)
+        and _is_prose(text, text.sentence_of(last))
+    )
 
 
 def _may_hide_a_verb(text: ParsedText, first: int, last: int) -> bool:
@@ -136,10 +145,9 @@ def _may_hide_a_verb(text: ParsedText, first: int, last: int) -> bool:
 
 
 def _is_prose(text: ParsedText, sentence: range) -> bool:
-    """Not a heading or a label, nor notes with no full stops, whose sentences run together."""
-    has_verb = any(text.upos[word] in ("VERB", "AUX") for word in sentence)
+    """Not notes with no capitals or full stops, whose sentences run together."""
     is_run_on = text.upos[sentence[-1]] != "PUNCT" and len(sentence) > _LONGEST_UNSTOPPED
-    return has_verb and not is_run_on and not text.written(sentence[0]).islower()
+    return not is_run_on and not text.written(sentence[0]).islower()
 
 
 def _modifies(text: ParsedText, word: int, last: int) -> bool:

@@ -44,6 +44,15 @@ _OF_MEANS = frozenset(
     """.split()
 )
 """What follows "by" after these is mostly how or when it is done, unless it is a person."""
+_OF_OPINION = frozenset(
+    """
+    accepted acknowledged advised agreed alleged announced anticipated argued assumed believed
+    claimed concluded considered decided demonstrated envisaged established estimated expected
+    feared felt found held hoped hypothesised hypothesized noted observed predicted proposed
+    recognised recognized recommended reported rumored rumoured said shown speculated stated
+    suggested suspected thought understood
+    """.split()
+)
 _OF_PEOPLE = ("ian", "ist", "author", "researcher", "officer", "committee", "staff", "team")
 _OF_RIGHTS = ("you", "no", "nobody", "nothing", "everyone")
 """With such a subject, "must be" gives a condition or a right: "no one shall be tortured"."""
@@ -80,11 +89,15 @@ def _advice(text: ParsedText, verb: int) -> str:
         first, last = text.extent(agent)
         if last - first > 8 or text.relations[verb] in ("acl:relcl", "acl", "xcomp", "conj"):
             return ""  # a long agent reads best at the end, and these clauses need their subject
-        if not text.child_forms(verb, "nsubj:pass").isdisjoint(_TOPICS):
+        if (
+            not text.child_forms(verb, "nsubj:pass").isdisjoint(_TOPICS)
+            or text.forms[agent] == "it"
+        ):
             return ""
         if any(text.subject(other) is None for other in text.children(verb, "conj")):
             return ""  # another verb shares its subject
-        if "PUNCT" in text.upos[first:last] or text.upos[last] == "ADV":
+        is_whole = not text.touches_next(last) or text.form_at(last, 1) in (".", ",", ";", ":", ")")
+        if "PUNCT" in text.upos[first:last] or text.upos[last] == "ADV" or not is_whole:
             return "Start with who or what acts."
         return f"Start with who or what acts: {text.quoted(first + 1, last)}."
     if "by" in (text.form_at(verb, offset) for offset in (1, 2, 3)):
@@ -92,8 +105,10 @@ def _advice(text: ParsedText, verb: int) -> str:
     if _hides_a_duty(text, verb):
         return "Say who has to do it."
     if "it" in text.child_forms(verb, "expl", "nsubj:pass") and text.form_at(verb, 1) == "that":
-        # "It should be noted that" hides nobody. It is only wordy.
-        return "" if text.child_forms(verb, "aux") & _DUTIES else "Say who says or thinks so."
+        hides_source = (
+            text.forms[verb] in _OF_OPINION and not text.child_forms(verb, "aux") & _DUTIES
+        )
+        return "Say who says or thinks so." if hides_source else ""
     if text.reader.level <= _HIGHEST_READER_OF_ANY:
         return "Say who does it."
     return ""
