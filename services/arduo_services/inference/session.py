@@ -44,7 +44,7 @@ class Session:
         safe for a graph whose weights have only 7 bits.
 
         On a GPU, a node that has no kernel there runs on the CPU. With `as_written` that is an
-        error, and the graph is not rewritten either, so every GPU runs the very same nodes.
+        error, and the graph is not rewritten either, so the nodes that run are those that we test.
         """
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
