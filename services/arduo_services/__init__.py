@@ -14,3 +14,6 @@ for _name in (
 
 # Arduo shares out the cores itself. The tokeniser would start a thread for each of them.
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+# Weights that transformers loads in other threads leave memory that this thread cannot use again.
+os.environ.setdefault("HF_DEACTIVATE_ASYNC_LOAD", "1")

@@ -31,15 +31,17 @@ _PIECE = 1024
 """The logits of so many subwords are made and summed at a time, while they are in the cache."""
 _CHECKED_ROWS = 64
 """At the end of each sample. All the logits of a long one would take gigabytes."""
-_LARGEST_ERROR = 1e-3
-"""In bits, for nine tokens in ten of each sample."""
+_LARGEST_ERROR = 0.01
+"""In bits, for nine tokens in ten of each sample. Pythia's logits pass 1,000, so that rounding alone
+moves them by a tenth of this."""
 
 
 class _Piece(torch.nn.Module):
     """The output layer for one piece of the vocabulary. `LanguageModel` combines their summaries."""
 
-    def __init__(self, head: Any, classes: Tensor, start: int) -> None:
+    def __init__(self, head: Any, classes: Tensor, start: int, cap: float | None) -> None:
         super().__init__()
+        self.cap = cap
         own = slice(start, start + _PIECE)
         self.weight = torch.nn.Buffer(head.weight.detach()[own])
         self.bias = None if head.bias is None else torch.nn.Buffer(head.bias.detach()[own])
@@ -48,6 +50,8 @@ class _Piece(torch.nn.Module):
 
     def forward(self, hidden: Tensor, places: Tensor) -> Tensor:
         logits = torch.nn.functional.linear(hidden, self.weight, self.bias)
+        if self.cap:
+            logits = self.cap * torch.tanh(logits / self.cap)
         highest = logits.amax(dim=2, keepdim=True)
         logits = logits - highest
         masses = logits.exp()
@@ -61,12 +65,14 @@ class _Summaries(torch.nn.Module):
         super().__init__()
         self.model = model
         head = model.get_output_embeddings()
+        cap = getattr(model.config, "final_logit_softcapping", None)  # Gemma 2 bounds its logits
         self.pieces = torch.nn.ModuleList(
-            _Piece(head, torch.from_numpy(classes).long(), start)
+            _Piece(head, torch.from_numpy(classes).long(), start, cap)
             for start in range(0, len(classes), _PIECE)
         )
         # The model now gives its output layer's input in place of logits, whatever comes before it.
         model.set_output_embeddings(torch.nn.Identity())
+        model.config.final_logit_softcapping = None
 
     def forward(self, ids: Tensor, places: Tensor) -> Tensor:
         """`places` is [batch, rows]: for the last positions, the target's place in its piece."""
@@ -80,7 +86,6 @@ class _Summaries(torch.nn.Module):
 def export_language_model(
     pretrained: Pretrained, scratch: Path, about: Mapping[str, Any]
 ) -> StoredModel:
-    """The model cannot be used afterwards."""
     model, window = pretrained.model, pretrained.window
     tokenizer = pretrained.tokenizer.backend_tokenizer
     with refusing_failures(model), torch.no_grad():

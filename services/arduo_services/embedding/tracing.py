@@ -35,7 +35,10 @@ def trace(
     outputs: Sequence[str],
     folder: Path,
 ) -> dict[str, bytes | Path]:
-    """The graph's files. The first two axes of each input, batch and length, may later vary."""
+    """The graph's files. The first two axes of each input, batch and length, may later vary.
+
+    The module loses its weights, which makes room to load the graph and check it.
+    """
     # The weights are left out here and written one by one, since torch would hold several copies.
     written = io.BytesIO()
     with torch.no_grad(), _quietly():
@@ -53,6 +56,7 @@ def trace(
         )
     model = onnx.load_from_string(written.getvalue())
     _write_weights(model.graph, module.state_dict(), folder / WEIGHTS_FILE)
+    module.to("meta")
     return {GRAPH_FILE: model.SerializeToString(), WEIGHTS_FILE: folder / WEIGHTS_FILE}
 
 

@@ -1,5 +1,6 @@
 """Loads a pretrained encoder or language model from the Hugging Face hub, or from a folder."""
 
+import copy
 import hashlib
 import json
 from dataclasses import dataclass
@@ -130,7 +131,8 @@ def _check_tokenizer(tokenizer: Any, owner: str, kind: str) -> None:
     if not hasattr(tokenizer, "backend_tokenizer"):
         cause = f"{owner} has a tokeniser that gives no offsets; Arduo needs a tokenizer.json"
         raise ArduoError(Reason.BAD_MODEL, cause)
-    enclosed = tokenizer.encode("a")[1:-1] == tokenizer.encode("a", add_special_tokens=False)
+    trial = copy.deepcopy(tokenizer)  # encoding resets its padding, which is in the fingerprint
+    enclosed = trial.encode("a")[1:-1] == trial.encode("a", add_special_tokens=False)
     if kind == ENCODER and not enclosed:
         raise ArduoError(
             Reason.BAD_MODEL,

@@ -39,11 +39,14 @@ def service(private_home):
 
 @pytest.fixture(scope="module")
 def models(language_model, tmp_path_factory):
-    llama = tiny_language_model("llama", tmp_path_factory.mktemp("llama"), num_key_value_heads=2)
-    return {"gpt2": language_model, "llama": str(llama)}
+    """Gemma 2 has what GPT-2 lacks: rotary positions, local attention and bounded logits."""
+    options = {"num_key_value_heads": 2, "head_dim": 8, "sliding_window": 24}
+    folder = tmp_path_factory.mktemp("gemma")
+    gemma = tiny_language_model("gemma2", folder, final_logit_softcapping=3.0, **options)
+    return {"gpt2": language_model, "gemma": str(gemma)}
 
 
-@pytest.fixture(params=["gpt2", "llama"])
+@pytest.fixture(params=["gpt2", "gemma"])
 def model(request, models):
     return models[request.param]
 
@@ -160,7 +163,7 @@ def test_layout_and_unicode_form_change_nothing(service, language_model, saved, 
 def test_the_parts_of_any_text_add_up_to_the_whole(service, models, text, by_bytes):
     text = f"a{text}"
     spans = [(0, len(text)), *((n, n + 1) for n in range(len(text)))]
-    found = measure(service, models["gpt2" if by_bytes else "llama"], passage(text, spans))
+    found = measure(service, models["gpt2" if by_bytes else "gemma"], passage(text, spans))
     assert found["surprisal"][1:].sum() == pytest.approx(found["surprisal"][0], abs=1e-3)
     assert set(found["error"].dropna()) <= {"NO_WORDS"}
 
@@ -254,7 +257,7 @@ def test_a_model_that_reads_ahead_is_refused(service, tmp_path):
 
 def test_an_export_that_differs_from_transformers_is_refused(service, tmp_path, monkeypatch):
     reference = language_model_export._reference
-    monkeypatch.setattr(language_model_export, "_reference", lambda *a: reference(*a) + 0.002)
+    monkeypatch.setattr(language_model_export, "_reference", lambda *a: reference(*a) + 0.02)
     with pytest.raises(ArduoError, match="differs from transformers"):
         measure(service, str(tiny_language_model("gpt2", tmp_path, num_hidden_layers=1)))
 
@@ -271,7 +274,7 @@ def test_an_export_alone_serves_by_fingerprint(service, language_model, tmp_path
 
 
 def test_a_server_streams_what_its_operator_allowed(service, models):
-    (other,) = service.surprisal(pb.SurprisalRequest(language_model=models["llama"]), Call())
+    (other,) = service.surprisal(pb.SurprisalRequest(language_model=models["gemma"]), Call())
     options = ServeOptions("embedding", port=0, lm=[models["gpt2"]])
     server = start_server(options, Setup(device="cpu"))
     try:
@@ -283,7 +286,7 @@ def test_a_server_streams_what_its_operator_allowed(service, models):
             replies = list(stub.Surprisal(request))
             assert len(replies) > 1
             assert rows_of(replies).equals(measure(service, models["gpt2"], *passages))
-            for name in (models["llama"], other.language_model.fingerprint, "owner/model"):
+            for name in (models["gemma"], other.language_model.fingerprint, "owner/model"):
                 with pytest.raises(grpc.RpcError, match="its operator adds one with --lm"):
                     list(stub.Surprisal(pb.SurprisalRequest(language_model=name)))
     finally:

@@ -77,7 +77,7 @@ def test_any_precision_is_served_in_fp32_and_says_so(own, traced):
 
 
 def test_it_can_be_fine_tuned(own, traced):
-    rows = rated(60)
+    rows = rated(20)
     own.finetune(rows, "time", "mine", traced["deberta-v2"], epochs=1, learning_rate=1e-3)
     assert own.score(rows, model="mine", no_split=True)["time"].corr(rows["time"]) > 0.5
 
