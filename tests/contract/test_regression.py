@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
+from arduo_api.tensors import from_tensor
 from arduo_api.v1 import common_pb2 as common
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1 import regression_pb2_grpc
@@ -118,3 +119,22 @@ def test_vocabulary_lists_what_is_above_the_reader(regression):
     replies = list(regression.Vocabulary(request))
     assert [entry.lemma for reply in replies for entry in reply.entries] == ["ubiquitous"]
     assert [level.letter for level in replies[-1].documents[0].coverage][::5] == ["A1", "C2"]
+
+
+@pytest.mark.parametrize("unit", UNITS)
+def test_words_are_profiled_in_their_passage(regression, unit):
+    span = last_span(unit)
+    second = {"text": "They do.", "context": {"start": span["end"] + 1}}
+    request = pb.ProfileWordsRequest(
+        inputs=[{"text": OWLS, "context": {}, "targets": [{"span": span}]}, second, {"text": ""}],
+        passages=[f"{OWLS} They do."],
+        lags=1,
+        offset_unit=unit,
+    )
+    header, reply = regression.ProfileWords(request)
+    assert [word.word for word in reply.words] == ["ruminate", "They", "do", ""]
+    assert (reply.words[0].span, reply.words[3].error.reason) == (common.Span(**span), "EMPTY_TEXT")
+    column = [column.name for column in header.columns].index("length_lag1")
+    assert from_tensor(reply.values)[1, column] == len("ruminate")
+    request.inputs[1].context.start -= 1
+    assert failure(regression.ProfileWords(request))[1] == "BAD_SPAN"

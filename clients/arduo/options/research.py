@@ -82,8 +82,8 @@ class FinetuneOptions(TuningOptions):
 class MethodOptions(TuningOptions):
     features: Sequence[Sequence[str]] = _features_option(
         "of length, profile, readability, surface, vocabulary, grammar, lexical, familiarity, "
-        "levels, boundaries, surprisal, the vectors word, sentence and cls, and single features "
-        "by name; evaluate compares the sets of a repeated option"
+        "levels, boundaries, dependencies, surprisal, the vectors word, sentence and cls, and "
+        "single features by name; evaluate compares the sets of a repeated option"
     )
     regressor: Sequence[str] = list_option(
         "auto, ridge, linear-svm, svr, random-forest, gradient-boosting, adaboost, decision-tree, "

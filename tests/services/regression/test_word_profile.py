@@ -138,3 +138,22 @@ def test_options_that_do_not_go_together(client):
             client.profile(STORY, **options)
     with pytest.raises(arduo.ArduoError, match="needs a language model"):
         client.correlate(judged(12), "effort", features="surprisal")
+
+
+def test_training_reads_the_dependency_measures_of_the_table(client):
+    table = words_of(STORY, "The well-known potter, whom we met – twice, didn't sell the pots.")
+    for name in ("head_distance", "integration_cost"):
+        table["label"] = client.profile(table, "word", keep="w", **TABLE)[name]
+        assert client.correlate(table, "label", features=name, **TABLE)["rho"][0] == pytest.approx(
+            1
+        )
+
+
+def test_word_gaze_is_for_word_rows_alone(client):
+    words = client.score(STORY, "word").set_index("word")
+    assert (words["word_tfd_ms"] >= words["word_fpd_ms"]).all()
+    assert words.loc["crazed", "word_tfd_ms"] > 2 * words.loc["it", "word_tfd_ms"]
+    rows = client.score(words_of(STORY), **TABLE)
+    assert rows["word_tfd_ms"].tolist() == pytest.approx(words["word_tfd_ms"].tolist())
+    assert "word_tfd_ms" not in client.score(STORY, "document")
+    assert "word_tfd_ms" not in client.score(STORY, "word", open_only=True)

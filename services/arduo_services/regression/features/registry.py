@@ -6,6 +6,7 @@ from typing import NamedTuple
 from arduo_api.v1 import profile_pb2
 from arduo_services.regression.features import (
     boundaries,
+    dependencies,
     familiarity,
     grammar,
     levels,
@@ -34,6 +35,7 @@ BLOCKS = {
     "familiarity": FeatureBlock("How familiar a target is", True, familiarity.FEATURES),
     "levels": FeatureBlock("A target's level, and whether it is a name", True, levels.FEATURES),
     "boundaries": FeatureBlock("The punctuation around a target", True, boundaries.FEATURES),
+    "dependencies": FeatureBlock("A target's place in its tree", True, dependencies.FEATURES),
     "surprisal": FeatureBlock("How predictable a target is to `--lm`", True, surprisal.OF_WORDS),
     "text-surprisal": FeatureBlock(
         "What `surprisal` stands for when the examples are texts", False, surprisal.OF_TEXTS

@@ -12,13 +12,13 @@ from arduo_api.arrays import Indices, Numbers, boundaries, distinct, integers, l
 from arduo_api.call import Call
 from arduo_api.limits import batched
 from arduo_api.v1.common_pb2 import ItemError
+from arduo_services.regression.features.dependencies import UNSPACED
 from arduo_services.regression.features.upstream import LanguageModelRef, Rows, Upstream
 from arduo_services.regression.inputs.batch import Batch
 from arduo_services.regression.inputs.passages import Context, Passage
 
 _VISIBLE_CHARACTER = regex.compile(r"(?![\s\p{Cc}\p{Cf}])\X")
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_SPACED_WORD = regex.compile(rf"[^\s{_UNSPACED}]+|[{_UNSPACED}]")
+_SPACED_WORD = regex.compile(rf"[^\s{UNSPACED}]+|[{UNSPACED}]")
 _REQUEST_CHARACTERS = 200_000
 
 

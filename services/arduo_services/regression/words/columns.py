@@ -19,12 +19,12 @@ from arduo_api.arrays import (
 )
 from arduo_services.lexicon.frequency import zipf
 from arduo_services.lexicon.spelling import is_word
+from arduo_services.regression.features.dependencies import Dependencies
 from arduo_services.regression.features.feature import FREQUENCY, TAGS, Feature
 from arduo_services.regression.features.registry import BLOCKS, FEATURES
 from arduo_services.regression.features.surprisal import PassageReader
 from arduo_services.regression.features.upstream import Rows
 from arduo_services.regression.inputs.literals import STAND_IN
-from arduo_services.regression.words.dependencies import Dependencies
 from arduo_services.regression.words.regions import Regions
 
 LANGUAGE_MODEL = "language model"
@@ -41,7 +41,7 @@ class Measures:
 
     def __init__(self, regions: Regions, positions: Indices, reader: PassageReader | None) -> None:
         self.regions, self.positions_in_passage, self._reader = regions, positions, reader
-        self.dependencies = Dependencies(regions)
+        self.dependencies = regions.dependencies
 
     @lazy
     def shown(self) -> Distinct[str]:
@@ -215,7 +215,7 @@ OWN = [
     _of_trees(
         "head_distance",
         "How many words away its head is: 1 for a neighbour, and 0 for the root",
-        lambda found: abs(found.head_offsets()),
+        Dependencies.head_distances,
     ),
     _of_trees(
         "head_offset", "The same, but negative if the head comes first", Dependencies.head_offsets
@@ -228,11 +228,12 @@ OWN = [
         Dependencies.integration_costs,
     ),
 ]
+_OWN_NAMES = {column.name for column in OWN}
 OF_TRAINING = [
     _of_feature(feature.name)
     for block in BLOCKS.values()
     for feature in block.features
-    if block.of_words and isinstance(feature, Feature) and feature.name != "zipf"
+    if block.of_words and isinstance(feature, Feature) and feature.name not in _OWN_NAMES
 ]
 
 

@@ -1,25 +1,18 @@
 """The words of some stretches, as flat arrays.
 
 A *region* is what counts as one word: a target, or a written word that lies in no target. The
-parser may cut it in several syntactic words, its *parts*, or may have passed over it.
+parser may cut it in several syntactic words, or may have passed over it.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from arduo_api.arrays import Groups, Indices, Mask, boundaries, integers, lazy, owners
+from arduo_api.arrays import Groups, Indices, Mask, boundaries, integers, lazy
 from arduo_api.v1.common_pb2 import ItemError
+from arduo_services.regression.features.dependencies import Dependencies
 from arduo_services.regression.inputs.batch import Batch, Target
 from arduo_services.regression.words.stretches import Stretch
-
-
-class Parts(NamedTuple):
-    nodes: Indices
-    """Among the syntactic words of the batch."""
-    by_region: Groups
-    """Among the parsed regions."""
 
 
 class Regions:
@@ -66,7 +59,7 @@ class Regions:
         is_parsed = first_tokens < stop_tokens
         is_parsed[list(self.errors)] = False
         self.parsed: Indices = np.flatnonzero(is_parsed)
-        """The regions that have parts."""
+        """The regions that have tokens."""
         self._first_tokens, self._last_tokens = first_tokens[is_parsed], stop_tokens[is_parsed] - 1
         self.sentences: Indices = tokens.by_sentence.owners[self._first_tokens]
         """For each parsed region: the sentence that it starts in, among those of the batch."""
@@ -82,23 +75,9 @@ class Regions:
         return found
 
     @lazy
-    def parts(self) -> Parts:
-        """Those in its own sentence, should a region run on into the next."""
-        tokens, trees = self.batch.tokens, self.batch.trees
-        first = tokens.first_words[self._first_tokens]
-        stop = np.minimum(
-            tokens.last_words[self._last_tokens] + 1, trees.firsts[self.sentences + 1]
-        )
-        regions = owners(stop - first)
-        nodes = first[regions] + np.arange(len(regions)) - boundaries(stop - first)[regions]
-        return Parts(nodes, Groups(regions, len(first)))
-
-    @lazy
-    def of_nodes(self) -> Indices:
-        """For each syntactic word, the parsed region that it is in, or that it follows."""
-        first_nodes = self.batch.tokens.first_words[self._first_tokens]
-        nodes = np.arange(len(self.batch.trees.heads))
-        return (first_nodes.searchsorted(nodes, "right") - 1).clip(0)
+    def dependencies(self) -> Dependencies:
+        """Of the parsed regions."""
+        return Dependencies(self.batch, self._first_tokens, self._last_tokens)
 
     @lazy
     def has_word(self) -> Mask:
