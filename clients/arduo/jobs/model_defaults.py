@@ -23,8 +23,8 @@ def parser_choice(
 ) -> ParserServiceInfoRequest:
     """It chooses the parser that scoring with these models would use."""
     if not models:
-        return ParserServiceInfoRequest(language=lang)
-    request = ScoreRequest(models=models, language=lang, levels=[LEVEL_DOCUMENT])
+        return ParserServiceInfoRequest(language=lang or "")
+    request = ScoreRequest(models=models, language=lang or "", levels=[LEVEL_DOCUMENT])
     request.inputs.add(text="")  # so that the header names a parser
     header = header_of(services, request)
     return ParserServiceInfoRequest(language=header.language, preferred=header.parser)

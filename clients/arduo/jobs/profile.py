@@ -60,7 +60,7 @@ def profile(
     )
     options.labels.MergeFrom(inputs.labels)
     if any(item.text for item in inputs.items) or not any(item.sentences for item in inputs.items):
-        parser = services.parser.info(ParserServiceInfoRequest(language=text.lang), Call())
+        parser = services.parser.info(ParserServiceInfoRequest(language=text.lang or ""), Call())
         options.labels.MergeFrom(parser.labels)
         if not text.lang and parser.language != "en":  # left empty, English is checked for
             options.language = parser.language

@@ -55,8 +55,15 @@ def import_from_file(
         except ArduoError as error:
             if error.reason is not Reason.MODEL_EXISTS:
                 raise
-            raise ArduoError(error.reason, f"{error}; --name imports it under another") from None
-    return model.message(), _parser_notes(store, model)
+            raise ArduoError(error.reason, f"{error}; --name gives it a new one") from None
+    notes = _parser_notes(store, model)
+    for folder, part in store.parts(model).items():
+        if contents.parts.get(folder, part) != part:
+            notes.append(
+                f"the store already has other graphs of {quoted(part.manifest.get('description'), 200)}, "
+                "and keeps them, so scores may differ; an empty ARDUO_HOME gives the sender's numbers"
+            )
+    return model.message(), notes
 
 
 def _local_store(setup: Setup, action: str) -> Store:

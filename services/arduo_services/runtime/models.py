@@ -84,7 +84,9 @@ class StoredModel:
         0.2.0 recorded no name.
         """
         settings = self.settings
-        return ModelRef(name=settings.get("parser_name"), fingerprint=settings.get("parser"))
+        return ModelRef(
+            name=settings.get("parser_name", ""), fingerprint=settings.get("parser", "")
+        )
 
     @property
     def needs(self) -> set[str]:

@@ -119,6 +119,9 @@ class Store:
         name last, so it is not seen before it is whole.
         """
         check_name(name)
+        present = self._named(name, named[0].kind)
+        if present and present.bundled and present == named[0]:
+            return present
         with self._lock():
             new = [model for model in named if self._named(name, model.kind) != model]
             for model in new:

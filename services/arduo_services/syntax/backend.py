@@ -1,6 +1,6 @@
 """What a parser gives the syntax service, and the steps that all parsers share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -12,7 +12,7 @@ from arduo_services.runtime.models import StoredModel
 from arduo_services.syntax.blocks import Block
 
 
-class Parser(Protocol):
+class Parser(Hashable, Protocol):
     language: str
     device: str
 
