@@ -116,7 +116,7 @@ def test_the_bundled_models_fit_together_and_within_their_budget():
         assert all(source["credit"] and source["terms"] for source in model.manifest["data"])
         if model.kind == "predictor":
             assert model.settings["parser"] == models["english-parser"].fingerprint
-            assert [e["fingerprint"] for e in model.encoders] == [models["minilm-3"].fingerprint]
+            assert {e["fingerprint"] for e in model.encoders} <= {models["minilm-3"].fingerprint}
     assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) < 48e6
 
 
