@@ -3,7 +3,7 @@
 A row of plainer.tsv has a word; its part of speech (`n`, `v`, `a`, `r` for an adverb, or `o`); its
 alternatives, best first, or `=` for a sense that needs none; and for any sense but the commonest,
 cues: lemmas that often stand near the word in that sense. terms.txt lists technical terms that have
-no plain equivalent.
+no plain equivalent. A `~` before the alternatives marks them as only near: "official" for "diplomat".
 
 plainer_by_field.tsv has the senses that words take in a field such as computing, and field_cues.tsv
 the lemmas that show a text to be in that field.
@@ -25,13 +25,14 @@ TERMS = Path(__file__).with_name("terms.txt")
 class Sense(NamedTuple):
     alternatives: list[str]
     cues: list[str]
+    is_loose: bool = False
 
 
 def senses(word: str, part_of_speech: str) -> list[Sense]:
     """Of a word in lower case, the commonest first."""
     for spelling in (word, *american_spellings(word)):
         found = [
-            Sense(_alternatives(alternatives), cues.split())
+            Sense(_alternatives(alternatives), cues.split(), alternatives.startswith("~"))
             for part, alternatives, cues in (row.split("\t") for row in _rows().get(spelling, ()))
             if part == part_of_speech
         ]
@@ -64,7 +65,7 @@ def is_term(word: str) -> bool:
 
 
 def _alternatives(cell: str) -> list[str]:
-    return [] if cell == "=" else cell.split("|")
+    return [] if cell == "=" else cell.removeprefix("~").split("|")
 
 
 def _cells(table: Path) -> list[list[str]]:

@@ -34,4 +34,5 @@ def test_no_alternative_is_its_word_or_the_negation_of_it():
     for line in plainer.TABLE.read_text(encoding="utf-8").splitlines()[1:]:
         word, part_of_speech, alternatives, _ = line.split("\t")
         assert part_of_speech in ("n", "v", "a", "r", "o"), line
-        assert not {word, f"not {word}", f"non{word}"} & set(alternatives.split("|")), line
+        offered = set(alternatives.removeprefix("~").split("|"))
+        assert not {word, f"not {word}", f"non{word}"} & offered, line

@@ -208,3 +208,10 @@ def test_an_aside_is_moved_out_of_a_sentence_that_has_no_cut(service):
         "will open as a school for the children of the three small villages in the hills."
     )
     assert 'Move the part from "which the town"' in checked(service, text).findings[0].message
+
+
+def test_a_word_that_is_only_near_is_offered_only_when_asked_for(service):
+    text = "The anarchist went home."
+    assert [list(found.suggestions) for found in checked(service, text).findings] == [[]]
+    reply = service.rank(pb.RankRequest(text=text, target={"text": "anarchist"}), Call())
+    assert [row.word for row in reply.candidates] == ["rebel"]

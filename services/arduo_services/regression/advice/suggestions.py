@@ -40,10 +40,12 @@ class _Reading(NamedTuple):
     tag: str
 
 
-def suggest(text: ParsedText, word: int) -> list[Suggestion]:
-    """Best first. None is harder than the word."""
+def suggest(text: ParsedText, word: int, loosely: bool = True) -> list[Suggestion]:
+    """Best first. None is harder than the word. `loosely` allows words that are only near it."""
     for reading in _readings(text, word):
         sense = _specialist_sense(text, word, reading) or _likeliest(text, word, reading)
+        if sense and sense.is_loose and not loosely:
+            return []
         if sense:
             alternatives = sorted(
                 sense.alternatives, key=lambda own: " " in own

@@ -52,7 +52,7 @@ def safe_suggestions(text: ParsedText, word: int) -> list[Suggestion]:
     """For a word that the user did not ask about, and so none where they may well misfit."""
     if text.is_hyphenated(word) or _is_in_term(text, word) or _is_in_doubt(text, word):
         return []
-    return suggest(text, word)
+    return suggest(text, word, loosely=False)
 
 
 def _is_in_term(text: ParsedText, word: int) -> bool:
@@ -72,8 +72,10 @@ def _is_in_term(text: ParsedText, word: int) -> bool:
 
 
 def _is_in_doubt(text: ParsedText, word: int) -> bool:
-    """A noun of many senses, in a field that may have given it one more."""
-    if text.upos[word] != "NOUN" or "computing" not in text.fields(word):
+    """A noun of many senses, with no sentence to choose by, or in a field that coins its own."""
+    if text.upos[word] not in ("NOUN", "PROPN"):
+        return False
+    if text.has_verb(word) and "computing" not in text.fields(word):
         return False
     return sense_counts(text.lemmas[word])[0] >= _MANY_SENSES and not is_jargon(text, word)
 
@@ -130,7 +132,7 @@ def _is_code(text: ParsedText, word: int) -> bool:
     if before in _BEFORE_CODE and text.touches_next(word - 1):
         is_dash = before == "--" and text.touches_next(word - 2)
         return not is_dash
-    return after[:1] in _AFTER_CODE and text.touches_next(word)
+    return (after[:1] in _AFTER_CODE or after[:1].isdigit()) and text.touches_next(word)
 
 
 def _is_clipped(text: ParsedText, word: int) -> bool:
