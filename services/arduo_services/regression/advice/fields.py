@@ -1,7 +1,8 @@
 """Which specialist fields, such as computing or medicine, each sentence is written in.
 
-A sentence is in a field if it has one of that field's cues, if the last few sentences had several, or
-if its document has had them all along. It depends on nothing after it, so that a text can be checked as it streams.
+A sentence is in a field if it has one of that field's cues, if the last few sentences had several,
+or if its document has had them all along. It depends on nothing after it, so that a text can be
+checked as it streams.
 """
 
 from collections.abc import Sequence

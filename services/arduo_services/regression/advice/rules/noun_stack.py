@@ -115,7 +115,9 @@ def _is_fixed_name(text: ParsedText, first: int, last: int) -> bool:
 def _is_sure(text: ParsedText, first: int, last: int) -> bool:
     """Not so after a number, as in "4 time champion", or where one of the nouns may be a verb."""
     before = text.form_at(first, -1)
-    if before in ("-", "/") or text.forms[first] == "time" or text.forms[last] in _PARTICIPLES:
+    if before == "-" or (text.touches_next(first - 1) and before != "("):
+        return False  # it starts within a longer word
+    if text.forms[first] == "time" or text.forms[last] in _PARTICIPLES:
         return False
     if before and text.upos[first - 1] == "NUM" and text.heads[first - 1] != last:
         return False
@@ -136,7 +138,10 @@ def _is_sure(text: ParsedText, first: int, last: int) -> bool:
 
 
 def _may_hide_a_verb(text: ParsedText, first: int, last: int) -> bool:
-    """As in "a dictionary mapping argument names to values"."""
+    """As in "a dictionary mapping argument names to values", or "never hard code login names"."""
+    sentence = text.sentence_of(first)
+    if not any(text.is_finite[word] or text.tags[word] == "VB" for word in sentence):
+        return True
     for word in range(first, last):
         is_ambiguous = text.forms[word].endswith("ing") and text.forms[word] not in _ACTIVITIES
         if is_ambiguous and (word < last - 1 or text.tags[last] == "NNS"):
@@ -163,7 +168,8 @@ def _is_plain_noun(text: ParsedText, word: int) -> bool:
     is_lower = written.islower() or (written.istitle() and not text.form_at(word, -1))
     if not is_lower or len(written) < 3 or not written.isalpha() or text.is_known[word]:
         return False
-    if not is_dictionary_word(text.lemmas[word]) and zipf(text.forms[word]) < _COMMON_ZIPF:
+    is_newer_word = len(written) > 4 and zipf(text.forms[word]) >= _COMMON_ZIPF
+    if not (is_dictionary_word(text.lemmas[word]) or is_newer_word):
         return False
     return not text.is_literal(word) and not text.is_hyphenated(word)
 
