@@ -74,10 +74,12 @@ def _roles(table: Table, options: ReadOptions, targets: bool) -> _Roles:
 
 
 def _every_column(inputs: Inputs, table: Table, roles: _Roles) -> list[_Getter]:
-    """Adds the table's columns to those that are kept, but for any that the results repeat."""
+    """Adds the table's columns to those that are kept, but for blanks and what the results repeat."""
+    table.rows = list(table.rows)
     own: dict[str, int] = {}
     for place, name in enumerate(table.columns):
-        if roles.get(name) != place:
+        is_blank = not (name or any(as_text(row.cells[place]) for row in table.rows))
+        if roles.get(name) != place and not is_blank:
             name = name or f"column_{place + 1}"
             while name in own:
                 name += "_"

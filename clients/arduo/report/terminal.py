@@ -40,6 +40,8 @@ _UNSHOWN = (
 )
 _UNITLESS = ("r2", "pearson", "spearman", "f1", "accuracy", "kappa")
 _GAZE = ("fxc", "fpd_ms", "tfd_ms", "word_fpd_ms", "word_tfd_ms")
+_MAIN_PREDICTORS = "id word upos length zipf surprisal entropy head_distance depth error".split()
+"""Of the hundred columns in the table of words."""
 
 Record = dict[str, Any]
 
@@ -52,8 +54,13 @@ def show(
     shown = _plain(columns)
     if not with_gaze:
         shown = {name: kind for name, kind in shown.items() if name not in _GAZE}
+    is_table_of_words = "position_in_passage" in columns
+    if is_table_of_words:
+        shown = {name: kind for name, kind in shown.items() if name in _MAIN_PREDICTORS}
     for view in _views(shown, records):
         console.print(view)
+    if is_table_of_words:
+        console.print(f"the main columns of {len(columns)}; -o writes all", style="dim")
 
 
 def show_findings(lines: Iterable[tuple[str, str, str]]) -> None:
