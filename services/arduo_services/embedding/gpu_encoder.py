@@ -57,7 +57,7 @@ class GpuEncoder(Encoder):
         places_by_layers = defaultdict(list)
         for place, window in enumerate(batch):
             places_by_layers[tuple(window.layers)].append(place)
-        results = {}
+        results: dict[int, Vectors] = {}
         for layers, places in places_by_layers.items():
             for part in _of_like_size([_size(batch[p]) for p in places], self.budget // 8):
                 sums = self._pass([batch[place] for place in places[part]], layers)

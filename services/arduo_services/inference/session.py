@@ -46,6 +46,8 @@ class Session:
         On a GPU, a node that has no kernel there runs on the CPU. With `as_written` that is an
         error, and the graph is not rewritten either, so the nodes that run are those that we test.
         """
+        self._device = device
+        self._turn = webgpu.LOCK if device == "webgpu" else nullcontext()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4  # failures are raised
@@ -57,8 +59,6 @@ class Session:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
             options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
-        self._device = device
-        self._turn = webgpu.LOCK if device == "webgpu" else nullcontext()
         providers: list[Any] | None = [_CPU]
         if device == "cuda":
             cuda.prepare()
@@ -79,6 +79,10 @@ class Session:
             raise self._failure("load", error) from None
         if device != "cpu" and self._session.get_providers() == [_CPU]:  # it only warns
             raise ArduoError(Reason.NO_DEVICE, f"onnxruntime cannot start its {device} provider")
+
+    def __del__(self) -> None:
+        with self._turn:  # freeing WebGPU's buffers uses its device too
+            self._session = None
 
     @property
     def output_names(self) -> list[str]:
