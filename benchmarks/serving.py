@@ -174,7 +174,7 @@ def _pin_threads(cores: set[int]) -> None:
 
 async def _flood(process, size: int, capacity: float, seconds: int = 12) -> None:
     """Calls come at five times the capacity, whether or not the earlier ones have been answered."""
-    caller, calls, peak = Caller(process.address), [], 0
+    caller, calls, peak, lag = Caller(process.address), [], 0, 0.0
     started, servers_cpu, callers_cpu = (
         time.perf_counter(),
         cpu_seconds(process),
@@ -184,7 +184,9 @@ async def _flood(process, size: int, capacity: float, seconds: int = 12) -> None
         due = int(5 * capacity * elapsed) - len(calls)
         calls += [asyncio.create_task(caller.timed(new(size))) for _ in range(due)]
         peak = max(peak, megabytes(process))
+        asleep = time.perf_counter()
         await asyncio.sleep(0.005)
+        lag = max(lag, time.perf_counter() - asleep)
     servers_cores = (cpu_seconds(process) - servers_cpu) / elapsed
     callers_cores = (time.process_time() - callers_cpu) / elapsed
     await asyncio.gather(*calls)
@@ -194,7 +196,8 @@ async def _flood(process, size: int, capacity: float, seconds: int = 12) -> None
         f"{size} sentence(s) a call, capacity {capacity:.0f} a second, offered {len(calls) / seconds:.0f}: "
         f"answered {rate / capacity:.0%}, {caller.delays()}, {await caller.wrong()} wrong; "
         f"{caller.codes()} in {refusals.round()} ms; at most {peak} MB; "
-        f"the server used {servers_cores:.2f} cores, and the callers {callers_cores:.2f}"
+        f"the server used {servers_cores:.2f} cores, and the callers {callers_cores:.2f}, "
+        f"whose own loop lagged by up to {lag:.1f} s"
     )
 
 
