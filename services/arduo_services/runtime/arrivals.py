@@ -84,6 +84,13 @@ class Arrivals:
             raise ArduoError(*arrival.refusal)
         return content
 
+    def calls_on_their_way(self) -> int:
+        """Those whose first request is not here yet, leaving out the silent and the slow.
+
+        It takes no lock, since its caller must never wait, and a count that is one off does no harm.
+        """
+        return max(0, len(self._queued) + self._busy_reads())
+
     def _add(self, arrival: _Arrival) -> None:
         if len(self._queued) + len(self._reading) >= self.max_waiting:
             self._make_room()
@@ -105,8 +112,10 @@ class Arrivals:
 
     def _may_read(self) -> bool:
         """An idle read lets two others start, so that a crowd of silent calls is soon passed."""
-        busy = sum(arrival.first for arrival in self._reading) - len(self._idle)
-        return busy < _READS_AT_ONCE + 2 * len(self._idle)
+        return self._busy_reads() < _READS_AT_ONCE + 2 * len(self._idle)
+
+    def _busy_reads(self) -> int:
+        return sum(arrival.first for arrival in self._reading) - len(self._idle)
 
     def _start_reads(self) -> None:
         while self._queued and self._may_read():

@@ -3,7 +3,9 @@
 Nothing waits here. What does not fit is refused at once.
 """
 
+import math
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,6 +24,8 @@ class Quota:
         self.name = name
         self.limit = limit
         self.used = 0
+        self.last_full = -math.inf
+        """When all of it was last taken, by `time.monotonic`."""
         self._lock = threading.Lock()
 
     def check(self, amount: int) -> None:
@@ -37,6 +41,8 @@ class Quota:
         with self._lock:
             self.check(amount)
             self.used += amount
+            if self.used == self.limit:
+                self.last_full = time.monotonic()
         try:
             yield
         finally:

@@ -26,6 +26,7 @@ from arduo_services.runtime.metrics import Metrics
 
 _REQUEST_IDS = re.compile(r"[\w.:,-]{1,4096}", re.ASCII)
 _LARGE_REQUEST_BYTES = 8 << 20
+_OVERLOAD_SECONDS = 5
 _SPARE_WAITING = 128
 """So many more calls than a server runs at once may be waiting for their requests."""
 _SPARE_THREADS = 128
@@ -84,7 +85,7 @@ class Guard:
                 cause = "is off on a server beyond loopback, unless it has --allow-training"
                 raise ArduoError(Reason.MODEL_PROTECTED, f"{method.name} {cause}")
             if not method.is_info:  # which is always answered, since health goes by it
-                self.capacity.calls.check(1)
+                self.capacity.calls.check(1 + self._calls_ahead())
                 self.capacity.bytes.check(1)
             if method.is_long_job:
                 self.capacity.jobs.check(1)
@@ -109,6 +110,17 @@ class Guard:
         finally:
             self.metrics.running.dec()
             self._record_call(method, call, time.perf_counter() - started, reason, fault)
+
+    def _calls_ahead(self) -> int:
+        """Those that will take a slot before a new call can.
+
+        Left uncounted, a flood would follow each freed slot in, to be refused only after it was read,
+        at several times the cost. They count only on a server that has just been full, which callers
+        that send nothing cannot bring about.
+        """
+        if time.monotonic() - self.capacity.calls.last_full > _OVERLOAD_SECONDS:
+            return 0
+        return self.arrivals.calls_on_their_way()
 
     def _authenticate(self, authorization: str) -> None:
         if self._authorization is None:

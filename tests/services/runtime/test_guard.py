@@ -12,7 +12,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from arduo_api import interfaces
 from arduo_api.security import Security
 from arduo_api.v1 import parser_pb2, parser_pb2_grpc
-from arduo_services.runtime import arrivals, capacity
+from arduo_services.runtime import arrivals, capacity, guard
 from arduo_services.runtime.listening import Listening
 from arduo_services.runtime.server import Server
 from benchmarks.processes import server
@@ -88,6 +88,23 @@ def test_calls_that_never_send_lock_nobody_out(site, path):
     assert len(list(site.parse())) == 1
     assert site.alive()
     assert failure(next(call for call in calls if call.done())) == OVERLOADED
+
+
+def test_a_full_server_lets_in_no_more_calls_than_it_has_freed_slots(site, monkeypatch):
+    monkeypatch.setattr(arrivals, "_IDLE_SECONDS", 600)  # so a silent call stays on its way
+    monkeypatch.setattr(guard, "_OVERLOAD_SECONDS", 600)
+    inside = site.server._guard
+    held = [site.parse(language="hold") for _ in range(4)]
+    for call in held:
+        next(call)
+    held[0].cancel()
+    soon(lambda: inside.capacity.calls.used == 3)
+    on_its_way = site.silent(PARSE, TOKEN)
+    soon(lambda: inside.arrivals.calls_on_their_way() == 1)
+    assert failure(site.silent(PARSE, TOKEN)) == OVERLOADED
+    on_its_way.cancel()
+    soon(lambda: inside.arrivals.calls_on_their_way() == 0)
+    assert len(list(site.parse())) == 1
 
 
 @pytest.mark.parametrize("path", [PARSE, HEALTH, REFLECTION])
