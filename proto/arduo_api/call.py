@@ -44,7 +44,6 @@ class Call:
         with ExitStack() as stack:
             for call in calls:
                 stack.enter_context(call.stopping(one_left))
-            one_left()
             yield joint
 
     def remaining(self) -> float | None:
@@ -76,6 +75,8 @@ class Call:
         with self._lock:
             self._stoppers.add(stop)
         try:
+            if self._cancelled:  # before `stop` was there to be called
+                stop()
             yield
         finally:
             with self._lock:
