@@ -82,6 +82,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.embed
 	$(BIN)/python -m benchmarks.seven_bits
+	$(BIN)/python -m benchmarks.surprisal
 	$(BIN)/python -m benchmarks.probe
 	$(BIN)/python -m benchmarks.adaptation
 	$(BIN)/python -m benchmarks.batch

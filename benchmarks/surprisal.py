@@ -19,7 +19,7 @@ import numpy as np
 from arduo_services.inference.batching import cores
 
 MODELS = ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"]
-WORKLOADS = {"sentences": (120, 1), "passages": (12, 10), "long passages": (4, 32)}
+WORKLOADS = {"sentences": (96, 1), "passages": (8, 10), "long passages": (2, 32)}
 """How many texts each has, and how many sentences are in a text. All fit in GPT-2's window."""
 PEER_BATCHES = {"sentences": 16, "passages": 4, "long passages": 1}
 """Texts in a batch, which are sorted by length. Other sizes were no faster."""
