@@ -1,15 +1,14 @@
 """A server under load: latency, concurrency, HTTP, overload, restarts, training and a long run.
 
-The callers share the server's cores, but in `overload_apart`. Name parts to run just those.
+The callers share the server's cores. Name parts to run just those.
 """
 
 import asyncio
-import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import count
 
 import aiohttp
@@ -22,15 +21,25 @@ from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_WORD
 from arduo_api.v1.regression_pb2_grpc import RegressionServiceStub
 from benchmarks.corpus import spliced
+from benchmarks.flood import flood
 from benchmarks.processes import free_port, server
 
 TEXTS = spliced(125_000)
+SCORE = "/arduo_api.v1.RegressionService/Score"
 HTTP_PORT = free_port()
 _NEW: Iterator[int] = count()
 
 
 def new(size: int = 1) -> list[str]:
     return [TEXTS[next(_NEW) % len(TEXTS)] for _ in range(size)]
+
+
+def values_in(replies: Iterable[pb.ScoreResponse]) -> list[float]:
+    of_words, of_documents = [], []
+    for reply in replies:
+        of_words += [score.value for row in reply.words for score in row.scores]
+        of_documents += [score.value for row in reply.documents for score in row.scores]
+    return of_words + of_documents
 
 
 class Caller:
@@ -43,13 +52,13 @@ class Caller:
         self.answers: list[tuple[float, float, Sequence[str], list[float]]] = []
         self.failures: list[tuple[float, str]] = []
 
+    def request(self, texts: Sequence[str]) -> pb.ScoreRequest:
+        return pb.ScoreRequest(inputs=[{"text": t} for t in texts], levels=self.levels)
+
     async def score(self, texts: Sequence[str]) -> list[float]:
-        request = pb.ScoreRequest(inputs=[{"text": t} for t in texts], levels=self.levels)
-        of_words, of_documents = [], []
-        async for reply in self.stub.Score(request, timeout=60):
-            of_words += [score.value for row in reply.words for score in row.scores]
-            of_documents += [score.value for row in reply.documents for score in row.scores]
-        return of_words + of_documents
+        return values_in(
+            [reply async for reply in self.stub.Score(self.request(texts), timeout=60)]
+        )
 
     async def timed(self, texts: Sequence[str]) -> None:
         started = time.perf_counter()
@@ -146,59 +155,30 @@ async def http(process) -> None:
 
 
 async def overload(process) -> None:
-    await Caller(process.address).score(new(1000))
+    """For 12 seconds, calls come at five times the rate that 32 callers are answered at."""
     for size in (1, 10):
-        capacity = await Caller(process.address).looping(32, 5, size)
-        await _flood(process, size, capacity)
-
-
-async def overload_apart(_) -> None:
-    """The server has one core to itself, and the callers another. Linux only."""
-    cores = os.sched_getaffinity(0)
-    servers_core, callers_core, *_ = sorted(cores)
-    os.sched_setaffinity(0, {servers_core})  # which the server inherits
-    try:
-        with server() as process:
-            _pin_threads({callers_core})
-            print("with a core each:")
-            await overload(process)
-    finally:
-        _pin_threads(cores)
-
-
-def _pin_threads(cores: set[int]) -> None:
-    for thread in psutil.Process().threads():
-        with suppress(ProcessLookupError):
-            os.sched_setaffinity(thread.id, cores)
-
-
-async def _flood(process, size: int, capacity: float, seconds: int = 12) -> None:
-    """Calls come at five times the capacity, whether or not the earlier ones have been answered."""
-    caller, calls, peak, lag = Caller(process.address), [], 0, 0.0
-    started, servers_cpu, callers_cpu = (
-        time.perf_counter(),
-        cpu_seconds(process),
-        time.process_time(),
-    )
-    while (elapsed := time.perf_counter() - started) < seconds:
-        due = int(5 * capacity * elapsed) - len(calls)
-        calls += [asyncio.create_task(caller.timed(new(size))) for _ in range(due)]
-        peak = max(peak, megabytes(process))
-        asleep = time.perf_counter()
-        await asyncio.sleep(0.005)
-        lag = max(lag, time.perf_counter() - asleep)
-    servers_cores = (cpu_seconds(process) - servers_cpu) / elapsed
-    callers_cores = (time.process_time() - callers_cpu) / elapsed
-    await asyncio.gather(*calls)
-    rate = len(caller.answers) / (caller.answers[-1][0] - started)
-    refusals = 1000 * np.percentile([delay for delay, _ in caller.failures], [50, 99])
-    print(
-        f"{size} sentence(s) a call, capacity {capacity:.0f} a second, offered {len(calls) / seconds:.0f}: "
-        f"answered {rate / capacity:.0%}, {caller.delays()}, {await caller.wrong()} wrong; "
-        f"{caller.codes()} in {refusals.round()} ms; at most {peak} MB; "
-        f"the server used {servers_cores:.2f} cores, and the callers {callers_cores:.2f}, "
-        f"whose own loop lagged by up to {lag:.1f} s"
-    )
+        caller = Caller(process.address)
+        await caller.score(new(1000))
+        capacity = await caller.looping(32, 5, size)
+        texts = [new(size) for _ in range(int(5 * capacity * 12))]
+        requests = [caller.request(own).SerializeToString() for own in texts]
+        calls = await asyncio.to_thread(flood, process.address, SCORE, requests, 5 * capacity)
+        memory, caller.answers, refusals = megabytes(process), [], []
+        for own, call in zip(texts, calls, strict=True):
+            delay = call.ended - call.started
+            if call.body:
+                values = values_in(map(pb.ScoreResponse.FromString, call.responses()))
+                caller.answers.append((call.ended, delay, own, values))
+            else:
+                refusals.append(delay)
+        rate = len(caller.answers) / (max(call.ended for call in calls) - calls[0].started)
+        p50, p99 = 1000 * np.percentile(refusals, [50, 99])
+        delays, caller.answers = caller.delays(), caller.answers[::10]
+        print(
+            f"{size} sentence(s) a call, capacity {capacity:.0f} a second: answered "
+            f"{rate / capacity:.0%}, {delays}; {await caller.wrong()} wrong in every tenth answer; "
+            f"refusals' p50 {p50:.0f} ms, p99 {p99:.0f} ms; {memory} MB"
+        )
 
 
 async def training(process) -> None:
@@ -253,7 +233,7 @@ async def restarts(_) -> None:
 
 
 def main() -> None:
-    for part in (concurrency, http, overload, overload_apart, training, restarts, soak):
+    for part in (concurrency, http, overload, training, restarts, soak):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             with server("--http-port", HTTP_PORT) as process:
                 asyncio.run(part(process))
