@@ -10,9 +10,10 @@ _NO_LICENCE = "none stated"
 _CARDS = {
     "complexity": (
         "How hard a word or phrase is in its sentence",
-        "complex word-levels prose lexicon glasgow cefrj tubelex wordnet minilm mpnet subwords",
+        "complex word-levels word-difficulty prose lexicon glasgow cefrj tubelex wordnet mpnet subwords",
         "Crowd workers in English-speaking countries, who rated words from the Bible, Europarl and "
-        "biomedical papers. The word levels that it reads are model-labelled, and the labelling model "
+        "biomedical papers. The word levels that it reads are model-labelled, as are the ratings of "
+        "difficulty that its teacher reads. The labelling model "
         "may have met CompLex and CWI in its own training. Of CompLex's 917 test sentences, 197 also "
         "occur in its training files, with other targets.",
         "The ratings are nearly all of nouns, so other words are scored by their level, length and "

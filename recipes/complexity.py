@@ -16,7 +16,7 @@ from arduo_api.v1.common_pb2 import Span
 from arduo_services.inference.session import Session
 from arduo_services.lexicon.levels import american_spelling
 from arduo_services.regression.features.graph_inputs import GraphInputs
-from arduo_services.regression.features.word_rows import by_frequency, word_key
+from arduo_services.regression.features.word_rows import by_frequency
 from arduo_services.regression.fitting.conformal import margin
 from arduo_services.regression.fitting.measures import fold_numbers
 from arduo_services.regression.inputs.dataset import Dataset
@@ -27,52 +27,47 @@ from recipes.bundle import bundle
 from recipes.complexity_model import (
     CAUSES,
     FEATURES,
+    GENRE_FEATURES,
     Gate,
-    Genre,
     LevelCurve,
     Model,
     RatersScore,
     Rows,
     Uses,
 )
+from recipes.complexity_table import WordTable
 from recipes.data import CWI_MARKED_BY, complex_examples, cwi_table, data
+from recipes.genres import OTHER, GenreClassifier
 from recipes.word_knowledge import Knowledge, Teacher, base_form
 from recipes.word_sources import common_words, open_prose, wordnet_cases, zipfs
 
 LABEL = Label("complexity", "From 0 (very easy) through 0.5 (neutral) to 1", 0, 1)
+INPUTS = GraphInputs(FEATURES, words=True)
 TRAINING = ("single_train", "single_trial", "multi_train", "multi_trial")
 
 _FOLDS = 5
 _LISTED = 100_000
 _FUNCTION_WORDS_FROM = 5.9
 """A Zipf frequency. CompLex has next to no words as common as that."""
-_SENTENCES_BY_SOURCE = {"wikipedia": 4000, "onestop": 3000, "masc": 3000, "openstax": 1500}
+_SENTENCES_BY_SOURCE = {"wikipedia": 16000, "onestop": 5000, "masc": 12000, "openstax": 6000}
 """How many to take from the open prose's sources of general reading."""
-_SENTENCES_OF_OTHERS = 350
+_SENTENCES_OF_OTHERS = 1200
 
 
-def graph_inputs() -> GraphInputs:
-    return GraphInputs(FEATURES, [datasets.vector("words")], words=True)
-
-
-def rows_of(found: Dataset) -> Rows:
+def rows_of(found: Dataset, likeness: np.ndarray | None = None) -> Rows:
+    """`likeness` stands for the genre features of rows that the genres' table is fitted to."""
     source, batch = found.source, found.source.batch
+    names = FEATURES if likeness is None else FEATURES[: -len(GENRE_FEATURES)]
+    features = pd.DataFrame(source.features("word", names).values, columns=names)
+    if likeness is not None:
+        features[GENRE_FEATURES] = likeness
     forms = np.array([form.lower() for form in batch.rows.words.forms.tolist()], object)
-    return Rows(
-        pd.DataFrame(source.features("word", FEATURES).values, columns=FEATURES),
-        batch.rows.texts,
-        source.vectors("sentence", graph_inputs().vectors[0]).values,
-        forms[by_frequency(batch)],
-    )
+    return Rows(features, forms[by_frequency(batch)])
 
 
 def scored(graph: bytes, rows: Rows) -> np.ndarray:
-    feeds = {
-        "features": rows.features.to_numpy(np.float32),
-        "words": np.vectorize(word_key, [np.int64])(rows.words),
-        graph_inputs().names[0]: rows.vectors[rows.sentences],
-    }
-    return Session(graph).run(**feeds)[0][:, 0]
+    features = rows.features.to_numpy(np.float32)
+    return Session(graph).run(features=features, words=rows.keys)[0][:, 0]
 
 
 def complex_genres() -> np.ndarray:
@@ -81,8 +76,8 @@ def complex_genres() -> np.ndarray:
     return np.concatenate([pd.read_csv(path, sep="\t", quoting=3).iloc[:, 1] for path in paths])
 
 
-def everyday_rows() -> Rows:
-    """The running words of a sample of the open prose."""
+def everyday_sentences() -> Dataset:
+    """A sample of the open prose."""
     by_source: dict[str, list[str]] = {}
     for document in open_prose():
         sentences = re.split(r"(?<=[.!?]) (?=[A-Z])|\n", document["text"])
@@ -90,11 +85,10 @@ def everyday_rows() -> Rows:
         by_source.setdefault(document["source"], []).extend(kept)
     chosen = []
     for source, own in by_source.items():
-        chosen += random.Random(0).sample(
-            own, _SENTENCES_BY_SOURCE.get(source, _SENTENCES_OF_OTHERS)
-        )
+        wanted = _SENTENCES_BY_SOURCE.get(source, _SENTENCES_OF_OTHERS)
+        chosen += random.Random(0).sample(own, min(wanted, len(own)))
     examples = [pb.Example(text=text, values=[number]) for number, text in enumerate(chosen)]
-    return rows_of(datasets.dataset(Examples(examples, [], "sentence"), ["number"]))
+    return datasets.dataset(Examples(examples, [], "sentence"), ["number"])
 
 
 def cwi_words() -> Dataset:
@@ -121,83 +115,68 @@ class Trainer:
 
     def __init__(self) -> None:
         self.dataset = datasets.dataset(complex_examples(*TRAINING), ["complexity"])
-        self.rows, self.ratings = rows_of(self.dataset), self.dataset.values[:, 0]
-        self.single = ~self.rows.is_phrase
+        self.ratings = self.dataset.values[:, 0]
         self._folds = fold_numbers(self.dataset.groups, _FOLDS, 0)
+        self.rows, everyday = self._tell_genres(everyday_sentences())
+        self.single = ~self.rows.is_phrase
         self._table, self._taught = self._teach()
-
-        everyday = everyday_rows()
-        self._everyday = everyday.at(
-            np.array([word in self._table for word in everyday.words[:, 0]])
-        )
-        self._fold_genres, self._genre, self._everyday_genre = self._tell_genres()
+        taught, has_place = WordTable(self._table).looked_up(everyday.keys, everyday.is_rare)
+        self._everyday = everyday.at(has_place), taught[has_place]
 
     def held_out_scores(self) -> np.ndarray:
         scores = np.zeros(len(self.ratings))
-        for fold, genre in enumerate(self._fold_genres):
+        for fold in range(_FOLDS):
             held = self._folds == fold
-            model = self._model(~held, genre)
+            model = self._model(~held)
             for rows in (held & self.single, held & ~self.single):
-                pairs = zip(self.rows.words[rows].ravel(), self._taught[rows].ravel(), strict=True)
-                table = {word: score for word, score in pairs if word in self._table}
-                scores[rows] = scored(
-                    model.graph(table, graph_inputs().names[0]), self.rows.at(rows)
-                )
+                taught = np.concatenate(self._taught[rows])
+                pairs = zip(self.rows.words[rows].ravel(), taught, strict=True)
+                own = {word: score for word, score in pairs if word in self._table}
+                scores[rows] = scored(model.graph(WordTable(self._table | own)), self.rows.at(rows))
         return scores
 
     def final_graph(self) -> bytes:
-        genre = Genre(
-            self.rows.vectors[self.rows.sentences], complex_genres(), self._everyday.vectors
-        )
-        model = self._model(np.ones(len(self.ratings), bool), genre)
-        return model.graph(self._table, graph_inputs().names[0])
+        return self._model(np.ones(len(self.ratings), bool)).graph(WordTable(self._table))
 
-    def _teach(self) -> tuple[dict[str, float], np.ndarray]:
-        """The table to ship, and [rows, 2]: the scores of each row's words."""
+    def _tell_genres(self, everyday: Dataset) -> tuple[Rows, Rows]:
+        """Writes the genres' table, and gives the rated rows and the everyday sentences' words."""
+        rated, others = self.dataset.source.batch, everyday.source.batch
+        numbers = np.arange(len(others.texts))
+        texts = np.r_[rated.rows.texts, len(rated.texts) + numbers]
+        genres = np.r_[complex_genres(), [OTHER] * len(numbers)]
+        classifier = GenreClassifier([rated, others])
+        classifier.write_table(texts, genres)
+        likeness = classifier.held_out(texts, genres, np.r_[self._folds, numbers % _FOLDS])
+        of_rated, of_others = np.split(likeness, [len(self.ratings)])
+        return rows_of(self.dataset, of_rated), rows_of(everyday, of_others[others.rows.texts])
+
+    def _teach(self) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """The table to ship, and [rows, 2, genres]: the scores of each row's words."""
         listed = table_words()
         spellings = list(map(american_spelling, listed))
         words = np.vectorize(american_spelling, [object])(self.rows.words)
         knowledge = Knowledge(list(dict.fromkeys([*spellings, *words.ravel()])))
+        rated = pd.DataFrame(
+            {"word": words[:, 0], "genre": complex_genres(), "rating": self.ratings}
+        )
 
-        teacher = Teacher(knowledge, words[self.single, 0], self.ratings[self.single])
-        table = dict(zip(listed, teacher.scores(spellings).round(3).tolist(), strict=True))
-        taught = teacher.scores(words.ravel()).reshape(-1, 2)
+        teacher = Teacher(knowledge, rated[self.single])
+        table = dict(zip(listed, teacher.scores(spellings), strict=True))
+        taught = teacher.scores(words.ravel()).reshape(len(words), 2, -1)
         # No teacher sees a phrase's rating, so only single words need folds.
         for fold in range(_FOLDS):
             held, train = self.single & (self._folds == fold), self.single & (self._folds != fold)
-            teacher = Teacher(knowledge, words[train, 0], self.ratings[train])
-            taught[held] = teacher.scores(words[held, 0])[:, None]
+            taught[held] = Teacher(knowledge, rated[train]).scores(words[held, 0])[:, None]
         return table, taught
 
-    def _tell_genres(self) -> tuple[list[Genre], np.ndarray, np.ndarray]:
-        """A model for each fold, and its columns for the rated rows and for the everyday ones."""
-        rated, everyday = self.rows.vectors[self.rows.sentences], self._everyday.vectors
-        genres, everyday_folds = complex_genres(), np.arange(len(everyday)) % _FOLDS
-        models = [
-            Genre(rated[self._folds != n], genres[self._folds != n], everyday[everyday_folds != n])
-            for n in range(_FOLDS)
-        ]
+    def _model(self, train: np.ndarray) -> Model:
+        rows, ratings, taught = self.rows.at(train), self.ratings[train], self._taught[train]
+        curve, raters = LevelCurve(rows, ratings), RatersScore(rows, taught, ratings)
 
-        def held_out(vectors: np.ndarray, folds: np.ndarray) -> np.ndarray:
-            by_model = np.array([model.columns(vectors) for model in models])
-            return by_model[folds, np.arange(len(vectors))]
+        def uses(own: Rows, scores: np.ndarray) -> Uses:
+            return Uses(own.features, curve.scores(own.features), raters.scores(own, scores))
 
-        of_everyday = held_out(everyday, everyday_folds)[self._everyday.sentences]
-        return models, held_out(rated, self._folds), of_everyday
-
-    def _model(self, train: np.ndarray, genre: Genre) -> Model:
-        rows, ratings = self.rows.at(train), self.ratings[train]
-        taught, own_genre = self._taught[train], self._genre[train]
-        curve = LevelCurve(rows, ratings)
-        raters = RatersScore(rows, np.hstack([taught, own_genre]), ratings)
-
-        def uses(own: Rows, scores: np.ndarray, columns: np.ndarray) -> Uses:
-            rated = raters.scores(own, np.hstack([scores, columns]))
-            return Uses(own.features, columns, curve.scores(own.features), rated)
-
-        of_everyday = np.vectorize(self._table.get, [float])(self._everyday.words)
-        everyday = uses(self._everyday, of_everyday, self._everyday_genre)
-        return Model(curve, raters, genre, Gate(uses(rows, taught, own_genre), everyday))
+        return Model(curve, raters, Gate(uses(rows, taught), uses(*self._everyday)))
 
 
 def cwi_figures(graph: bytes) -> dict[str, Any]:
@@ -237,13 +216,13 @@ def main() -> None:
 
     label = replace(LABEL, margin=margin(ratings, held_out))
     files = {GRAPH_FILE: graph, ROWS_FILE: rows_file(digests(trainer.dataset.as_read))}
-    settings = datasets.settings(trainer.dataset, [label], graph_inputs(), CAUSES)
+    settings = datasets.settings(trainer.dataset, [label], INPUTS, CAUSES)
     bundle("complexity", "predictor", settings, files, {})
     metrics = {
         "method": "CompLex's test splits; five folds of its training and trial splits, by target "
         "(`cv`); and the single words of CWI 2018's development split, against the share of readers "
-        "who marked each, on which two constants were chosen. The test figures of earlier builds "
-        "were seen before the table was widened, the genres were added and a fault in phrases was mended",
+        "who marked each, on which two constants were chosen. Every setting was chosen on those "
+        "two, but the test figures of four earlier designs had been seen",
         "single_words": complex_test_figures("single"),
         "two_words": complex_test_figures("multi"),
         **development,

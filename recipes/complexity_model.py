@@ -6,21 +6,22 @@ raters, who saw nouns from the Bible, a parliament and biomedical papers, and fo
 """
 
 import warnings
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import lsq_linear
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPClassifier
 
+from arduo_services.regression.features import genres
 from arduo_services.regression.features.word_rows import word_key
 from arduo_services.regression.scoring.predictor import Cause
-from arduo_services.training.graph import ML, Graph
+from arduo_services.training.graph import Graph
 from recipes.additive import explained
+from recipes.complexity_table import RARE_BELOW, WordTable
 
 _OF_ANY_ROW = [
     "word_level",
@@ -36,7 +37,9 @@ _OF_ANY_ROW = [
     "sentence_rare_share",
 ]
 """Letter case and British spelling change these as little as they can."""
-FEATURES = [*_OF_ANY_ROW, "mean_zipf", "last_zipf", "log_all_characters"]
+_OF_PHRASES = [*_OF_ANY_ROW, "mean_zipf", "last_zipf", "log_all_characters"]
+GENRE_FEATURES = [feature.name for feature in genres.FEATURES]
+FEATURES = [*_OF_PHRASES, "has_digit", *GENRE_FEATURES]
 
 _TYPICAL_LEVEL = 3.0
 _TYPICAL_LENGTH = 6.0
@@ -50,27 +53,23 @@ CAUSES = [
 
 LEVELS_PER_LETTER = 0.35
 """Chosen on CWI, where learners mark long words. CompLex's native raters mind length little."""
-GATE_BIAS = 1.9
+GATE_BIAS = 2.0
 """Added to the gate's logit. Chosen on CWI and by cross-validation on CompLex."""
 
 _GATE_FITS = 4
+_EVERYDAY_ROWS = 40_000
 
 _LENGTHS = (3.0, 14.0)
 _KNOTS = np.array([0.0, 2.5, 3.5, 4.5, 5.5, 7.0, 8.5])
 _LEAST_SLOPE = 0.004
 _GENRE_COLUMNS = 4
-_UNLISTED = -1.0
-_COMMONEST = 0.2
-"""What the teacher says of the words that are too common for its table, as "many" in a phrase."""
+_GENRE_SHARPNESS = 4.0
 
 
 class Rows(NamedTuple):
     """Words or phrases in their sentences, as the graph reads them."""
 
     features: pd.DataFrame
-    sentences: np.ndarray
-    """For each row, the place of its sentence in `vectors`."""
-    vectors: np.ndarray
     words: np.ndarray
     """[rows, 2]: the rarest word and the commonest, in lower case."""
 
@@ -78,12 +77,29 @@ class Rows(NamedTuple):
     def is_phrase(self) -> np.ndarray:
         return (self.features["log_words"] > 0).to_numpy()
 
+    @property
+    def is_rare(self) -> np.ndarray:
+        """Its rarest word is rare, and is no number or code."""
+        is_rare = self.features["american_zipf"] < RARE_BELOW
+        return (is_rare & (self.features["has_digit"] == 0)).to_numpy()
+
+    @property
+    def keys(self) -> np.ndarray:
+        """`words`, as the graph reads them."""
+        return np.vectorize(word_key, [np.int64])(self.words)
+
     def at(self, chosen: np.ndarray) -> "Rows":
-        return Rows(self.features[chosen], self.sentences[chosen], self.vectors, self.words[chosen])
+        return Rows(self.features[chosen], self.words[chosen])
 
 
 def _column(graph: Graph, features: str, name: str) -> str:
     return graph.op("Gather", features, [FEATURES.index(name)], axis=1)
+
+
+def _is_rare(graph: Graph, features: str) -> str:
+    """As `Rows.is_rare`."""
+    zipf, has_digit = (_column(graph, features, name) for name in ("american_zipf", "has_digit"))
+    return graph.op("And", graph.op("Less", zipf, RARE_BELOW), graph.op("Less", has_digit, 0.5))
 
 
 class LevelCurve:
@@ -185,26 +201,34 @@ class _Line:
 class RatersScore:
     """The teacher's scores of a row's rarest and commonest word, corrected for their context."""
 
-    def __init__(self, rows: Rows, known: np.ndarray, ratings: np.ndarray) -> None:
-        """`known` has those two scores and the columns of `Genre`, from models that lacked the row."""
-        inputs, phrase = np.hstack([known, rows.features]), rows.is_phrase
+    def __init__(self, rows: Rows, taught: np.ndarray, ratings: np.ndarray) -> None:
+        """`taught` is [rows, 2, genres], from a teacher that lacked the row."""
+        inputs, phrase = self._inputs(rows, taught), rows.is_phrase
         self._of_words = _Line(inputs[~phrase], ratings[~phrase], len(_OF_ANY_ROW))
-        self._of_phrases = _Line(inputs[phrase], ratings[phrase], len(FEATURES))
+        self._of_phrases = _Line(inputs[phrase], ratings[phrase], len(_OF_PHRASES))
 
-    def scores(self, rows: Rows, known: np.ndarray) -> np.ndarray:
-        inputs = np.hstack([known, rows.features])
+    def scores(self, rows: Rows, taught: np.ndarray) -> np.ndarray:
+        inputs = self._inputs(rows, taught)
         of_phrases, of_words = self._of_phrases.scores(inputs), self._of_words.scores(inputs)
         return np.where(rows.is_phrase, of_phrases, of_words)
 
-    def graph(self, graph: Graph, known: str, features: str) -> str:
-        inputs = graph.op("Concat", known, features, axis=1)
-        is_phrase = graph.op("Greater", _column(graph, features, "log_words"), 0.0)
+    @staticmethod
+    def _inputs(rows: Rows, taught: np.ndarray) -> np.ndarray:
+        genre = genre_columns(rows.features)
+        return np.hstack([(taught @ genre[:, 1:, None])[:, :, 0], genre, rows.features])
+
+    def graph(self, graph: Graph, taught: str, genre: str, features: str) -> str:
+        op = graph.op
+        chances = op("Unsqueeze", op("Slice", genre, [1], [_GENRE_COLUMNS], [1]), [1])
+        in_genre = op("ReduceSum", op("Mul", taught, chances), [2], keepdims=0)
+        inputs = op("Concat", in_genre, genre, features, axis=1)
+        is_phrase = op("Greater", _column(graph, features, "log_words"), 0.0)
         of_phrases = self._of_phrases.graph(graph, inputs)
-        return graph.op("Where", is_phrase, of_phrases, self._of_words.graph(graph, inputs))
+        return op("Where", is_phrase, of_phrases, self._of_words.graph(graph, inputs))
 
 
 class _Network:
-    """A classifier with one hidden layer. It gives a logit for each class, or one for two classes.
+    """A classifier of two classes with one hidden layer, which gives a logit.
 
     It is the mean of several fits, side by side, since one alone varies much with its seed.
     """
@@ -213,8 +237,8 @@ class _Network:
         self,
         inputs: np.ndarray,
         classes: np.ndarray,
-        weights: np.ndarray | None,
-        fits: int = 1,
+        weights: np.ndarray,
+        fits: int,
         **settings: Any,
     ) -> None:
         mean, deviation = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
@@ -230,65 +254,59 @@ class _Network:
             np.mean([network.intercepts_[1] for network in networks], axis=0),
         )
 
-    def logits(self, inputs: np.ndarray) -> np.ndarray:
-        hidden = (inputs @ self._hidden[0] + self._hidden[1]).clip(0)
-        return hidden @ self._output[0] + self._output[1]
-
     def graph(self, graph: Graph, inputs: str) -> str:
         (hidden,) = graph.linear(inputs, self._hidden)
         return graph.linear(graph.op("Relu", hidden), self._output)[0]
 
 
-class Genre:
-    """From a sentence's vector: the log odds that it is CompLex's, then the chance of each genre."""
+def genre_columns(features: pd.DataFrame) -> np.ndarray:
+    """How like CompLex's a row's sentence is, and then the chance of each of those genres."""
+    likeness = features[GENRE_FEATURES].to_numpy()
+    return np.column_stack([likeness.max(axis=1), softmax(_GENRE_SHARPNESS * likeness, axis=1)])
 
-    def __init__(self, rated: np.ndarray, genres: np.ndarray, everyday: np.ndarray) -> None:
-        classes = np.r_[1 + np.unique(genres, return_inverse=True)[1], np.zeros(len(everyday), int)]
-        settings = {"hidden_layer_sizes": (64,), "alpha": 1.5, "max_iter": 25}
-        self._network = _Network(np.vstack([rated, everyday]), classes, None, **settings)
 
-    def columns(self, vectors: np.ndarray) -> np.ndarray:
-        everyday, rated = np.hsplit(self._network.logits(vectors), [1])
-        odds = logsumexp(rated, axis=1, keepdims=True) - everyday
-        return np.hstack([odds, softmax(rated, axis=1)])
-
-    def graph(self, graph: Graph, vectors: str) -> str:
-        op, logits = graph.op, self._network.graph(graph, vectors)
-        everyday = op("Slice", logits, [0], [1], [1])
-        rated = op("Slice", logits, [1], [_GENRE_COLUMNS], [1])
-        odds = op("Sub", op("ReduceLogSumExp", rated, [1]), everyday)
-        return op("Concat", odds, op("Softmax", rated), axis=1)
+def _genre_graph(graph: Graph, features: str) -> str:
+    """As `genre_columns`."""
+    op = graph.op
+    likeness = op("Gather", features, [FEATURES.index(name) for name in GENRE_FEATURES], axis=1)
+    chances = op("Softmax", op("Mul", likeness, _GENRE_SHARPNESS))
+    return op("Concat", op("ReduceMax", likeness, [1]), chances, axis=1)
 
 
 class Uses(NamedTuple):
     """What the gate reads of some rows."""
 
     features: pd.DataFrame
-    genre: np.ndarray
     general: np.ndarray
     """The score by `LevelCurve`."""
     rated: np.ndarray
     """That by `RatersScore`."""
 
     def inputs(self) -> np.ndarray:
-        own = self.features[_OF_ANY_ROW]
-        return np.column_stack([own, self.genre, self.rated, self.rated - self.general])
+        own, genre = self.features[_OF_ANY_ROW], genre_columns(self.features)
+        return np.column_stack([own, genre, self.rated, self.rated - self.general])
 
 
 class Gate:
     """Tells CompLex's rows from running words. A row counts as much as the choice changes it."""
 
     def __init__(self, rated: Uses, everyday: Uses) -> None:
-        both = (rated, everyday)
-        weights = np.concatenate([(own.rated - own.general) ** 2 / len(own.rated) for own in both])
+        of_rated, of_everyday = (
+            (u.rated - u.general) ** 2 / len(u.rated) for u in (rated, everyday)
+        )
+        # Running words are many, and the choice changes few of them much. So they are drawn by weight.
+        drawn = np.random.default_rng(0).choice(
+            len(of_everyday), _EVERYDAY_ROWS, p=of_everyday / of_everyday.sum()
+        )
+        weights = np.r_[of_rated, np.full(len(drawn), of_everyday.sum() / len(drawn))]
         self._network = _Network(
-            np.vstack([own.inputs() for own in both]),
+            np.vstack([rated.inputs(), everyday.inputs()[drawn]]),
             np.arange(len(weights)) < len(rated.rated),
             weights / weights.mean(),
             fits=_GATE_FITS,
             hidden_layer_sizes=(32,),
             alpha=0.01,
-            max_iter=14,
+            max_iter=20,
             batch_size=500,
             learning_rate_init=0.005,
         )
@@ -307,27 +325,21 @@ class Gate:
 class Model(NamedTuple):
     curve: LevelCurve
     raters: RatersScore
-    genre: Genre
     gate: Gate
 
-    def graph(self, table: Mapping[str, float], vector: str) -> bytes:
-        """`table` has the teacher's scores, and `vector` is the name of the sentence's input."""
+    def graph(self, table: WordTable) -> bytes:
         graph = Graph()
         op = graph.op
         features = graph.input("features", np.float32, "rows", len(FEATURES))
         words = graph.input("words", np.int64, "rows", 2)
-        genre = self.genre.graph(graph, graph.input(vector, np.float32, "rows", "width"))
+        genre = _genre_graph(graph, features)
 
         parts = self.curve.parts(graph, features)
         general = op("Add", op("ReduceSum", parts, [1]), self.curve.base)
-        by_key = {word_key(word): score for word, score in table.items()}
-        entries = {"keys_int64s": list(by_key), "values_floats": list(by_key.values())}
-        taught = op("LabelEncoder", words, domain=ML, default_float=_UNLISTED, **entries)
-        listed = op("Greater", taught, _UNLISTED)
-        known = op("Concat", op("Where", listed, taught, _COMMONEST), genre, axis=1)
-        rated = self.raters.graph(graph, known, features)
+        taught, has_place = table.graph(graph, words, _is_rare(graph, features))
+        rated = self.raters.graph(graph, taught, genre, features)
         shift = self.gate.shift(graph, features, genre, general, rated)
-        # The raters say nothing of a word that is not in the table.
-        shift = op("Where", op("Gather", listed, [0], axis=1), shift, 0.0)
+        # The raters say nothing of a number or a function word.
+        shift = op("Where", has_place, shift, 0.0)
         score = op("Clip", op("Add", general, shift), 0.0, 1.0)
         return explained(graph, self.curve.base, op("Concat", parts, shift, axis=1), score)

@@ -33,6 +33,11 @@ CREDITS = {
         "credit": "This project",
         "terms": "Apache-2.0",
     },
+    "word-difficulty": {
+        "name": "Model-labelled difficulty of words for native readers",
+        "credit": "This project",
+        "terms": "Apache-2.0",
+    },
     "prose": {
         "name": "Open prose, without labels",
         "credit": "The texts' sources are listed in docs/models.md",

@@ -1,4 +1,4 @@
-"""What public sources say of English words out of context. All words here are in lower case."""
+"""What public sources and our labels say of English words, in lower case and out of context."""
 
 import json
 import lzma
@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -100,6 +101,13 @@ def norms() -> pd.DataFrame:
     for name in ("AOA", "Familiarity", "Concreteness"):
         columns[name] = column("glasgow_norms.csv", "Word", name)
     return pd.DataFrame(columns)
+
+
+@cache
+def difficulties() -> pd.Series:
+    """Model-labelled, from 0 to 100. labels/README.md has the rubric."""
+    path = Path(__file__).with_name("labels") / "word_difficulty.tsv"
+    return pd.read_csv(path, sep="\t", keep_default_na=False, index_col="word")["difficulty"]
 
 
 def zipfs(words: Sequence[str], language: str = "en") -> np.ndarray:

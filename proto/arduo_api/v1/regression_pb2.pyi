@@ -2066,7 +2066,7 @@ class FeatureSet(_message.Message):
     @_builtins.property
     def blocks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Of "length", "profile", "readability", "surface", "vocabulary", "grammar",
-        "lexical", "familiarity", "levels", "boundaries", "dependencies",
+        "genres", "lexical", "familiarity", "levels", "boundaries", "dependencies",
         "surprisal", and the vectors "word", "sentence" and "cls". A vector may name
         its encoder, as in "word:my-encoder", and may be fine-tuned alone, as in
         "tuned-word". Any other entry is one feature's name.
