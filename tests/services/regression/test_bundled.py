@@ -72,6 +72,22 @@ def test_a_name_is_no_word_to_simplify(client):
     assert words["complexity"]["Okonkwo"] < 0.4
 
 
+def test_in_a_paper_an_unknown_abbreviation_is_complex_and_a_number_is_not(client):
+    text = "Expression of the ZQXV protein was reduced in 48213 mutant cells of these mice."
+    words = by_word(client, text)["complexity"]
+    assert words["ZQXV"] > 0.5
+    assert words["48213"] < 0.3
+
+
+def test_a_words_complexity_does_not_depend_on_the_other_texts(client):
+    texts = ["Mr President, the Commission must ratify the protocol.", PLAIN, "?"]
+    together = client.score(texts, "word", model="complexity")
+    alone = client.score(texts[0], "word", model="complexity")
+    assert together["complexity"][: len(alone)].tolist() == pytest.approx(
+        alone["complexity"].tolist(), abs=1e-5
+    )
+
+
 @pytest.mark.parametrize(
     ("level", "label"), [("word", "complexity"), ("sentence", "perceived"), ("sentence", "cefr")]
 )
