@@ -42,6 +42,7 @@ class _Arrival:
     ticks: int = 0
     """Those that found it being read. An ordinary request is whole before a second."""
     memory_before: int = 0
+    """The process's, when it was last measured before the read began."""
     refusal: tuple[Reason, str] | None = None
 
 
@@ -56,6 +57,8 @@ class Arrivals:
         self._reading: list[_Arrival] = []
         self._idle: set[_Arrival] = set()
         self._watched = False
+        self._memory = 0
+        """The process's, as last measured. To measure it for each request would cost too much."""
         self._lock = threading.Lock()
 
     def receive(
@@ -94,14 +97,14 @@ class Arrivals:
     def _add(self, arrival: _Arrival) -> None:
         if len(self._queued) + len(self._reading) >= self.max_waiting:
             self._make_room()
+        if not self._watched:
+            self._watched, self._memory = True, resident_bytes()
+            threading.Thread(target=self._watch, name="arduo-arrivals", daemon=True).start()
         if not arrival.first or self._may_read():
-            self._reading.append(arrival)
+            self._start_read(arrival)
         else:
             arrival.turn = threading.Event()
             self._queued.append(arrival)
-        if not self._watched:
-            self._watched = True
-            threading.Thread(target=self._watch, name="arduo-arrivals", daemon=True).start()
 
     def _remove(self, arrival: _Arrival) -> None:
         self._idle.discard(arrival)
@@ -119,10 +122,13 @@ class Arrivals:
 
     def _start_reads(self) -> None:
         while self._queued and self._may_read():
-            arrival = self._queued.pop(0)
-            self._reading.append(arrival)
-            if arrival.turn:
-                arrival.turn.set()
+            self._start_read(self._queued.pop(0))
+
+    def _start_read(self, arrival: _Arrival) -> None:
+        arrival.memory_before = self._memory
+        self._reading.append(arrival)
+        if arrival.turn:
+            arrival.turn.set()
 
     def _refuse(self, arrival: _Arrival, refusal: ArduoError) -> None:
         arrival.refusal = refusal.reason, refusal.message
@@ -144,7 +150,9 @@ class Arrivals:
         period = _Period([], 0)
         while True:
             time.sleep(_TICK_SECONDS)
+            memory = resident_bytes()
             with self._lock:
+                self._memory = memory
                 if self._reading:
                     last_busy = time.monotonic()
                 elif time.monotonic() - last_busy > 1:
@@ -154,8 +162,6 @@ class Arrivals:
                     arrival.ticks += 1
                 if all(arrival.ticks < 2 for arrival in self._reading):
                     continue
-            memory = resident_bytes()
-            with self._lock:
                 self._time_out()
                 self._limit_memory(memory)
                 if time.monotonic() - period.started >= _IDLE_SECONDS:
@@ -173,8 +179,6 @@ class Arrivals:
 
     def _limit_memory(self, memory: int) -> None:
         slow = [arrival for arrival in self._reading if arrival.ticks >= 2]
-        for arrival in slow:
-            arrival.memory_before = arrival.memory_before or memory
         growth = {arrival: memory - arrival.memory_before for arrival in slow}
         refused = {one for one in slow if self._small and growth[one] > _SMALL_GROWTH_BYTES}
 
