@@ -1,6 +1,7 @@
 """Arduo as processes of its own, for benchmarks and tests."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -32,11 +33,18 @@ class Served(subprocess.Popen):
         super().__init__(
             list(map(str, command)), stderr=subprocess.PIPE, text=True, env=environment
         )
-        first = self.stderr.readline()
-        assert "serving" in first, first + self.stderr.read()
-        self.address, self.lines = first.split()[-1], []
+        self.lines: list[str] = []
+        self.address = self._wait_for_address()
         self._reader = threading.Thread(target=lambda: [self.lines.append(x) for x in self.stderr])
         self._reader.start()
+
+    def _wait_for_address(self) -> str:
+        for line in self.stderr:
+            if found := re.search(r"serving (?:\w+ )?on (\S+)$", line):
+                return found[1]
+            self.lines.append(line)
+        self.stderr.close()
+        raise RuntimeError(f"the server ended with status {self.wait()}: {''.join(self.lines)}")
 
     def __exit__(self, *_: object) -> None:
         self.terminate()
