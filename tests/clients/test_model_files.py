@@ -13,6 +13,7 @@ import pytest
 import arduo
 from arduo_services.runtime.model_file import INDEX, Contents, write_model_file
 from arduo_services.runtime.models import StoredModel, write_model
+from arduo_services.runtime.store import Store
 from tests.helpers import ROOT, assert_same, judged
 
 OLD_STORE = ROOT / "tests/services/regression/format-1"
@@ -69,6 +70,9 @@ def test_a_pretrained_encoder_and_a_parser_travel_and_go_with_the_model(
     assert other.import_model(tmp_path / "file", "theirs")["notes"] == []
     assert_same(other.score(rows, model="theirs"), expected)
     assert other.models()["name"].tolist().count(encoders["bert"]) == 0  # it has no name here
+    (graphs,) = (tmp_path / "colleague/imported").iterdir()
+    with pytest.raises(arduo.ArduoError, match="has no weights"):  # though it names their folder
+        other.embed(TEXT, encoder=graphs.name, precision="int8")
     other.remove_model("theirs")
     assert not files_in(tmp_path / "colleague")
 
@@ -81,6 +85,17 @@ def test_a_name_is_never_taken_silently(own, good):
     own.import_model(good, replace=True)
     own.import_model(good)  # the same model again
     assert "effort" in own.score(TEXT, model="mine")
+
+
+def test_a_manifest_cannot_have_other_files_sent_to_a_cluster(tmp_path):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private/diary.txt").write_text("x")
+    store = Store(tmp_path / "home")
+    model = write_model(tmp_path / "model", "predictor", {"parser": "../../private"}, {}, {})
+    store.add(model, "theirs")
+    assert list(store.portable([model.fingerprint])) == [
+        f"models/{model.fingerprint}/manifest.json"
+    ]
 
 
 def test_a_server_is_not_given_files(good):

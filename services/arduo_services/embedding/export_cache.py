@@ -21,6 +21,8 @@ from arduo_services.runtime.store import EXPORTS, IMPORTED, Store
 from arduo_services.training.source import ENCODER, LANGUAGE_MODEL, Source
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{32}")
+NO_SOURCE = Source("", offline=True)
+"""For graphs whose weights are not here. What their manifest says of them is never taken for a path."""
 
 
 class Known(NamedTuple):
@@ -57,7 +59,7 @@ class Exports:
                 stored = StoredModel.open(manifest.parent)
                 if stored.kind == self._kind:
                     name = stored.manifest.get("description", fingerprint)
-                    return Known(name, fingerprint, Source(name, offline=True))
+                    return Known(name, fingerprint, NO_SOURCE)
         return None
 
     def exported(self, model: Known, precision: str) -> StoredModel | None:

@@ -4,12 +4,12 @@ import threading
 from collections.abc import Sequence
 from functools import lru_cache
 
-from arduo_api.errors import ArduoError, Reason
+from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.v1.common_pb2 import ModelRef
 from arduo_services.embedding.catalogue import Catalogue
 from arduo_services.embedding.devices import Device
 from arduo_services.embedding.encoder import Encoder
-from arduo_services.embedding.export_cache import Known
+from arduo_services.embedding.export_cache import NO_SOURCE, Known
 from arduo_services.embedding.language_model import LanguageModel
 from arduo_services.embedding.traced_encoder import TracedEncoder
 from arduo_services.embedding.traced_graph import is_traced
@@ -96,6 +96,13 @@ class Registry:
 
 
 def _checked(encoder: Known, store: Store) -> Known:
+    """Before its weights are loaded, to be exported or fine-tuned."""
+    if encoder.source is NO_SOURCE:
+        raise ArduoError(
+            Reason.MODEL_NOT_FOUND,
+            f"the store has no weights of {quoted(encoder.name, 200)}, only graphs at the precision "
+            "that a model needs; give its hub name or its folder",
+        )
     if stored := store.get(encoder.fingerprint, ENCODER):
         for name in stored.manifest["files"]:
             stored.file(name)

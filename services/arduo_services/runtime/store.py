@@ -193,7 +193,8 @@ class Store:
         wanted = set(fingerprints)
         for fingerprint in list(wanted):
             if predictor := self.get(fingerprint, "predictor"):
-                wanted |= predictor.needs
+                # A manifest may be someone else's, and a fingerprint must not lead out of the store.
+                wanted.update(filter(_NAME.fullmatch, predictor.needs))
         wanted -= {model.fingerprint for model in self.bundled}
         parents = self._models, self.root / EXPORTS, self.root / IMPORTED
         folders = [parent / name for name in wanted for parent in parents]
