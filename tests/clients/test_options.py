@@ -49,3 +49,9 @@ def test_help_imports_nothing_heavy():
         "print(sorted({'numpy', 'google.protobuf', 'rich'} & set(sys.modules)))"
     )
     assert run("-c", program, command=[sys.executable]).stdout == "[]\n"
+
+
+def test_every_option_says_what_it_is_for():
+    for command in COMMANDS.values():
+        for name, (_, field) in command.options().items():
+            assert field.metadata["flag"].help, name

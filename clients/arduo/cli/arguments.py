@@ -23,7 +23,9 @@ class _Parser(ArgumentParser):
 
 def build_parser() -> ArgumentParser:
     parser = _Parser(
-        prog="arduo", description="How hard each word and sentence of a text is to read."
+        prog="arduo",
+        description="How hard each word and sentence of a text is to read.",
+        epilog="Start with `arduo check FILE`. `arduo COMMAND --help` lists a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"arduo {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -44,7 +46,7 @@ def _output(parser: ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="OUT",
-        help="write a file, in the format that its extension names",
+        help="write a file, in the format that its extension names, such as .csv or .html",
     )
 
 
@@ -69,7 +71,7 @@ def _texts(parser: ArgumentParser) -> None:
 def _score(parser: ArgumentParser) -> None:
     _texts(parser)
     parser.add_argument(
-        "--gaze", action="store_true", help="show the gaze columns on a terminal too"
+        "--gaze", action="store_true", help="on a terminal, also show the predicted eye movements"
     )
 
 
@@ -78,7 +80,8 @@ def _check(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--output-format",
         choices=("text", "github", "sarif", "tsv", "csv", "jsonl", "json"),
-        help="(default: text, or by the extension of OUT, where .docx is a copy with comments)",
+        help="how findings are written (default: text, or by the extension of OUT; .docx copies a "
+        "Word file, with the findings as comments)",
     )
     parser.add_argument(
         "--allow-empty", action="store_true", help="pass when there is no prose to check"
@@ -103,26 +106,38 @@ def _vocabulary(parser: ArgumentParser) -> None:
 
 
 def _compare(parser: ArgumentParser) -> None:
-    parser.add_argument("before", type=Path, metavar="BEFORE", help="a file or a folder")
-    parser.add_argument("after", type=Path, metavar="AFTER")
+    parser.add_argument(
+        "before", type=Path, metavar="BEFORE", help="the original: a file or a folder"
+    )
+    parser.add_argument("after", type=Path, metavar="AFTER", help="the rewrite")
     _output(parser)
     parser.add_argument(
         "--fail-if-harder",
         nargs="?",
         const="",
         metavar="MEASURE",
-        help="exit with status 3 if the rewrite is harder",
+        help="exit with status 3 if the rewrite is harder; MEASURE is as for --measure",
     )
 
 
 def _rank(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "inputs", nargs="*", type=Path, metavar="TABLE", help="texts with their targets"
+        "inputs",
+        nargs="*",
+        type=Path,
+        metavar="TABLE",
+        help="a table with a column of texts and one of targets",
     )
     parser.add_argument("--text", help="one text, in place of a table")
     place = parser.add_mutually_exclusive_group()
-    place.add_argument("--target", metavar="WORD", help="what to replace")
-    place.add_argument("--span", nargs=2, type=int, metavar=("START", "END"), help="or its offsets")
+    place.add_argument("--target", metavar="WORD", help="the word or phrase of --text to replace")
+    place.add_argument(
+        "--span",
+        nargs=2,
+        type=int,
+        metavar=("START", "END"),
+        help="its offsets, in place of --target",
+    )
     parser.add_argument(
         "--candidates",
         nargs="+",
@@ -136,7 +151,11 @@ def _rank(parser: ArgumentParser) -> None:
 
 def _data(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "inputs", nargs="+", type=Path, metavar="DATA", help="a table, or CoNLL-U with comments"
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="DATA",
+        help="a table of texts and labels, or CoNLL-U with labels in its comments",
     )
 
 
@@ -148,37 +167,57 @@ def _study(parser: ArgumentParser) -> None:
 def _evaluate(parser: ArgumentParser) -> None:
     _study(parser)
     parser.add_argument(
-        "--test", nargs="+", type=Path, metavar="DATA", help="test on these, with no folds"
+        "--test",
+        nargs="+",
+        type=Path,
+        metavar="DATA",
+        help="test on these files, in place of cross-validation",
     )
 
 
 def _batch(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "inputs", nargs="+", metavar="INPUT", help="a file, folder or glob, or a URI"
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="a file, folder or glob, here or at a URI such as s3://bucket/*.jsonl",
     )
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FOLDER", help="run again to resume"
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="FOLDER",
+        help="the folder for the results; the same command resumes it",
     )
 
 
 def _serve(parser: ArgumentParser) -> None:
-    parser.add_argument("process", nargs="?", default="all", choices=tuple(PORTS))
+    parser.add_argument(
+        "process",
+        nargs="?",
+        default="all",
+        choices=tuple(PORTS),
+        help="the service to run (default: all three)",
+    )
     parser.add_argument(
         "--log",
         choices=("debug", "info", "error"),
         default="info",
-        help="(default: info, a line a call)",
+        help="how much to log (default: info, a line for each call)",
     )
 
 
 def _models(parser: ArgumentParser) -> None:
     actions = ("list", "show", "remove", "export", "import")
-    parser.add_argument("action", nargs="?", default="list", choices=actions)
+    parser.add_argument(
+        "action", nargs="?", default="list", choices=actions, help="what to do (default: list)"
+    )
     parser.add_argument("subject", nargs="?", metavar="NAME", help="a model, or the file to import")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="the file to export to")
     parser.add_argument("--name", help="import it under this name (default: the one that it had)")
     parser.add_argument(
-        "--replace", action="store_true", help="import it though another model has the name"
+        "--replace", action="store_true", help="on import, replace a model that has that name"
     )
 
 

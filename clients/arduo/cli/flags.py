@@ -12,7 +12,7 @@ _SECTIONS: dict[type, str] = {
     LabelOptions: "labels",
     DataOptions: "labels",
     ReadOptions: "reading files",
-    Setup: "services",
+    Setup: "language, device and servers",
 }
 """The headings of `--help`."""
 

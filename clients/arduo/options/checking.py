@@ -11,18 +11,21 @@ from arduo.options.jobs import reader_option
 class CheckOptions:
     reader: str | None = reader_option()
     ignore: Sequence[str] = list_option(
-        "rules to switch off", "RULE,...", type=comma_separated, action="extend"
+        "rules to switch off, such as passive or long-sentence",
+        "RULE,...",
+        type=comma_separated,
+        action="extend",
     )
     known_words: Sequence[str] = list_option(
         "words and phrases that the reader knows", "WORD,...", type=comma_separated, action="extend"
     )
     known_words_file: Sequence[str] = list_option(
-        "the same, one on each line; may be repeated", "FILE", action="append"
+        "a file of known words, one on each line; may be repeated", "FILE", action="append"
     )
     exclude: Sequence[str] = list_option(
         "files to pass over, as in .gitignore; may be repeated", "PATTERN", action="append"
     )
     config: str | None = path_option(
-        "the settings to use", usual="the nearest .arduo.toml, or pyproject.toml with [tool.arduo]"
+        "the settings file", usual="the nearest .arduo.toml, or pyproject.toml with [tool.arduo]"
     )
     no_config: bool = option(False, "use no settings file")

@@ -91,7 +91,7 @@ COMMANDS = {
         without=("ignore", "target_column"),
     ),
     "compare": Command(
-        "say what a rewrite changed",
+        "say whether a rewrite is easier, and what changed",
         (GateOptions, ScoreOptions, *_TEXTS),
         without=("level", "reasons", "target_column", "keep"),
         positional=("model",),
@@ -103,15 +103,18 @@ COMMANDS = {
         positional=("model",),
     ),
     "parse": Command(
-        "give Universal Dependencies trees, as CoNLL-U", _TEXTS, without=("target_column",)
+        "parse texts into Universal Dependencies trees, as CoNLL-U",
+        _TEXTS,
+        without=("target_column",),
     ),
     "profile": Command(
-        "give Profiling-UD's features and readability measures, or each word's predictors",
+        "give syntactic and readability measures, or each word's predictors for reading research",
         (ProfileOptions, *_TEXTS),
         positional=("level", "features"),
     ),
     "embed": Command(
-        "give the vectors of texts or targets, from any layer", (EmbedOptions, ReadOptions, Setup)
+        "give an encoder's vectors of texts or words, from any layer",
+        (EmbedOptions, ReadOptions, Setup),
     ),
     "train": Command(
         "fit a model to your own labels, and store it",
@@ -121,14 +124,14 @@ COMMANDS = {
         overrides={"regressor": {"nargs": 1}},
     ),
     "finetune": Command(
-        "fine-tune an encoder on labelled sentences or targets",
+        "fine-tune an encoder on labelled sentences or words, and store it",
         (NameOptions, FinetuneOptions, *_EXAMPLES),
         without=("keep", "whole_page", *(own.name for own in fields(SurprisalOptions))),
         positional=("label", "name", "encoder"),
         overrides={"level": {"choices": ("sentence", "word")}},
     ),
     "evaluate": Command(
-        "measure a model, or ways of training one, beside baselines",
+        "test a stored model, or ways of training one, against your labels",
         (EvaluateOptions, BinOptions, MethodOptions, *_EXAMPLES),
         without=("keep", "whole_page"),
         positional=("label",),
@@ -140,7 +143,7 @@ COMMANDS = {
         positional=("label",),
     ),
     "probe": Command(
-        "say how well each layer of encoders predicts each profile feature",
+        "say how well each layer of an encoder predicts each feature of the profile",
         (ProbeOptions, *_TEXTS),
         without=("target_column",),
         positional=("encoder",),
@@ -150,7 +153,7 @@ COMMANDS = {
         (JobKind, RunOptions, ScoreOptions, EmbedOptions, WordOptions, *_TEXTS),
     ),
     "serve": Command(
-        "run services over gRPC",
+        "run a server, over gRPC and optionally HTTP",
         (ServeOptions, Setup),
         without=("server",),
         positional=("host", "port", "insecure", "encoder"),

@@ -7,5 +7,7 @@ from arduo.options.declaration import option
 
 @dataclass(frozen=True)
 class EditOptions:
-    port: int | None = option(None, "0 takes a free one", usual="one that follows from FILE's path")
+    port: int | None = option(
+        None, "the page's port; 0 takes a free one", usual="always the same for one FILE"
+    )
     no_browser: bool = option(False, "print the page's address, and do not open it")

@@ -26,12 +26,20 @@ def reader_option() -> Any:
 
 def precision_option() -> Any:
     return option(
-        None, "", usual="fp32; the bundled encoder is int8", choices=("fp32", "fp16", "int8")
+        None,
+        "the encoder's arithmetic",
+        usual="fp32; the bundled encoder is int8",
+        choices=("fp32", "fp16", "int8"),
     )
 
 
 def layers_option(usual: str) -> Any:
-    return option(None, "numbers from 0, the embeddings, or all", usual=usual, metavar="L,...")
+    return option(
+        None,
+        "the encoder's layers: numbers, where 0 is the embeddings, or all",
+        usual=usual,
+        metavar="L,...",
+    )
 
 
 @dataclass(frozen=True)
@@ -43,23 +51,30 @@ class ScoreOptions:
         choices=("sentence", "word", "document"),
     )
     model: Sequence[str] = list_option(
-        "use this model only; may be repeated", "NAME", action="append"
+        "score with this model, which `arduo models` lists; may be repeated",
+        "NAME",
+        usual="the bundled ones",
+        action="append",
     )
     reader: str | None = reader_option()
     reasons: str = option(
-        "words", "numbers adds a column for each contribution", choices=("words", "numbers", "none")
+        "words",
+        "how scores are explained; numbers adds a column for each contribution to a score",
+        choices=("words", "numbers", "none"),
     )
-    split: bool = option(False, "find sentences in rows, though the model learnt from whole rows")
-    open_only: bool = option(False, "use no model made from data with no open licence")
+    split: bool = option(
+        False, "split rows into sentences, even for a model that was trained on whole rows"
+    )
+    open_only: bool = option(False, "use only models whose data is openly licensed")
 
 
 @dataclass(frozen=True)
 class GateOptions:
     measure: str | None = option(
-        None, "what decides that it is harder", usual="effort", metavar="NAME"
+        None, "the measure that decides the verdict", usual="effort", metavar="NAME"
     )
     tolerance: float | None = option(
-        None, "how much harder it may be", usual="a change too small to matter"
+        None, "the largest change in that measure that counts as the same", usual="about 3%%"
     )
 
     def __post_init__(self) -> None:
@@ -70,16 +85,23 @@ class GateOptions:
 def _feature_group_option() -> Any:
     return option(
         "all",
-        "which group of the profile's columns",
+        "which columns a profile of sentences or documents has",
         choices=("all", "profiling-ud", "readability"),
     )
 
 
 @dataclass(frozen=True)
 class SurprisalOptions:
-    lm: str | None = path_option("a causal language model, for surprisal", "NAME")
-    no_boundary_correction: bool = option(False, "give the plain sum over a word's subwords")
-    lm_window: int | None = option(None, "the most tokens of context", usual="the model's, to 2048")
+    lm: str | None = path_option(
+        "a causal language model for surprisal: a hub name, such as openai-community/gpt2, or a folder",
+        "NAME",
+    )
+    no_boundary_correction: bool = option(
+        False, "give a word's surprisal as the plain sum over its subwords"
+    )
+    lm_window: int | None = option(
+        None, "the most tokens of context for --lm", usual="the model's limit, up to 2048"
+    )
 
     def __post_init__(self) -> None:
         if not self.lm and (self.no_boundary_correction or self.lm_window is not None):
@@ -90,7 +112,9 @@ class SurprisalOptions:
 
 @dataclass(frozen=True)
 class WordOptions(SurprisalOptions):
-    lags: int | None = option(None, "add the length, frequency and surprisal of N earlier words")
+    lags: int | None = option(
+        None, "with --level word, add the main predictors of the N words before each"
+    )
 
 
 @dataclass(frozen=True)
@@ -109,16 +133,24 @@ class ProfileOptions(WordOptions):
 @dataclass(frozen=True)
 class EmbedOptions:
     encoder: str | None = path_option(
-        "a hub name, a folder or a stored name", "NAME", usual="bundled"
+        "a Hugging Face hub name, a folder, or a model that you fine-tuned",
+        "NAME",
+        usual="the bundled minilm-3",
     )
-    pooling: str = option("mean", "", choices=("mean", "cls", "target"))
+    pooling: str = option(
+        "mean",
+        "the vector is the mean over the text, that of its opening token, or the mean over the target",
+        choices=("mean", "cls", "target"),
+    )
     layers: str | int | Sequence[int] | None = layers_option("the last")
     precision: str | None = precision_option()
 
 
 @dataclass(frozen=True)
 class JobKind:
-    job: str = option("score", "", choices=("score", "profile", "embed"))
+    job: str = option(
+        "score", "the command to run on the corpus", choices=("score", "profile", "embed")
+    )
     level: str | None = option(
         None,
         "what a row is",
@@ -132,12 +164,17 @@ class JobKind:
 class RunOptions:
     """None of them changes a batch job's results."""
 
-    workers: int | None = option(None, "", usual="as many as the CPUs allow")
-    cpus_per_worker: int = option(1, "")
-    gpus_per_worker: float = option(0, "for encoders")
-    shard_rows: int | None = option(None, "in a unit of work", usual="by their size")
+    workers: int | None = option(None, "worker processes", usual="as many as the CPUs allow")
+    cpus_per_worker: int = option(1, "the cores that each worker uses")
+    gpus_per_worker: float = option(0, "the GPUs that each worker uses; may be a fraction")
+    shard_rows: int | None = option(
+        None, "the rows in one unit of work", usual="2,000, or fewer long ones"
+    )
     ray_address: str | None = option(
-        None, "join this cluster, and start no private Ray", metavar="ADDRESS"
+        None,
+        "run on this Ray cluster; it needs the cluster's token",
+        usual="this machine alone",
+        metavar="ADDRESS",
     )
 
     def __post_init__(self) -> None:

@@ -13,39 +13,58 @@ _RANGE = re.compile(r"([0-9]{1,9})?-([0-9]{1,9})?")
 
 
 def no_split_option() -> Any:
-    return option(False, "each text or row is one sentence")
+    return option(False, "take each text or row as one sentence")
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     format: str | None = option(
-        None, "an extension, in place of the file's own; or lines, for one text a line"
+        None,
+        "read files as this type, such as md or tsv; lines is one text a line",
+        usual="by the extension",
     )
-    encoding: str = option("utf-8", "a byte-order mark wins over it", metavar="NAME")
+    encoding: str = option(
+        "utf-8", "the encoding of text files that have no byte-order mark", metavar="NAME"
+    )
     markup: str | None = option(
         None, "read cells and --text as Markdown or HTML", choices=("md", "html")
     )
-    whole_page: bool = option(False, "keep menus, banners and footers, and not the article alone")
-    sheet: str | None = option(None, "of a workbook", usual="the one with texts", metavar="NAME")
-    columns: Sequence[str] = list_option(
-        "the names for a table with no header", "COL,...", type=comma_separated
+    whole_page: bool = option(
+        False, "also read a document's menus, banners, footers and table of contents"
     )
-    text_column: str | None = option(None, "", usual="text, or sentence", metavar="COL")
+    sheet: str | None = option(
+        None, "the workbook's sheet to read", usual="the one with the text column", metavar="NAME"
+    )
+    columns: Sequence[str] = list_option(
+        "names for the columns of a table that has no header", "COL,...", type=comma_separated
+    )
+    text_column: str | None = option(
+        None, "the column of texts", usual="text, or sentence", metavar="COL"
+    )
     id_column: str | None = option(
-        None, "", usual="id, or else the row's number from 0", metavar="COL"
+        None, "the column of ids", usual="id, or else the row's number from 0", metavar="COL"
     )
     target_column: str | None = option(
-        None, "the word or phrase to score", usual="token, or target", metavar="COL"
+        None,
+        "the column of targets: a word or phrase of each text",
+        usual="token, or target",
+        metavar="COL",
     )
-    word_column: str | None = option(None, "the table has one word a row", metavar="COL")
+    word_column: str | None = option(
+        None, "the column of words, in a table of one word a row", metavar="COL"
+    )
     sentence_by: Sequence[str] = list_option(
-        "the columns that those words' sentences share", "COL,...", type=comma_separated
+        "with --word-column, the columns that tell sentences apart", "COL,...", type=comma_separated
     )
     passage_by: Sequence[str] = list_option(
-        "the columns that their passages or trials share", "COL,...", type=comma_separated
+        "with --word-column, the columns that tell passages or trials apart",
+        "COL,...",
+        type=comma_separated,
     )
     position_column: str | None = option(
-        None, "orders the words; rows with one position are one word", metavar="COL"
+        None,
+        "with --word-column, the column of the words' positions; rows with one position are one word",
+        metavar="COL",
     )
     keep: Sequence[str] = list_option("copy these columns to the output", "COL")
     lang: str | None = None
@@ -91,8 +110,8 @@ class TextOptions:
     no_split: bool = no_split_option()
     line_breaks: str = option(
         "auto",
-        "whether one line break ends a sentence",
-        usual="after headings and list items",
+        "whether a single line break ends a sentence, or is a space",
+        usual="auto, which ends headings and list items",
         choices=("auto", "end", "space"),
     )
 
@@ -100,27 +119,31 @@ class TextOptions:
 @dataclass(frozen=True)
 class LabelOptions:
     label: Sequence[str] = list_option(
-        "columns of numbers or CEFR levels; COL.KEY is a value inside a cell", "COL"
+        "the columns to predict, of numbers or CEFR levels; COL.KEY is a value inside a cell", "COL"
     )
     raters: Sequence[str] = list_option(
         "the label is the mean of these columns; * matches anything", "COL"
     )
-    agreement: int | None = option(None, "keep distinct texts on which N raters agree")
+    agreement: int | None = option(
+        None, "keep only texts on which at least N of the --raters agree"
+    )
     group: str | None = option(
-        None, "rows with one value here are held out together", metavar="COL"
+        None, "rows with the same value in this column are held out together", metavar="COL"
     )
     level: str | None = option(
         None,
         "what a label describes",
-        usual="by the data",
+        usual="inferred from the data",
         choices=("sentence", "word", "document"),
     )
-    words: str | None = option(None, "keep the texts that have so many words", metavar="MIN-MAX")
+    words: str | None = option(None, "keep only texts with this many words", metavar="MIN-MAX")
     drop_missing: bool = option(
         False, "leave out rows that lack a label, or whose target is not in their text"
     )
-    material: str | None = path_option("GECO's, when DATA is its readers' file")
-    trees: str | None = path_option("CoNLL-U for the texts, in place of parsing")
+    material: str | None = path_option(
+        "the GECO corpus's file of texts, when DATA is its file of readings"
+    )
+    trees: str | None = path_option("a CoNLL-U file with the texts' trees, in place of parsing")
 
     def __post_init__(self) -> None:
         cause = None

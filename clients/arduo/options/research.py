@@ -36,15 +36,19 @@ def _features_option(help: str) -> Any:
 
 
 def _encoders_option() -> Any:
-    return list_option("hub names, folders or stored names", "NAME", usual="bundled")
+    return list_option(
+        "Hugging Face hub names, folders, or models that you fine-tuned",
+        "NAME",
+        usual="the bundled minilm-3",
+    )
 
 
 def _seed_option() -> Any:
-    return option(0, "of whatever is drawn at random")
+    return option(0, "the random seed")
 
 
 def _folds_option() -> Any:
-    return option(None, "of cross-validation", usual="5")
+    return option(None, "the number of folds of cross-validation", usual="5")
 
 
 @dataclass(frozen=True)
@@ -52,38 +56,45 @@ class DataOptions(SurprisalOptions):
     lang: str | None = None
     """Declared in `Setup`."""
     no_split: bool = no_split_option()
-    higher_is_easier: Sequence[str] = list_option("labels that run that way", "COL")
+    higher_is_easier: Sequence[str] = list_option(
+        "labels in which a higher value means easier", "COL"
+    )
 
 
 @dataclass(frozen=True)
 class NameOptions:
-    name: str = option(MISSING, "to store the model under")
-    replace: bool = option(False, "take the name if it is in use")
+    name: str = option(MISSING, "the name to store the model under")
+    replace: bool = option(False, "replace a model that has that name")
 
 
 @dataclass(frozen=True)
 class TuningOptions:
-    epochs: int | None = option(None, "of fine-tuning, at most", usual="5")
+    epochs: int | None = option(None, "the most epochs of fine-tuning", usual="5")
     patience: int | None = option(
-        None, "epochs with no gain before it stops", usual="2, or 5 under 1,000 rows"
+        None, "epochs with no gain before fine-tuning stops", usual="2, or 5 under 1,000 rows"
     )
-    dev_share: float | None = option(None, "held out to choose the epoch", usual="0.1")
-    learning_rate: float | None = option(None, "", usual="3e-5")
-    batch_size: int | None = option(None, "", usual="16")
+    dev_share: float | None = option(
+        None, "the share of rows that fine-tuning holds out to choose the epoch", usual="0.1"
+    )
+    learning_rate: float | None = option(None, "fine-tuning's learning rate", usual="3e-5")
+    batch_size: int | None = option(None, "the rows in each step of fine-tuning", usual="16")
     seed: int = _seed_option()
 
 
 @dataclass(frozen=True)
 class FinetuneOptions(TuningOptions):
-    encoder: str = option(MISSING, "the one to start from", metavar="NAME")
+    encoder: str = option(
+        MISSING, "the encoder to start from: a Hugging Face hub name or a folder", metavar="NAME"
+    )
 
 
 @dataclass(frozen=True)
 class MethodOptions(TuningOptions):
     features: Sequence[Sequence[str]] = _features_option(
-        "of length, profile, readability, surface, vocabulary, grammar, lexical, familiarity, "
-        "levels, boundaries, dependencies, surprisal, the vectors word, sentence and cls, and "
-        "single features by name; evaluate compares the sets of a repeated option"
+        "what the model reads: the blocks length, profile, readability, surface, vocabulary, "
+        "grammar, genres, lexical, familiarity, levels, boundaries, dependencies and surprisal; "
+        "the vectors word, sentence and cls; or single features by name. Repeat it for evaluate "
+        "to compare several sets"
     )
     regressor: Sequence[str] = list_option(
         "auto, ridge, linear-svm, svr, random-forest, gradient-boosting, adaboost, decision-tree, "
@@ -102,20 +113,20 @@ class MethodOptions(TuningOptions):
 class BinOptions:
     bins: Sequence[str] | None = option(
         None,
-        "their middles, or none",
-        usual="for sentences, 10 15 20 25 30 35, if well filled",
+        "also report on texts of about these lengths, or none",
+        usual="for sentences, those of 10 15 20 25 30 35 tokens that have 30 rows",
         keyword_type="int | str | Sequence[int] | None",
         convert=_bins,
         nargs="*",
         metavar="LENGTH",
     )
-    bin_reach: int | None = option(None, "either way", usual="1")
+    bin_reach: int | None = option(None, "how far a length may be from its bin's", usual="1")
 
 
 @dataclass(frozen=True)
 class EvaluateOptions:
-    model: str | None = option(None, "a stored model, measured as it is", metavar="NAME")
-    allow_seen: bool = option(False, "test it even on rows that it was trained on")
+    model: str | None = option(None, "test this stored model, and train none", metavar="NAME")
+    allow_seen: bool = option(False, "test --model even on rows that it was trained on")
     folds: int | None = _folds_option()
     baseline: Sequence[str] = list_option(
         "blocks or single features; say what each block of --features adds to them", "BLOCK"
@@ -125,11 +136,15 @@ class EvaluateOptions:
 
 @dataclass(frozen=True)
 class CorrelateOptions:
-    features: Sequence[Sequence[str]] = _features_option("as for train, but no vectors")
+    features: Sequence[Sequence[str]] = _features_option(
+        "the blocks or single features to correlate: those of `arduo train --help`, but no vectors"
+    )
     control: Sequence[str] = list_option(
         "features or blocks to hold constant, for partial correlations", "FEATURE"
     )
-    correction: str = option("holm", "of p, for the many features", choices=("holm", "fdr"))
+    correction: str = option(
+        "holm", "how p is corrected for testing many features", choices=("holm", "fdr")
+    )
 
 
 @dataclass(frozen=True)
@@ -137,7 +152,9 @@ class ProbeOptions:
     encoder: Sequence[str] = _encoders_option()
     precision: str | None = precision_option()
     layers: str | int | Sequence[int] | None = layers_option("all")
-    pooling: str = option("cls", "", choices=("cls", "mean"))
+    pooling: str = option(
+        "cls", "a sentence's vector is its opening token's, or the mean", choices=("cls", "mean")
+    )
     folds: int | None = _folds_option()
     alpha: float | None = option(None, "the ridge penalty", usual="chosen in each fold")
     seed: int = _seed_option()
