@@ -26,7 +26,7 @@ from arduo_api.v1 import common_pb2 as arduo__api_dot_v1_dot_common__pb2
 from arduo_api.v1 import tree_pb2 as arduo__api_dot_v1_dot_tree__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rduo_api/v1/profile.proto\x12\x0c\x61rduo_api.v1\x1a\x19\x61rduo_api/v1/common.proto\x1a\x17\x61rduo_api/v1/tree.proto\"\x1b\n\x19ProfileServiceInfoRequest\"q\n\x1aProfileServiceInfoResponse\x12*\n\x07service\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ServiceInfo\x12\'\n\x08\x66\x65\x61tures\x18\x02 \x03(\x0b\x32\x15.arduo_api.v1.Feature\"\xab\x01\n\x07\x46\x65\x61ture\x12\x0c\n\x04name\x18\x01 \x01(\t\x12)\n\x05group\x18\x02 \x01(\x0e\x32\x1a.arduo_api.v1.FeatureGroup\x12\x0f\n\x07meaning\x18\x03 \x01(\t\x12\x12\n\ndefinition\x18\x04 \x01(\t\x12\r\n\x05scale\x18\x05 \x01(\t\x12\x15\n\rdocument_only\x18\x06 \x01(\x08\x12\r\n\x05needs\x18\x07 \x03(\t\x12\r\n\x05\x62lock\x18\x08 \x01(\t\"\x9a\x01\n\x0eProfileOptions\x12\"\n\x05level\x18\x01 \x01(\x0e\x32\x13.arduo_api.v1.Level\x12&\n\x06labels\x18\x02 \x01(\x0b\x32\x16.arduo_api.v1.LabelSet\x12\x10\n\x08language\x18\x03 \x01(\t\x12*\n\x06groups\x18\x04 \x03(\x0e\x32\x1a.arduo_api.v1.FeatureGroup\"l\n\x0eProfileRequest\x12-\n\x07options\x18\x01 \x01(\x0b\x32\x1c.arduo_api.v1.ProfileOptions\x12+\n\x06pieces\x18\x02 \x03(\x0b\x32\x1b.arduo_api.v1.DocumentPiece\"\xcb\x01\n\x0fProfileResponse\x12\x0f\n\x07\x63olumns\x18\x01 \x03(\t\x12$\n\x06values\x18\x02 \x01(\x0b\x32\x14.arduo_api.v1.Tensor\x12\x39\n\x06\x65rrors\x18\x03 \x03(\x0b\x32).arduo_api.v1.ProfileResponse.ErrorsEntry\x1a\x46\n\x0b\x45rrorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.arduo_api.v1.ItemError:\x02\x38\x01*l\n\x0c\x46\x65\x61tureGroup\x12\x1d\n\x19\x46\x45\x41TURE_GROUP_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x46\x45\x41TURE_GROUP_PROFILING_UD\x10\x01\x12\x1d\n\x19\x46\x45\x41TURE_GROUP_READABILITY\x10\x02\x32\xb7\x01\n\x0eProfileService\x12Y\n\x04Info\x12\'.arduo_api.v1.ProfileServiceInfoRequest\x1a(.arduo_api.v1.ProfileServiceInfoResponse\x12J\n\x07Profile\x12\x1c.arduo_api.v1.ProfileRequest\x1a\x1d.arduo_api.v1.ProfileResponse(\x01\x30\x01\x42\x34\n\x0c\x61rduo.api.v1B\x0cProfileProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rduo_api/v1/profile.proto\x12\x0c\x61rduo_api.v1\x1a\x19\x61rduo_api/v1/common.proto\x1a\x17\x61rduo_api/v1/tree.proto\"\x1b\n\x19ProfileServiceInfoRequest\"q\n\x1aProfileServiceInfoResponse\x12*\n\x07service\x18\x01 \x01(\x0b\x32\x19.arduo_api.v1.ServiceInfo\x12\'\n\x08\x66\x65\x61tures\x18\x02 \x03(\x0b\x32\x15.arduo_api.v1.Feature\"\xab\x01\n\x07\x46\x65\x61ture\x12\x0c\n\x04name\x18\x01 \x01(\t\x12)\n\x05group\x18\x02 \x01(\x0e\x32\x1a.arduo_api.v1.FeatureGroup\x12\x0f\n\x07meaning\x18\x03 \x01(\t\x12\x12\n\ndefinition\x18\x04 \x01(\t\x12\r\n\x05scale\x18\x05 \x01(\t\x12\x15\n\rdocument_only\x18\x06 \x01(\x08\x12\r\n\x05needs\x18\x07 \x03(\t\x12\r\n\x05\x62lock\x18\x08 \x01(\t\"\xb1\x01\n\x0eProfileOptions\x12\"\n\x05level\x18\x01 \x01(\x0e\x32\x13.arduo_api.v1.Level\x12&\n\x06labels\x18\x02 \x01(\x0b\x32\x16.arduo_api.v1.LabelSet\x12\x10\n\x08language\x18\x03 \x01(\t\x12*\n\x06groups\x18\x04 \x03(\x0e\x32\x1a.arduo_api.v1.FeatureGroup\x12\x15\n\rfirst_lexicon\x18\x05 \x01(\x08\"l\n\x0eProfileRequest\x12-\n\x07options\x18\x01 \x01(\x0b\x32\x1c.arduo_api.v1.ProfileOptions\x12+\n\x06pieces\x18\x02 \x03(\x0b\x32\x1b.arduo_api.v1.DocumentPiece\"\xcb\x01\n\x0fProfileResponse\x12\x0f\n\x07\x63olumns\x18\x01 \x03(\t\x12$\n\x06values\x18\x02 \x01(\x0b\x32\x14.arduo_api.v1.Tensor\x12\x39\n\x06\x65rrors\x18\x03 \x03(\x0b\x32).arduo_api.v1.ProfileResponse.ErrorsEntry\x1a\x46\n\x0b\x45rrorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.arduo_api.v1.ItemError:\x02\x38\x01*l\n\x0c\x46\x65\x61tureGroup\x12\x1d\n\x19\x46\x45\x41TURE_GROUP_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x46\x45\x41TURE_GROUP_PROFILING_UD\x10\x01\x12\x1d\n\x19\x46\x45\x41TURE_GROUP_READABILITY\x10\x02\x32\xb7\x01\n\x0eProfileService\x12Y\n\x04Info\x12\'.arduo_api.v1.ProfileServiceInfoRequest\x1a(.arduo_api.v1.ProfileServiceInfoResponse\x12J\n\x07Profile\x12\x1c.arduo_api.v1.ProfileRequest\x1a\x1d.arduo_api.v1.ProfileResponse(\x01\x30\x01\x42\x34\n\x0c\x61rduo.api.v1B\x0cProfileProtoP\x01Z\x14\x61rduo/api/v1;arduov1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,8 +36,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\014arduo.api.v1B\014ProfileProtoP\001Z\024arduo/api/v1;arduov1'
   _globals['_PROFILERESPONSE_ERRORSENTRY']._loaded_options = None
   _globals['_PROFILERESPONSE_ERRORSENTRY']._serialized_options = b'8\001'
-  _globals['_FEATUREGROUP']._serialized_start=887
-  _globals['_FEATUREGROUP']._serialized_end=995
+  _globals['_FEATUREGROUP']._serialized_start=910
+  _globals['_FEATUREGROUP']._serialized_end=1018
   _globals['_PROFILESERVICEINFOREQUEST']._serialized_start=96
   _globals['_PROFILESERVICEINFOREQUEST']._serialized_end=123
   _globals['_PROFILESERVICEINFORESPONSE']._serialized_start=125
@@ -45,13 +45,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FEATURE']._serialized_start=241
   _globals['_FEATURE']._serialized_end=412
   _globals['_PROFILEOPTIONS']._serialized_start=415
-  _globals['_PROFILEOPTIONS']._serialized_end=569
-  _globals['_PROFILEREQUEST']._serialized_start=571
-  _globals['_PROFILEREQUEST']._serialized_end=679
-  _globals['_PROFILERESPONSE']._serialized_start=682
-  _globals['_PROFILERESPONSE']._serialized_end=885
-  _globals['_PROFILERESPONSE_ERRORSENTRY']._serialized_start=815
-  _globals['_PROFILERESPONSE_ERRORSENTRY']._serialized_end=885
-  _globals['_PROFILESERVICE']._serialized_start=998
-  _globals['_PROFILESERVICE']._serialized_end=1181
+  _globals['_PROFILEOPTIONS']._serialized_end=592
+  _globals['_PROFILEREQUEST']._serialized_start=594
+  _globals['_PROFILEREQUEST']._serialized_end=702
+  _globals['_PROFILERESPONSE']._serialized_start=705
+  _globals['_PROFILERESPONSE']._serialized_end=908
+  _globals['_PROFILERESPONSE_ERRORSENTRY']._serialized_start=838
+  _globals['_PROFILERESPONSE_ERRORSENTRY']._serialized_end=908
+  _globals['_PROFILESERVICE']._serialized_start=1021
+  _globals['_PROFILESERVICE']._serialized_end=1204
 # @@protoc_insertion_point(module_scope)

@@ -162,11 +162,16 @@ class ProfileOptions(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
     GROUPS_FIELD_NUMBER: _builtins.int
+    FIRST_LEXICON_FIELD_NUMBER: _builtins.int
     level: _common_pb2.Level.ValueType
     """Sentence (the default) or document."""
     language: _builtins.str
     """The trees' language, "en" if empty. A feature that needs a resource which
     the language lacks has no column.
+    """
+    first_lexicon: _builtins.bool
+    """Counts syllables and looks up frequencies as release 0.2.0 did, for a model
+    that was fitted to those values.
     """
     @_builtins.property
     def labels(self) -> _tree_pb2.LabelSet:
@@ -185,10 +190,11 @@ class ProfileOptions(_message.Message):
         labels: _tree_pb2.LabelSet | None = ...,
         language: _builtins.str = ...,
         groups: _abc.Iterable[Global___FeatureGroup.ValueType] | None = ...,
+        first_lexicon: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["groups", b"groups", "labels", b"labels", "language", b"language", "level", b"level"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_lexicon", b"first_lexicon", "groups", b"groups", "labels", b"labels", "language", b"language", "level", b"level"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -12,7 +12,7 @@ from arduo_api.languages import word_list
 from arduo_api.limits import CACHED_WORDS
 from arduo_services.lexicon.spelling import LONGEST_WORD, plain
 
-_NEED_A_TOKENISER = ("ja", "ko", "zh")
+NEED_A_TOKENISER = ("ja", "ko", "zh")
 _lock = threading.Lock()
 """Neither wordfreq's cache nor MeCab is safe for threads, and two would each read a list."""
 
@@ -28,23 +28,24 @@ def zipf(word: str, language: str = "en") -> float:
 
 def common_zipf(word: str, language: str) -> float:
     """From the short list, which stops at Zipf 3 and loads quickly. `word` is in lower case."""
-    return _listed_zipf(word, language, "small")
+    return listed_zipf(word, language, "small")
 
 
 @lru_cache(CACHED_WORDS)
 def _zipf(word: str, language: str) -> float:
     if language == "en" and word.isascii() and word.isalpha():
-        return _listed_zipf(word.lower(), "en", "best")  # the same number, with no tokenising
+        return listed_zipf(word.lower(), "en", "best")  # the same number, with no tokenising
     listed = word_list(language)
     if listed is None:
         return 0.0
     with _lock:
-        if listed in _NEED_A_TOKENISER:
+        if listed in NEED_A_TOKENISER:
             _load_tokeniser(listed)
         return float(wordfreq.zipf_frequency(plain(word, language), listed))
 
 
-def _listed_zipf(key: str, language: str, size: str) -> float:
+def listed_zipf(key: str, language: str, size: str) -> float:
+    """Of an entry, spelled as in wordfreq's list of that size."""
     with _lock:
         frequency = wordfreq.get_frequency_dict(language, size).get(key)
     return round(math.log10(frequency) + 9, 2) if frequency else 0.0

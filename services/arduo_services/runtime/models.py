@@ -89,6 +89,11 @@ class StoredModel:
         )
 
     @property
+    def has_first_lexicon(self) -> bool:
+        """Whether `train` of release 0.2.0 fitted it, which recorded no parser's name."""
+        return "training" in self.manifest and "parser_name" not in self.manifest["settings"]
+
+    @property
     def needs(self) -> set[str]:
         """The fingerprints of the other models that it runs with."""
         found = {model["fingerprint"] for model in self.exported} | {self.parser.fingerprint}

@@ -16,6 +16,7 @@ from arduo_api.trees import sentence_error
 from arduo_api.v1 import profile_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_WORD, ItemError
 from arduo_api.v1.tree_pb2 import DocumentPiece, Sentence
+from arduo_services.lexicon.editions import CURRENT, FIRST
 from arduo_services.lexicon.language_check import EnglishCheck
 from arduo_services.runtime.requests import check_request, service_info
 from arduo_services.syntax.profile.catalogue import PROFILING_UD, READABILITY
@@ -69,6 +70,7 @@ class ProfileHandler:
         groups = [group for group in _GROUPS if group in (options.groups or _GROUPS)]
         language = language_code(options.language) or "en"
         available = resources(language)
+        lexicon = FIRST if options.first_lexicon else CURRENT
         features = [
             feature
             for group in groups
@@ -85,7 +87,7 @@ class ProfileHandler:
             sentences = Groups(owners(integers(map(len, rows))), len(rows))
             tally = tally_of(trees, sentences)
             if reading:
-                add_readability(tally, trees, sentences, language)
+                add_readability(tally, trees, sentences, language, lexicon)
             return tally
 
         reader = _RowReader(count, whole)

@@ -4,17 +4,16 @@ import numpy as np
 
 from arduo_api.arrays import Numbers, ratio
 from arduo_services.lexicon.english import NEIGHBOURS
-from arduo_services.lexicon.frequency import common_zipf, zipf
+from arduo_services.lexicon.frequency import common_zipf
 from arduo_services.lexicon.senses import COUNTS
 from arduo_services.lexicon.spelling import LONGEST_WORD
-from arduo_services.lexicon.syllables import syllables
 from arduo_services.regression.features.feature import ENGLISH, FREQUENCY, TAGS, Feature
 from arduo_services.regression.features.word_rows import of_rarest, of_text, wordnet_counts
 from arduo_services.regression.inputs.batch import Batch, Words
 
 
 def _lemma_zipf(words: Words) -> Numbers:
-    return words.map(lambda word: zipf(word.lemma.lower(), words.listed_language))
+    return words.map(lambda word: words.lexicon.zipf(word.lemma.lower(), words.listed_language))
 
 
 def _zipf_in(language: str) -> Feature:
@@ -61,7 +60,7 @@ FEATURES = [
     Feature(
         "log_syllables",
         "The logarithm of its syllables",
-        of_rarest(lambda w: np.log(w.forms.map(syllables))),
+        of_rarest(lambda w: np.log(w.forms.map(w.lexicon.syllables))),
         (ENGLISH,),
     ),
     *(_wordnet(column, count) for column, count in enumerate(COUNTS)),

@@ -4,7 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from arduo_api.errors import ArduoError, Reason
-from arduo_services.regression.features.source import LAST_LAYER, FeatureSource, Vector
+from arduo_services.regression.features.source import (
+    BY_FIRST_LEXICON,
+    LAST_LAYER,
+    FeatureSource,
+    Vector,
+)
 from arduo_services.regression.features.upstream import EncoderRef, LanguageModelRef, Rows
 from arduo_services.regression.features.word_rows import word_keys
 from arduo_services.runtime.models import StoredModel
@@ -59,7 +64,10 @@ class GraphInputs:
         settings = stored.settings
         named = settings.get("language_model")
         language_model = LanguageModelRef(**named) if named else None
-        return cls(settings["features"], vectors, settings.get("words", False), language_model)
+        features = settings["features"]
+        if stored.has_first_lexicon:
+            features = [name + BY_FIRST_LEXICON for name in features]
+        return cls(features, vectors, settings.get("words", False), language_model)
 
     def gathered(self, level: str, source: FeatureSource) -> Iterator[dict[str, Rows]]:
         """By the graph's names, for some rows at a time: a vector for each word takes much memory."""

@@ -7,7 +7,6 @@ import numpy as np
 from arduo_api.arrays import Indices, Numbers, boundaries
 from arduo_services.lexicon.diversity import mtld
 from arduo_services.lexicon.senses import COUNTS
-from arduo_services.lexicon.syllables import syllables
 from arduo_services.regression.features.feature import ENGLISH, FREQUENCY, TAGS, Feature
 from arduo_services.regression.features.word_rows import of_rarest, of_text, wordnet_counts
 from arduo_services.regression.inputs.batch import Batch, Words
@@ -99,7 +98,7 @@ FEATURES = [
     Feature(
         "lex_syllables",
         "The syllables of all its words",
-        lambda batch: batch.rows.by_row.sum(batch.rows.words.forms.map(syllables)),
+        lambda batch: batch.rows.by_row.sum(batch.rows.words.forms.map(batch.lexicon.syllables)),
         (ENGLISH,),
     ),
     Feature("lex_position", "The words before it in its sentence", _position),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason
 from arduo_api.v1 import embedding_pb2 as embedding
 from arduo_api.v1.common_pb2 import ItemError
+from arduo_services.lexicon.editions import FIRST
 from arduo_services.regression.features.registry import FEATURES, declaration, is_family
 from arduo_services.regression.features.surprisal import PassageReader, SurprisalFeature, Surprisals
 from arduo_services.regression.features.upstream import (
@@ -26,6 +28,8 @@ from arduo_services.regression.inputs.batch import Batch
 Matrix = NDArray[np.float32]
 LAST_LAYER = -1
 ALL_ROWS = slice(0, None)
+BY_FIRST_LEXICON = "@0.2.0"
+"""After a feature's name, it asks for the value that the first edition of the lexicon gives."""
 
 
 class Vector(NamedTuple):
@@ -64,6 +68,20 @@ class FeatureSource:
         self, level: str, names: Sequence[str], language_model: LanguageModelRef | None = None
     ) -> Rows:
         """A word row has the features of its text too."""
+        is_old = np.array([name.endswith(BY_FIRST_LEXICON) for name in names], bool)
+        if not is_old.any():
+            return self._features(level, names, language_model)
+        old_names = [name.removesuffix(BY_FIRST_LEXICON) for name in compress(names, is_old)]
+        old_source = FeatureSource(self.upstream, self.batch.with_lexicon(FIRST), self.call)
+        old = old_source._features(level, old_names, language_model)
+        new = self._features(level, list(compress(names, ~is_old)), language_model)
+        values = np.empty((self.count(level), len(names)), np.float32)
+        values[:, is_old], values[:, ~is_old] = old.values, new.values
+        return Rows(values, old.errors | new.errors)
+
+    def _features(
+        self, level: str, names: Sequence[str], language_model: LanguageModelRef | None
+    ) -> Rows:
         values = np.zeros((self.count(level), len(names)), np.float32)
         of_profile = {}
         surprisals = None
@@ -96,7 +114,8 @@ class FeatureSource:
     @lazy
     def profile(self) -> Profile:
         """Of the texts."""
-        return self.upstream.profiles(self.batch.texts, self.language, self.call)
+        first_lexicon = self.batch.lexicon is FIRST
+        return self.upstream.profiles(self.batch.texts, self.language, first_lexicon, self.call)
 
     def vectors(self, level: str, vector: Vector, rows: slice = ALL_ROWS) -> Rows:
         if vector not in self._vectors:

@@ -73,9 +73,13 @@ class Upstream:
             self._declared = list(self.profile.info(request, call).features)
         return self._declared
 
-    def profiles(self, texts: Iterable[Sequence[Sentence]], language: str, call: Call) -> Profile:
+    def profiles(
+        self, texts: Iterable[Sequence[Sentence]], language: str, first_lexicon: bool, call: Call
+    ) -> Profile:
         """Each text goes as a document, whose profile is its sentence's if it has just one."""
-        options = profile_pb2.ProfileOptions(language=language, level=LEVEL_DOCUMENT)
+        options = profile_pb2.ProfileOptions(
+            language=language, level=LEVEL_DOCUMENT, first_lexicon=first_lexicon
+        )
         respelled = ([_plain_tree(tree, language) for tree in text] for text in texts)
         pieces = (piece for text in respelled for piece in pieces_of(text))
         requests = [

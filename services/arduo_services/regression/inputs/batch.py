@@ -28,7 +28,8 @@ from arduo_api.arrays import (
 from arduo_api.limits import CACHED_WORDS
 from arduo_api.tree_arrays import TreeArrays
 from arduo_api.v1.tree_pb2 import Sentence
-from arduo_services.lexicon.frequency import has_frequencies, zipf
+from arduo_services.lexicon.editions import CURRENT, Lexicon
+from arduo_services.lexicon.frequency import has_frequencies
 from arduo_services.lexicon.levels import is_name, word_level
 from arduo_services.lexicon.phrases import PhraseMatch, find_phrases
 from arduo_services.lexicon.spelling import LONGEST_WORD, is_word, plain
@@ -60,9 +61,9 @@ class Target(NamedTuple):
 class Words:
     """A sequence of words, and what is known of each. A fact is found once for each distinct word."""
 
-    def __init__(self, entries: Distinct[Word], language: str) -> None:
+    def __init__(self, entries: Distinct[Word], language: str, lexicon: Lexicon) -> None:
         self.entries = entries
-        self.language = language
+        self.language, self.lexicon = language, lexicon
         self.listed_language = language if has_frequencies(language) else ""
         """Empty if there is no list of the language's word frequencies."""
 
@@ -84,7 +85,7 @@ class Words:
     @lazy
     def zipf(self) -> Numbers:
         """0 for an unlisted word, and for all in a language that has no list."""
-        return self.forms.map(lambda form: zipf(form, self.listed_language))
+        return self.forms.map(lambda form: self.lexicon.zipf(form, self.listed_language))
 
     @lazy
     def own_levels(self) -> Numbers:
@@ -126,7 +127,9 @@ class Batch:
         language: str,
         targets: Sequence[Target] | None = None,
         contexts: Sequence[Context | None] = (),
+        lexicon: Lexicon = CURRENT,
     ) -> None:
+        self.lexicon = lexicon
         self.texts, self.language, self.targets = texts, language, targets
         self._contexts = contexts or [None] * len(texts)
         self.trees = TreeArrays(list(chain.from_iterable(texts)))
@@ -156,6 +159,11 @@ class Batch:
             contexts = [self._contexts[row] for row in rows]
             return Batch([self.texts[row] for row in rows], self.language, contexts=contexts)
         return Batch.of_targets([self.targets[row] for row in rows], self.language)
+
+    def with_lexicon(self, lexicon: Lexicon) -> "Batch":
+        if lexicon is self.lexicon:
+            return self
+        return Batch(self.texts, self.language, self.targets, self._contexts, lexicon)
 
     def count_as_known(self, tokens: Mask, level: float) -> None:
         """Lowers the tokens' levels to the reader's. Call it before any feature is computed."""
@@ -188,7 +196,7 @@ class Batch:
 
     @lazy
     def words(self) -> Words:
-        return Words(self._entries(self.word_tokens), self.language)
+        return Words(self._entries(self.word_tokens), self.language, self.lexicon)
 
     @lazy
     def syllables(self) -> Numbers:
@@ -308,7 +316,7 @@ class Batch:
         sizes = integers(map(len, found))
         parts = list(chain.from_iterable(found))
         return WordRows(
-            Words(distinct([part.word for part in parts]), self.language),
+            Words(distinct([part.word for part in parts]), self.language, self.lexicon),
             Groups(owners(sizes), len(targets)),
             integers(part.token for part in parts),
             boundaries(sizes)[:-1],

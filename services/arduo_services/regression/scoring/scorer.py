@@ -9,6 +9,7 @@ from arduo_api.limits import PIECE_BYTES, batched
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_SENTENCE, LEVEL_WORD, ItemError
 from arduo_services.inference.batching import overlapped
+from arduo_services.lexicon.editions import CURRENT, FIRST
 from arduo_services.regression.advice.advisor import Advisor
 from arduo_services.regression.features.source import FeatureSource
 from arduo_services.regression.features.upstream import Upstream
@@ -42,6 +43,8 @@ class Scorer:
         )
         shown = [p for p in predictors if self._document_rows or LEVELS[p.level] in levels]
         self._language = shown[0].language
+        are_old = all(predictor.stored.has_first_lexicon for predictor in predictors)
+        self._lexicon = FIRST if are_old else CURRENT  # the first needs no extra for any language
         self._of_words = PredictorSet(predictors, "word")
         self._of_sentences = PredictorSet(shown, "sentence")
         self._of_passages = PredictorSet(shown, "document")
@@ -106,6 +109,7 @@ class Scorer:
         return [row for row, _ in ended]
 
     def _source(self, batch: Batch) -> FeatureSource:
+        batch = batch.with_lexicon(self._lexicon)
         self._advisor.reader.mark_known(batch)
         return FeatureSource(self._upstream, batch, self._call)
 
@@ -117,8 +121,9 @@ class Scorer:
         self._call.check()
         read = [unit for unit in units if isinstance(unit, SentenceUnit) and self._is_read(unit)]
         contexts = [unit.context for unit in read]
-        batch = Batch([(unit.sentence,) for unit in read], self._language, contexts=contexts)
-        source = self._source(batch)
+        texts = [(unit.sentence,) for unit in read]
+        source = self._source(Batch(texts, self._language, contexts=contexts))
+        batch = source.batch
         words = self._scored_words(source)
         if self._sentence_rows:
             sentences = self._of_sentences.predict(source, self._explanation)

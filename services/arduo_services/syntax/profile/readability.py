@@ -2,8 +2,8 @@
 
 from arduo_api.arrays import Groups
 from arduo_api.tree_arrays import TreeArrays
-from arduo_services.lexicon.frequency import has_frequencies, zipf
-from arduo_services.lexicon.syllables import syllables
+from arduo_services.lexicon.editions import Lexicon
+from arduo_services.lexicon.frequency import has_frequencies
 from arduo_services.lexicon.tokens import WrittenTokens
 from arduo_services.syntax.profile.tally import Tally, nonprojective_arcs
 
@@ -20,7 +20,9 @@ def resources(language: str) -> set[str]:
     return found
 
 
-def add_readability(tally: Tally, trees: TreeArrays, sentences: Groups, language: str) -> None:
+def add_readability(
+    tally: Tally, trees: TreeArrays, sentences: Groups, language: str, lexicon: Lexicon
+) -> None:
     """`sentences` has the row of each."""
     tokens, available = WrittenTokens(trees, language), resources(language)
     forms, firsts = tokens.forms.at(tokens.is_word), tokens.first_words[tokens.is_word]
@@ -30,7 +32,7 @@ def add_readability(tally: Tally, trees: TreeArrays, sentences: Groups, language
     tally.sums["letters"] = rows.sum(forms.map(len))
     tally.sums["nonprojective"] = sentences.sum(trees.by_sentence.sum(nonprojective_arcs(trees)))
     if "frequency" in available:
-        zipfs = forms.map(lambda form: zipf(form, language))
+        zipfs = forms.map(lambda form: lexicon.zipf(form, language))
         content = trees.upos.isin(*_CONTENT)[firsts]
         tally.sums["zipfs"] = rows.sum(zipfs)
         tally.sums["content_words"] = rows.sum(content)
@@ -39,6 +41,6 @@ def add_readability(tally: Tally, trees: TreeArrays, sentences: Groups, language
         tally.sums["rare"] = rows.sum(zipfs < 3)
         tally.maxima["negated_zipf"] = rows.max(-zipfs, least=-float("inf"))
     if "English" in available:
-        counts = forms.map(syllables)
+        counts = forms.map(lexicon.syllables)
         tally.sums["syllables"] = rows.sum(counts)
         tally.sums["polysyllables"] = rows.sum(counts >= 3)
