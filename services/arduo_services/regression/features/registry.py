@@ -33,7 +33,9 @@ BLOCKS = {
     "vocabulary": FeatureBlock("The levels of an English text's words", False, vocabulary.FEATURES),
     "grammar": FeatureBlock("An English text's constructions and shape", False, grammar.FEATURES),
     "genres": FeatureBlock("The genre of an English text", False, genres.FEATURES),
-    "lexical": FeatureBlock("The word study's 23 features of a target", True, lexical.FEATURES),
+    "lexical": FeatureBlock(
+        "A target's 23 features from the study of complex words", True, lexical.FEATURES
+    ),
     "familiarity": FeatureBlock("How familiar a target is", True, familiarity.FEATURES),
     "levels": FeatureBlock("A target's level, and whether it is a name", True, levels.FEATURES),
     "boundaries": FeatureBlock("The punctuation around a target", True, boundaries.FEATURES),
