@@ -1,16 +1,23 @@
 """Whether a hyphen at the end of a line breaks one word, or belongs to a compound."""
 
 import math
-import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+
+import regex
 
 from arduo_api.edits import Replacement
 from arduo_api.languages import language_code, word_list
 
-_LINE_END_HYPHEN = re.compile(r"[-‐\u00ad][ \t]{0,3}(?:\r\n?|\n)[ \t]{0,80}(?=([^\W\d_]{1,64}))")
-_LAST_LETTERS = re.compile(r"[^\W\d_]+\Z")
-_LETTERS = re.compile(r"[^\W\d_]*")
+LETTER = r"[\p{L}\p{M}\u200c\u200d]"
+"""A pattern for `regex`. The vowel signs and joiners of Indic scripts are parts of words too."""
+
+_LINE_END_HYPHEN = regex.compile(
+    rf"[-‐\u00ad][ \t]{{0,3}}(?:\r\n?|\n)[ \t]{{0,80}}(?=({LETTER}{{1,64}}))"
+)
+_LAST_LETTERS = regex.compile(rf"(?r){LETTER}+")
+_LETTERS = regex.compile(rf"{LETTER}*")
 _MAX_LETTERS = 60
 
 _HYPHENATED_PREFIXES = frozenset("all cross half non quasi self well".split())
@@ -37,7 +44,7 @@ def word_breaks(text: str, language: str) -> Iterator[Replacement]:
         return
     for found in _LINE_END_HYPHEN.finditer(text):
         start, end = found.span()
-        left = _LAST_LETTERS.search(text[max(0, start - _MAX_LETTERS) : start])
+        left = _LAST_LETTERS.match(text[max(0, start - _MAX_LETTERS) : start])
         if not left or found[1] in ("and", "or"):  # as in "pre- and post-war"
             continue
         if text[start] == "\u00ad" or is_broken_word(left[0], found[1], language):
@@ -52,8 +59,9 @@ def is_broken_word(left: str, right: str, language: str = "en") -> bool:
     `left` is what stands before the hyphen, and `right` what starts the next line. Punctuation
     before `left` and after `right` is passed over.
     """
-    head = _leading_letters(left[: -_MAX_LETTERS - 1 : -1])[::-1]
-    tail = _leading_letters(right[:_MAX_LETTERS])
+    left = unicodedata.normalize("NFC", left[-_MAX_LETTERS:])
+    right = unicodedata.normalize("NFC", right[:_MAX_LETTERS])
+    head, tail = _leading_letters(left[::-1])[::-1], _leading_letters(right)
     if len(head) < 2 or len(tail) < 2:  # "x-ray", "3-fold"
         return False
     frequencies = _frequencies(language)

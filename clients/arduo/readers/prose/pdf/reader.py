@@ -8,6 +8,7 @@ from typing import IO
 
 import numpy as np
 import pypdfium2
+import regex
 
 from arduo.readers import files
 from arduo.readers.prose.document import BlockKind, PageMap, Prose
@@ -19,7 +20,7 @@ from arduo.readers.prose.pdf.positions import positions
 from arduo.readers.prose.pieces import Style
 from arduo.readers.prose.writer import ProseWriter, count_words, with_furniture_note
 from arduo_api.errors import ArduoError, Reason
-from arduo_api.hyphenation import is_broken_word
+from arduo_api.hyphenation import LETTER, is_broken_word
 from arduo_api.limits import MAX_TEXT_CHARACTERS
 
 MAX_PAGES = 10_000
@@ -30,7 +31,7 @@ _SCAN_WORDS = 12
 """A page that a picture covers, with no more words than a stamp has, is a scan."""
 _OCR = "make its text with an OCR program, such as OCRmyPDF"
 _UNMAPPED = re.compile(r"[\x00-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
-_WORDS = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_WORDS = regex.compile(rf"{LETTER}+(?:-{LETTER}+)*")
 _pdfium_lock = threading.Lock()  # PDFium is not thread-safe
 
 
@@ -188,7 +189,7 @@ def _line_end(
     if len(left) < 2 or left[-1] not in "-‐":
         return False, " "
     head, tail = _WORDS.findall(left.lower()), _WORDS.match(right.lower())
-    if not head or not tail or not left[-2].isalpha():
+    if not head or not tail or not _WORDS.match(left[-2]):
         return False, ""
     # How the document spells the word elsewhere is the best guide.
     closed, hyphenated = spellings[head[-1] + tail[0]], spellings[f"{head[-1]}-{tail[0]}"]
