@@ -5,6 +5,7 @@ import pty
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -186,6 +187,7 @@ def test_models():
 def test_scoring_imports_no_torch_and_opens_no_socket():
     program = """
 import sys
+from pathlib import Path
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and print(event))
 import arduo, os
 assert arduo.score("Owls hunt.", "document")["error"].isna().all()
@@ -193,3 +195,16 @@ print(sorted({"torch", "transformers", "grpc"} & set(sys.modules)), os.environ["
 """
     finished = run("-c", program, command=["env", "-u", "ORT_DISABLE_TELEMETRY", sys.executable])
     assert finished.stdout == "[] 1\n", finished.stderr
+
+
+def test_a_glob_that_the_shell_left_is_expanded(tmp_path, capsys):
+    for name in ("b.txt", "a.txt", "[a].txt"):
+        (tmp_path / name).write_text("Owls hunt.")
+
+    def read(pattern):
+        assert main(["score", str(tmp_path / pattern)]) == 0
+        rows = capsys.readouterr().out.splitlines()[1:]
+        return [Path(row.split("\t")[0]).name for row in rows]
+
+    assert read("?.txt") == ["a.txt", "b.txt"]
+    assert read("[a].txt") == ["[a].txt"]

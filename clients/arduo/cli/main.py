@@ -1,10 +1,12 @@
 """The entry point. Whatever goes wrong, the user gets one line."""
 
 import gc
+import glob
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from arduo.cli.arguments import build_parser
 from arduo.report.escapes import one_line
@@ -22,10 +24,20 @@ def program() -> int:
     return main()
 
 
+def _matches(given: Path | str) -> Sequence[Path | str]:
+    """Windows' shells leave `*.md` to the program. A batch job's inputs are strings, for its own globs."""
+    if isinstance(given, str) or os.path.lexists(given):
+        return [given]
+    return sorted(map(Path, glob.glob(str(given), recursive=True))) or [given]  # noqa: PTH207
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its failures come back as statuses anyway
     try:
+        for name in ("inputs", "test"):
+            if paths := getattr(arguments, name, None):
+                setattr(arguments, name, [found for path in paths for found in _matches(path)])
         module = import_module(f"arduo.cli.{arguments.module}")
         return getattr(module, f"run_{arguments.command}")(arguments, say) or 0
     except ArduoError as error:
