@@ -82,3 +82,12 @@ def test_a_search_over_letters_gives_a_row_for_each_text():
 def test_what_is_no_column_of_texts_is_refused(given):
     with pytest.raises(ValueError, match=r"^X "):
         ArduoTransformer().fit(given)
+
+
+def test_a_named_encoder_and_language_model_add_their_columns(client, language_model):
+    transformer = ArduoTransformer(encoder="minilm-3", lm=language_model)
+    with pytest.warns(UserWarning, match="row 0: NO_WORDS"):
+        found = transformer.set_output(transform="pandas").fit_transform(["–", "We ran. It hid."])
+    words = client.profile("We ran. It hid.", "word", lm=language_model)
+    assert found["mean_surprisal"][1] == pytest.approx(words["surprisal"].mean())
+    assert found.isna().mean(axis=1).tolist() == [1, 0] and "sentence_0" in found

@@ -21,16 +21,17 @@ _POOLINGS: dict[str, Literal["mean", "cls", "target"]] = {
     "cls": "cls",
     "word": "target",
 }
-_BLOCKS = (*_PROFILE_GROUPS, "scores", *_POOLINGS)
+_BLOCKS = (*_PROFILE_GROUPS, "scores", "surprisal", *_POOLINGS)
 
 
 class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
     """Turns each text into one row of features.
 
     `features` has any of "profile", "readability", "scores" (those of `model`, or of the bundled
-    models) and the vectors "sentence", "cls" and "word". The last needs `target_column`, which
-    names a second column of X with a word of each text; "profile" and "scores" are then the word's.
-    The other parameters are the API's.
+    models), "surprisal" (under `lm`) and the vectors "sentence", "cls" and "word". The last needs
+    `target_column`, which names a second column of X with a word of each text; "profile", "scores"
+    and "surprisal" are then the word's. The default is the first two, and what a given `encoder` or
+    `lm` adds. The other parameters are the API's.
 
     A measure that is undefined for a text gets the mean that it had in `fit`. A text that cannot be
     read, such as an empty one, gets a row of NaN and a warning.
@@ -38,7 +39,7 @@ class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        features: str | Sequence[str] = ("profile", "readability"),
+        features: str | Sequence[str] | None = None,
         *,
         target_column: str | None = None,
         model: str | None = None,
@@ -88,15 +89,29 @@ class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
         values[failed] = np.nan
         return values
 
-    def _features(self, X: Any) -> tuple[pd.DataFrame, NDArray[np.bool_]]:
-        """With NaN for what is undefined; and which rows failed."""
-        names = list(dict.fromkeys(listed(self.features)))
+    def _block_names(self) -> list[str]:
+        of_words = self.target_column is not None
+        if self.features is None:
+            names = list(_PROFILE_GROUPS)
+            if self.encoder:
+                names.append("word" if of_words else "sentence")
+        else:
+            names = listed(self.features)
         if not names or not set(names) <= set(_BLOCKS):
             raise ValueError(f"features is {self.features!r}; it takes {', '.join(_BLOCKS)}")
-        if "word" in names and self.target_column is None:
+        if "word" in names and not of_words:
             raise ValueError("the features 'word' need target_column")
-        if self.lm and ("profile" not in names or self.target_column is None):
-            raise ValueError("lm adds surprisal to the 'profile' of the words in target_column")
+        if "surprisal" in names and not self.lm:
+            raise ValueError("the features 'surprisal' need lm")
+        if self.lm and of_words and "profile" in names:  # a word's profile has it already
+            names = [name for name in names if name != "surprisal"]
+        elif self.lm:
+            names = [*names, "surprisal"]
+        return list(dict.fromkeys(names))
+
+    def _features(self, X: Any) -> tuple[pd.DataFrame, NDArray[np.bool_]]:
+        """With NaN for what is undefined; and which rows failed."""
+        names = self._block_names()
         client, table = shared_client(pick(Setup, self.get_params())), self._table(X)
         blocks = [self._block(client, table, name) for name in names]
         errors = pd.concat([block.pop("error") for block in blocks], axis=1)
@@ -113,6 +128,11 @@ class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
         elif name == "profile" and self.target_column is not None:
             rows = client.profile(table, "word", lm=self.lm, no_split=self.no_split)
             found = rows.select_dtypes("number").drop(columns=["sentence_index", "start", "end"])
+        elif name == "surprisal":
+            rows = client.profile(table, "word", lm=self.lm, no_split=self.no_split)
+            if self.target_column is None:
+                return _text_surprisal(rows)
+            found = rows[["surprisal", "entropy"]]
         elif name in _PROFILE_GROUPS:
             rows = client.profile(table, "document", _PROFILE_GROUPS[name], no_split=self.no_split)
             found = rows.select_dtypes(float)
@@ -124,3 +144,14 @@ class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
             ends = [f"{column}_{end}" for column in rows for end in ("low", "high")]
             found = rows.select_dtypes(float).drop(columns=ends, errors="ignore")
         return found.assign(error=rows["error"])
+
+
+def _text_surprisal(words: pd.DataFrame) -> pd.DataFrame:
+    """A row for each text, from those of its words."""
+    texts = words.groupby("id", sort=False).agg(
+        mean_surprisal=("surprisal", "mean"),
+        max_surprisal=("surprisal", "max"),
+        mean_entropy=("entropy", "mean"),
+        error=("error", "first"),
+    )
+    return texts.reset_index(drop=True)
