@@ -17,7 +17,7 @@ from arduo.options import TextOptions, WordOptions
 from arduo.readers.items import Inputs, Item, PassageList
 from arduo.wiring import Services
 from arduo_api.call import Call
-from arduo_api.errors import ArduoError, Reason
+from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.limits import batched
 from arduo_api.tensors import from_tensor
 from arduo_api.v1 import regression_pb2 as pb
@@ -70,7 +70,14 @@ class _Job:
         self.columns |= place_columns(inputs)
         self.notes = ["level: word"]
         if "depth" not in self._numeric:
-            self.notes.append("there is no parser, so there are no tags, lemmas or distances")
+            self.notes.append(
+                "there is no parser, so there are no tags, lemmas or distances; "
+                "--parser stanza, or a parser's folder, gives them"
+            )
+        if "zipf" not in self._numeric:
+            self.notes.append(
+                f"there is no list of word frequencies for {quoted(template.language)}"
+            )
         if model := header.language_model.name:
             how = "without" if template.language_model.no_boundary_correction else "with"
             self.notes.append(f"surprisal: in bits, from {model}, {how} the boundary correction")

@@ -148,14 +148,23 @@ def _file_items(
 
 def _kind(file: File, extension: str, options: ReadOptions) -> str:
     """The format of a file for which none was named."""
+    names_columns = options.columns or options.text_column or options.word_column
     if extension in ("", "txt"):
-        if options.columns or options.text_column or options.word_column:
-            return "tsv"
-        return options.markup or "txt"
+        return "tsv" if names_columns else options.markup or "txt"
     if extension not in FORMATS:
+        if names_columns and _is_text(file, options.encoding):  # such as EyeLink's .xls
+            return "tsv"
         remedy = f"if it is one of {', '.join(FORMATS)}, say so with --format"
         raise files.unreadable(file.name, f"Arduo reads no .{extension} files; {remedy}")
     return extension
+
+
+def _is_text(file: File, encoding: str) -> bool:
+    try:
+        next(files.decoded(file._replace(limited=False), encoding), "")
+    except ArduoError:
+        return False
+    return True
 
 
 def _lack(kind: str) -> str:

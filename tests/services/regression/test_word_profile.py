@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+import wordfreq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -157,3 +158,40 @@ def test_word_gaze_is_for_word_rows_alone(client):
     assert rows["word_tfd_ms"].tolist() == pytest.approx(words["word_tfd_ms"].tolist())
     assert "word_tfd_ms" not in client.score(STORY, "document")
     assert "word_tfd_ms" not in client.score(STORY, "word", open_only=True)
+
+
+def test_a_language_with_no_parser_needs_no_option(client):
+    rows = client.profile(words_of("Mae'r gath yn cysgu."), "word", lang="cy", **TABLE)
+    assert rows["length"].tolist() == [5, 4, 2, 5]
+    notes = " ".join(rows.attrs["notes"])
+    assert "there is no parser" in notes and "no list of word frequencies for 'cy'" in notes
+
+
+@pytest.mark.parametrize(
+    ("lang", "written", "whole", "length"),
+    [
+        ("en", "impor-\ntant", "important", 9),
+        ("hi", "विद्या-\nलय", "विद्यालय", 8),
+        ("si", "පා-\nසල්", "පාසල්", 5),
+        ("fa", "می\u200cخواهم", "می\u200cخواهم", 7),
+    ],
+)
+def test_layout_changes_no_length_or_frequency(client, lang, written, whole, length):
+    (row,) = client.profile(written, "word", lang=lang).to_dict("records")
+    assert (row["word"], row["length"]) == (written, length)
+    if lang != "si":
+        assert row["form_zipf"] == pytest.approx(wordfreq.zipf_frequency(whole, lang))
+
+
+def test_score_shows_a_lone_dash_in_its_place(client):
+    rows = client.score(words_of("We left – sadly."), **TABLE)
+    assert rows.loc[2, ["word", "start", "end"]].tolist() == ["–", 8, 9]
+    assert rows["word_tfd_ms"].isna().tolist() == [False, False, True, False]
+
+
+def test_a_table_under_another_extension(client, tmp_path):
+    (path := tmp_path / "report.xls").write_text("trial\tw\r\n1\tWe \r\n1\tran.\r\n", "utf-16")
+    assert client.profile(path, "word", **TABLE)["word"].tolist() == ["We", "ran."]
+    path.write_bytes(b"\xd0\xcf\x11\xe0" + bytes(500))
+    with pytest.raises(arduo.ArduoError, match=r"reads no \.xls"):
+        client.profile(path, "word", **TABLE)

@@ -65,7 +65,8 @@ def _column(label: str, offered: Sequence[pb.Label], predictor: Predictor, named
         return 0
     given = ", ".join(own.name for own in offered)
     cause = (
-        f"the model {predictor.stored.name!r} gives {given}; name the label {quoted(label)} as one"
+        f"the model {predictor.stored.name!r} gives {given}; say which to compare with "
+        f"{quoted(label)}, as in --model {offered[0].name}"
     )
     raise ArduoError(Reason.BAD_LABELS, cause)
 

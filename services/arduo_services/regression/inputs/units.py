@@ -1,6 +1,7 @@
 """Turns a request's inputs into a stream of sentences, targets and ends of documents."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -212,6 +213,11 @@ def target_unit(
     except ArduoError as error:
         row.word = target.text[:MAX_TARGET_CHARACTERS]
         row.error.CopyFrom(error.item())
+        if error.reason is Reason.NO_WORDS and target.HasField("span"):
+            with suppress(ArduoError):  # a lone dash has no scores, but it has its place
+                start, end = offsets.inward(target.span)
+                row.word = text[start:end][:MAX_TARGET_CHARACTERS]
+                row.span.CopyFrom(target.span)
         return TargetUnit(row, None)
     row.span.start, row.span.end = offsets.outward([found.start, found.end])
     row.word, row.sentence_index = text[found.start : found.end], found.sentence_index

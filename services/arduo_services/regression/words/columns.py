@@ -17,6 +17,8 @@ from arduo_api.arrays import (
     integers,
     lazy,
 )
+from arduo_api.edits import EditedText
+from arduo_api.hyphenation import word_breaks
 from arduo_services.lexicon.frequency import zipf
 from arduo_services.lexicon.spelling import is_word
 from arduo_services.regression.features.dependencies import Dependencies
@@ -33,7 +35,9 @@ LAGGED = ("length", "zipf", "integration_cost", "surprisal", "entropy")
 
 _OPENING_MARKS = regex.compile(r"[\p{P}\s]*+")
 _CLOSING_MARKS = regex.compile(r"(?r)[\p{P}\s]*+")
-_UNSEEN = regex.compile(r"\p{Cf}|(?<=\s)\s")
+_JOINERS = regex.compile("[\u200c\u200d]")
+"""They have no width, but Persian and Indic words are spelt with them."""
+_UNSEEN = regex.compile(r"(?![\u200c\u200d])\p{Cf}|(?<=\s)\s")
 
 
 class Measures:
@@ -44,9 +48,15 @@ class Measures:
         self.dependencies = regions.dependencies
 
     @lazy
+    def spelt(self) -> Distinct[str]:
+        """Each region without its layout: a word that a line's end broke is whole."""
+        language = self.regions.batch.language
+        return distinct(self.regions.written).changed(lambda written: _as_spelt(written, language))
+
+    @lazy
     def shown(self) -> Distinct[str]:
         """Each region as a reader sees it."""
-        return distinct(self.regions.written).changed(_as_shown)
+        return self.spelt.changed(lambda spelt: _JOINERS.sub("", spelt))
 
     @lazy
     def bare(self) -> Distinct[str]:
@@ -102,7 +112,9 @@ class Column(NamedTuple):
     needs: tuple[str, ...] = ()
 
 
-def _as_shown(written: str) -> str:
+def _as_spelt(written: str, language: str) -> str:
+    if breaks := list(word_breaks(written, language)):
+        written = EditedText(written, breaks).text
     return unicodedata.normalize("NFC", _UNSEEN.sub("", written))
 
 
@@ -114,7 +126,8 @@ def _without_outer_marks(shown: str) -> str:
 
 def _form_zipf(found: Measures) -> Numbers:
     language = found.regions.batch.language
-    return found.bare.map(lambda form: zipf(form, language) if is_word(form) else np.nan)
+    forms = found.spelt.changed(_without_outer_marks)
+    return forms.map(lambda form: zipf(form, language) if is_word(form) else np.nan)
 
 
 def _position_in_sentence(found: Measures) -> Numbers:

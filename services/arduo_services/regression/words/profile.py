@@ -42,7 +42,7 @@ def profile_words(
     parser, language = upstream.parser, language_code(request.language) or "en"
     are_trees = [given.HasField("trees") for given in request.inputs]
     if not (are_trees and all(are_trees)):
-        parser = ChosenParser(parser, request.language, call)
+        parser = _chosen_parser(parser, request.language, call)
         language = language_code(parser.language)
     model = upstream.language_model(request.language_model, call)
     has = {
@@ -64,6 +64,18 @@ def profile_words(
         if language == "en" and not request.language:
             english.add([unit.sentence for stretch in step for unit in stretch.sentences])
         yield from table.responses(step)
+
+
+def _chosen_parser(service: ParserService, language: str, call: Call) -> ChosenParser:
+    """Most predictors need no trees, so a language with no parser gets the word splitter."""
+    try:
+        return ChosenParser(service, language, call)
+    except ArduoError as error:
+        # A parser that was set up for another language than English was meant to be used.
+        is_usual = ChosenParser(service, "", call).language == "en"
+        if error.reason is not Reason.UNSUPPORTED_LANGUAGE or not is_usual:
+            raise
+    return ChosenParser(service, language, call, [WORD_SPLITTER])
 
 
 def _cost(stretch: Stretch) -> int:
