@@ -4,6 +4,8 @@ import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as grpc from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
+import type { CheckRequest } from "./generated/arduo_api/v1/CheckRequest";
+import type { CheckResponse__Output as CheckResponse } from "./generated/arduo_api/v1/CheckResponse";
 import type { CompareResponse__Output as Comparison } from "./generated/arduo_api/v1/CompareResponse";
 import type { RankResponse__Output as Ranking } from "./generated/arduo_api/v1/RankResponse";
 import type { RegressionServiceClient } from "./generated/arduo_api/v1/RegressionService";
@@ -14,7 +16,9 @@ import type { Target } from "./generated/arduo_api/v1/Target";
 import type { ProtoGrpcType } from "./generated/regression";
 
 export type { Comparison, Ranking, ScoreInput, Target };
-export type Scores = Pick<ScoreResponse, "header" | "words" | "sentences" | "documents">;
+export type Scores = Pick<ScoreResponse, "header" | "words" | "sentences" | "documents" | "findings">;
+export type Checked = Pick<CheckResponse, "findings" | "documents">;
+export type CheckOptions = Omit<CheckRequest, "inputs" | "offsetUnit">;
 export type Options = Omit<ScoreRequest, "inputs" | "offsetUnit">;
 
 export interface Connection {
@@ -70,15 +74,30 @@ export class Arduo {
   async score(texts: string | (string | ScoreInput)[], options: Options = {}): Promise<Scores> {
     const request = { ...utf16(options), inputs: [texts].flat().map(input) };
     return this.#retrying(async (deadline) => {
-      const scores: Scores = { header: null, words: [], sentences: [], documents: [] };
+      const scores: Scores = { header: null, words: [], sentences: [], documents: [], findings: [] };
       const replies: AsyncIterable<ScoreResponse> = this.#stub.score(request, this.#metadata, deadline);
       for await (const reply of replies) {
         scores.header ??= reply.header;
         scores.words.push(...reply.words);
         scores.sentences.push(...reply.sentences);
         scores.documents.push(...reply.documents);
+        scores.findings.push(...reply.findings);
       }
       return scores;
+    });
+  }
+
+  /** What is hard for a reader. Each of `documents` has its verdict. */
+  async check(texts: string | (string | ScoreInput)[], options: CheckOptions = {}): Promise<Checked> {
+    const request = { ...utf16(options), inputs: [texts].flat().map(input) };
+    return this.#retrying(async (deadline) => {
+      const checked: Checked = { findings: [], documents: [] };
+      const replies: AsyncIterable<CheckResponse> = this.#stub.check(request, this.#metadata, deadline);
+      for await (const reply of replies) {
+        checked.findings.push(...reply.findings);
+        checked.documents.push(...reply.documents);
+      }
+      return checked;
     });
   }
 

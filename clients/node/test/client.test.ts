@@ -32,7 +32,13 @@ test("a long answer arrives whole", async () => {
   assert.equal(words.length, 12_000);
 });
 
-test("rank and compare", async () => {
+test("check, rank and compare", async () => {
+  const text = "\u{1F989} We utilise it.";
+  const { findings, documents } = await arduo.check(text, { reader: "B1" });
+  assert.equal(text.slice(findings[0].span!.start, findings[0].span!.end), "utilise");
+  assert.match(documents[0].verdict, /reader at B1/);
+  assert.deepEqual((await arduo.score(text, { reader: "B1", findings: true })).findings, findings);
+
   const span = { start: 8, end: 15 };
   const ranking = await arduo.rank("\u{1F989} They utilise it.", { span }, ["requisition", "use"]);
   assert.equal(ranking.original?.word, "utilise");
