@@ -15,16 +15,18 @@ from arduo_api.tree_arrays import TreeArrays
 from arduo_api.trees import sentence_error
 from arduo_api.v1 import profile_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_DOCUMENT, LEVEL_WORD, ItemError
-from arduo_api.v1.tree_pb2 import DocumentPiece, Sentence
+from arduo_api.v1.tree_pb2 import DocumentPiece, LabelSet, Sentence
 from arduo_services.lexicon.editions import CURRENT, FIRST
 from arduo_services.lexicon.language_check import EnglishCheck
 from arduo_services.runtime.requests import check_request, service_info
-from arduo_services.syntax.profile.catalogue import PROFILING_UD, READABILITY
+from arduo_services.syntax.profile.catalogue import PROFILING_UD, READABILITY, Feature
 from arduo_services.syntax.profile.readability import add_readability, resources
 from arduo_services.syntax.profile.table import Table, members_of
 from arduo_services.syntax.profile.tally import MAX_COLUMNS, Tally, tally_of
 
 _GROUPS = {pb.FEATURE_GROUP_PROFILING_UD: PROFILING_UD, pb.FEATURE_GROUP_READABILITY: READABILITY}
+_OF_TOKENS = ("n_sentences", "n_tokens", "tokens_per_sent", "ttr_form")
+"""How the names start of Profiling-UD's features that need only tokens."""
 _STEP_WORDS = 16_000
 _ROW_WORDS = 12
 """What a row costs besides its words, which bounds the rows of a step."""
@@ -77,6 +79,8 @@ class ProfileHandler:
             for feature in _GROUPS[group]
             if (whole or not feature.document_only) and available.issuperset(feature.needs)
         ]
+        if _are_placeholders(options.labels):
+            features = [feature for feature in features if _needs_no_parser(feature)]
         fixed = Table(features, members_of(options.labels)) if options.HasField("labels") else None
         reading = pb.FEATURE_GROUP_READABILITY in groups
         english = EnglishCheck("and for raw text a --parser that reads it")
@@ -102,6 +106,18 @@ class ProfileHandler:
                 yield from _responses(rows, tally, fixed or Table(features, tally.families))
         if reader.unfinished:
             raise ArduoError(Reason.BAD_REQUEST, "the last piece continues, but nothing follows it")
+
+
+def _are_placeholders(labels: LabelSet) -> bool:
+    """Whether they are those of the word splitter, whose trees are flat and have no tags."""
+    has_tags = any(tag.upos not in ("", "_") for tag in labels.tags)
+    return not has_tags and set(labels.deprels) == {"root", "dep"}
+
+
+def _needs_no_parser(feature: Feature) -> bool:
+    if feature in READABILITY:
+        return "tags" not in feature.needs
+    return feature.name.startswith(_OF_TOKENS)
 
 
 class _RowReader:

@@ -174,3 +174,9 @@ def test_another_language_gets_its_own_frequencies_and_no_english_measures(profi
 
 def test_the_manual_is_the_catalogue():
     assert (ROOT / "docs" / "features.md").read_text() == page(), "run `make features`"
+
+
+def test_with_no_parser_there_are_no_columns_of_tags_or_trees(client):
+    rows = client.profile("Le chat dort.", lang="fr", parser="none")
+    assert rows.loc[0, ["n_tokens", "read_words", "ttr_form"]].tolist() == [4, 3, 1]
+    assert not {"lexical_density", "avg_max_depth", "read_nonprojective_arcs"} & set(rows)
