@@ -59,6 +59,7 @@ def test_rows_stay_whole_only_for_a_model_that_was_trained_so(plain):
     [
         ({"model": "m-fr", "lang": "de"}, "scores 'fr' only"),
         ({"model": ["m-fr", "perceived"]}, "scores 'en' only"),
+        ({"model": ["m-fr", "complexity"]}, "scores 'fr' only"),
         ({"lang": "fr"}, "no model for 'fr'"),
     ],
 )

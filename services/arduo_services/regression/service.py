@@ -174,7 +174,7 @@ class RegressionHandler:
         of_sentences = [p.whole_rows for p in used if p.level == "sentence"]
         header.whole_rows = not request.splitting and bool(of_sentences) and all(of_sentences)
         header.language = used[0].language
-        language = _language(request, used)
+        language = _language(request, ordered if request.models else used)
         parser = self._upstream.parser
         if _has_raw_text(request.inputs):
             trained_with = [predictor.parser for predictor in used]
