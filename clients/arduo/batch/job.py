@@ -183,7 +183,15 @@ class Job:
             return None
         if options.kind.job == "embed":
             return ParserServiceInfoRequest() if options.targets else None
-        return parser_choice(services, options.scoring.model, options.text.lang)
+        chosen = parser_choice(services, options.scoring.model, options.text.lang)
+        if options.kind.job == "profile" and options.kind.level == "word":
+            try:
+                services.parser.info(chosen, Call())
+            except ArduoError as error:
+                if error.reason is not Reason.UNSUPPORTED_LANGUAGE:
+                    raise
+                return None  # `ProfileWords` does without one
+        return chosen
 
     def _models(self, services: Services) -> dict[str, str]:
         options, refs = self.options, list[ModelRef]()
