@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import lru_cache
@@ -367,8 +368,13 @@ def _ignore(progress: object) -> None:
     pass
 
 
-@lru_cache(4)
 def shared_client(setup: Setup) -> Client:
+    return _client_for(setup, os.environ.get("ARDUO_HOME"))
+
+
+@lru_cache(4)
+def _client_for(setup: Setup, home: str | None) -> Client:
+    """`home` is only a key: a client keeps the store that it opened first."""
     return Client(**asdict(setup))
 
 

@@ -11,7 +11,7 @@ from arduo import ArduoError, Reason
 from arduo_services.runtime import store as store_module
 from arduo_services.runtime.models import BUNDLED, MANIFEST, StoredModel, write_model
 from arduo_services.runtime.store import Store
-from tests.helpers import assert_same
+from tests.helpers import ROOT, assert_same
 
 
 @pytest.fixture
@@ -172,3 +172,10 @@ def test_a_model_that_is_mapped_when_removed_is_deleted_later(store, variant, as
     del mapped
     store.add(variant("other"), "two")
     assert not folder.exists()
+
+
+def test_a_call_with_its_own_setup_uses_the_store_that_is_named_now(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "tests/services/regression/format-1", tmp_path / "full")
+    for home, has_model in (("empty", False), ("full", True)):
+        monkeypatch.setenv("ARDUO_HOME", str(tmp_path / home))
+        assert ("words" in arduo.Client().models(lang="en")["name"].tolist()) == has_model
