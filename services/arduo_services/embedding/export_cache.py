@@ -7,7 +7,6 @@ exports/sources/DIGEST.json       which fingerprint a hub name or a folder stand
 import gc
 import hashlib
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,11 +15,10 @@ from filelock import FileLock
 
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_api.extras import needs_extra
-from arduo_services.runtime.models import MANIFEST, StoredModel
+from arduo_services.runtime.models import FINGERPRINT, MANIFEST, StoredModel
 from arduo_services.runtime.store import EXPORTS, IMPORTED, Store
 from arduo_services.training.source import ENCODER, LANGUAGE_MODEL, Source
 
-_FINGERPRINT = re.compile(r"[0-9a-f]{32}")
 NO_SOURCE = Source("", offline=True)
 """For graphs whose weights are not here. What their manifest says of them is never taken for a path."""
 
@@ -52,7 +50,7 @@ class Exports:
 
     def without_source(self, fingerprint: str) -> Known | None:
         """By its export alone, as when that came with an imported model."""
-        if not _FINGERPRINT.fullmatch(fingerprint):
+        if not FINGERPRINT.fullmatch(fingerprint):
             return None
         for parent in (self._root, self._store.root / IMPORTED):
             for manifest in sorted(parent.glob(f"{fingerprint}/[!.]*/{MANIFEST}")):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from itertools import chain, cycle, islice
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from arduo_services.embedding.language_model import (
     STARTS_WORD,
     LanguageModel,
 )
-from arduo_services.embedding.tracing import refusing_failures, sample_sentences, trace
+from arduo_services.embedding.tracing import refusing_failures, sample_ids, trace
 from arduo_services.inference.vocabulary import TOKENIZER_FILE
 from arduo_services.runtime.models import StoredModel, write_model
 from arduo_services.training.hub import Pretrained
@@ -90,12 +90,8 @@ def export_language_model(
     tokenizer = pretrained.tokenizer.backend_tokenizer
     with refusing_failures(model), torch.no_grad():
         opening = _opening_token(pretrained)
-        sentences = [
-            pretrained.tokenizer.encode(text, add_special_tokens=False)
-            for text in sample_sentences()[:4]
-        ]
-        longest = list(islice(cycle(chain(*sentences)), window))
-        sample = [ids[: window - 1] for ids in (longest, longest[:1], *sentences)]
+        encode = partial(pretrained.tokenizer.encode, add_special_tokens=False)
+        sample = sample_ids(encode, window - 1)
         _check_causal(model, [opening, *sample[-1]])
         expected = [_reference(model, [opening, *ids]) for ids in sample]
 

@@ -10,15 +10,13 @@ import regex
 from arduo_api.arrays import Indices, boundaries
 from arduo_api.edits import EditedText, Replacement
 from arduo_api.hyphenation import word_breaks
+from arduo_services.lexicon.spelling import UNSPACED
 
 _INVISIBLE = "\u00ad\u200b\u2060\ufeff"
 """A soft hyphen, a space of no width, a word joiner and a byte order mark."""
 _GAP = regex.compile(rf"[\s{_INVISIBLE}]+")
 _COMPOSABLE = regex.compile(rf"[^\s{_INVISIBLE}]?[\p{{M}}\p{{NFC_QC=M}}\p{{NFC_QC=N}}]{{1,30}}")
-_UNSPACED = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-    r"\u3001-\u303f\u30fb\u30fc\uff01-\uff65]"
-)
+_UNSPACED = regex.compile(rf"[{UNSPACED}\u3001-\u303f\u30fb\u30fc\uff01-\uff65]")
 """Scripts that put no spaces between words, and their punctuation."""
 _LINE_BREAK = regex.compile(r"[\r\n]")
 

@@ -1,7 +1,7 @@
 """Turns any encoder into the folder that `TracedEncoder` runs, and checks it against transformers."""
 
 from collections.abc import Mapping
-from itertools import chain, cycle, islice
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from torch import Tensor
 from arduo_api.errors import ArduoError, Reason
 from arduo_services.embedding.encoder import Window
 from arduo_services.embedding.traced_encoder import TracedEncoder
-from arduo_services.embedding.tracing import refusing_failures, sample_sentences, trace
+from arduo_services.embedding.tracing import refusing_failures, sample_ids, trace
 from arduo_services.inference.vocabulary import TOKENIZER_FILE, VECTORS_FILE
 from arduo_services.runtime.models import StoredModel, write_model
 from arduo_services.training.hub import Pretrained, write_vocabulary
@@ -38,14 +38,10 @@ def export_traced_encoder(
     model, window = pretrained.model, pretrained.window
     with refusing_failures(model), torch.no_grad():
         vocabulary = write_vocabulary(pretrained, scratch, np.float32)
-        sentences = [
-            vocabulary.tokenizer.encode(text, add_special_tokens=False).ids
-            for text in sample_sentences()[:4]
-        ]
-        longest = list(islice(cycle(chain(*sentences)), window))
+        encode = partial(vocabulary.tokenizer.encode, add_special_tokens=False)
         sample = [
-            [vocabulary.opening, *ids[: window - 2], vocabulary.closing]
-            for ids in (longest, longest[:1], *sentences)
+            [vocabulary.opening, *ids, vocabulary.closing]
+            for ids in sample_ids(lambda text: encode(text).ids, window - 2)
         ]
         expected = [
             torch.stack(_layers(model, input_ids=torch.tensor([ids])), dim=2)[0] for ids in sample

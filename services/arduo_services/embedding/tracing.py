@@ -6,8 +6,9 @@ transformers at other lengths, the longest included.
 
 import io
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -60,9 +61,11 @@ def trace(
     return {GRAPH_FILE: model.SerializeToString(), WEIGHTS_FILE: folder / WEIGHTS_FILE}
 
 
-def sample_sentences() -> list[str]:
-    """Text to check an export on."""
-    return _SAMPLE.read_text("utf-8").splitlines()
+def sample_ids(encode: Callable[[str], list[int]], most: int) -> list[list[int]]:
+    """What to check an export on: the `most` subwords that it takes, a lone one, and some sentences."""
+    sentences = [encode(text) for text in _SAMPLE.read_text("utf-8").splitlines()[:4]]
+    longest = list(islice(cycle(chain(*sentences)), most))
+    return [ids[:most] for ids in (longest, longest[:1], *sentences)]
 
 
 @contextmanager

@@ -6,7 +6,6 @@ import re
 import sys
 from contextlib import redirect_stdout
 from functools import cache
-from importlib import metadata
 
 import onnxruntime
 
@@ -54,6 +53,8 @@ def _is_loaded() -> bool:
 
 
 def _is_installed() -> bool:
+    from importlib import metadata  # slow to import, and seldom needed
+
     return any(metadata.distributions(name="onnxruntime-gpu"))
 
 

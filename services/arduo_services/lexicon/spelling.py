@@ -9,6 +9,8 @@ from arduo_api.edits import Replacement
 LONGEST_WORD = 64
 """No longer string is looked up or cached as a word."""
 LETTER_CASES = 5
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+"""For a set in a pattern of `regex`: the scripts that put no spaces between words."""
 
 ADDRESS = (
     r"""(?:https?://|www\.)[^\s\x1c-\x1f<>"]{0,2000}[\w/]"""

@@ -32,9 +32,7 @@ from arduo_services.regression.scoring.rank import MAX_CANDIDATES, rank
 from arduo_services.regression.scoring.scorer import Scorer
 from arduo_services.regression.words.profile import MAX_LAGS, profile_words
 from arduo_services.runtime.models import StoredModel
-from arduo_services.runtime.requests import (
-    service_info,
-)
+from arduo_services.runtime.requests import service_info
 from arduo_services.runtime.store import Store
 
 _WORD_GAZE = "word-gaze"

@@ -9,13 +9,12 @@ import onnx
 from google.protobuf.message import DecodeError, Message
 
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_services.runtime.models import MANIFEST, StoredModel
+from arduo_services.runtime.models import FINGERPRINT, MANIFEST, StoredModel
 
 _FILE_NAME = re.compile(
     r"[A-Za-z0-9_][A-Za-z0-9._-]{0,99}\.(?:onnx|data|safetensors|npy|json|json\.gz|txt|model|jinja)"
 )
 """Graphs, weights, tables and the files of a tokeniser: no program, pickle or folder."""
-_FINGERPRINT = re.compile(r"[0-9a-f]{32}")
 _LARGEST_TABLE = 256 << 20
 """Unpacked. The tables of a parser take a few megabytes."""
 
@@ -30,7 +29,7 @@ def check_contents(model: StoredModel) -> None:
     model.message()  # or listing the store would fail
     files = model.manifest["files"]
     for needed in model.exported:
-        if not _FINGERPRINT.fullmatch(needed["fingerprint"]):
+        if not FINGERPRINT.fullmatch(needed["fingerprint"]):
             raise ArduoError(Reason.BAD_MODEL, f"{quoted(needed['fingerprint'])} is no fingerprint")
     if "layers" in model.settings and isinstance(model.settings["layers"], list):
         for name in model.settings["layers"]:

@@ -21,12 +21,14 @@ from typing import Any, NamedTuple
 from arduo_api import __version__
 from arduo_api.errors import ArduoError, Reason, quoted
 from arduo_services.runtime.model_checks import check_contents, check_file_name
-from arduo_services.runtime.models import MANIFEST, StoredModel, digest
+from arduo_services.runtime.models import FINGERPRINT, MANIFEST, StoredModel, digest
 from arduo_services.runtime.store import Store
 
 INDEX = "arduo-model.json"
 _VERSION = 1
-_FOLDER = re.compile(r"models/[0-9a-f]{32}|exports/[0-9a-f]{32}/(?:fp32|fp16|int8)")
+_FOLDER = re.compile(
+    rf"models/{FINGERPRINT.pattern}|exports/{FINGERPRINT.pattern}/(?:fp32|fp16|int8)"
+)
 _NAMED_KINDS = (["predictor"], ["encoder"], ["predictor", "encoder"])
 _LARGEST_JSON = 16 << 20
 _MOST_ENTRIES = 10_000
@@ -135,17 +137,18 @@ def _unpack(archive: zipfile.ZipFile, root: Path, size: int) -> Contents:
             check_file_name(name)
             extract(f"{folder}/{name}", file_digest)
         check_contents(part)
-    for name in entries:
-        raise _bad(f"it holds {quoted(name, 200)}, which is no part of a model")
+    if entries:
+        raise _bad(f"it holds {quoted(min(entries), 200)}, which is no part of a model")
 
     model, *others = [parts[f"models/{fingerprint}"] for fingerprint in index["named"]]
     if [part.kind for part in (model, *others)] not in _NAMED_KINDS:
         raise _bad("it names no predictor or encoder")
     store = Store(root)
-    for lacking in store.lacking(model):
-        raise _bad(f"it lacks {quoted(lacking['name'], 200)}, which the model needs")
-    for folder in parts.keys() - store.parts(model).keys():
-        raise _bad(f"it holds {folder}, which the model does not need")
+    lacking, needless = store.lacking(model), parts.keys() - store.parts(model).keys()
+    if lacking:
+        raise _bad(f"it lacks {quoted(lacking[0]['name'], 200)}, which the model needs")
+    if needless:
+        raise _bad(f"it holds {min(needless)}, which the model does not need")
     return Contents(str(index["name"]), [model, *others], parts)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from arduo_api.v1.common_pb2 import Model, ModelRef
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+FINGERPRINT = re.compile(r"[0-9a-f]{32}")
 BUNDLED = Path(__file__).parents[1] / "bundled"
 SHARED = "shared"
 """A folder beside models, for files that several of them list."""

@@ -51,10 +51,9 @@ class Store:
         """By name or fingerprint. The user's name wins over one that a later release bundles."""
         found = [model for model in self.bundled if key in (model.name, model.fingerprint)]
         if _NAME.fullmatch(key):
-            if (self._names / kind / key).is_file() and self.has_name(
-                key, kind
-            ):  # as it is spelled
-                found.insert(0, self._stored(self._names / kind / key))
+            alias = self._names / kind / key
+            if alias.is_file() and self.has_name(key, kind):  # some disks ignore letter case
+                found.insert(0, self._stored(alias))
             elif (self._models / key).is_dir():
                 found.append(StoredModel.open(self._models / key))
         return next((model for model in found if model.kind == kind), None)

@@ -9,12 +9,9 @@ import numpy as np
 import regex
 
 from arduo_api.arrays import Groups, Indices, Mask, Numbers, boundaries, lazy, owners
-from arduo_services.lexicon.spelling import plain
+from arduo_services.lexicon.spelling import UNSPACED, plain
 from arduo_services.regression.features.feature import TAGS, Feature
 from arduo_services.regression.inputs.batch import Batch
-
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-"""For a pattern: the scripts that put no space between words."""
 
 _UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 _REFERENTS = ("NOUN", "PROPN", "VERB")

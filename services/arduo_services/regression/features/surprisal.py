@@ -12,7 +12,7 @@ from arduo_api.arrays import Indices, Numbers, boundaries, distinct, integers, l
 from arduo_api.call import Call
 from arduo_api.limits import batched
 from arduo_api.v1.common_pb2 import ItemError
-from arduo_services.regression.features.dependencies import UNSPACED
+from arduo_services.lexicon.spelling import UNSPACED
 from arduo_services.regression.features.upstream import LanguageModelRef, Rows, Upstream
 from arduo_services.regression.inputs.batch import Batch
 from arduo_services.regression.inputs.passages import Context, Passage

@@ -1,6 +1,7 @@
 """What regression asks of the other two services, through their contracts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -103,7 +104,7 @@ class Upstream:
         request.encoder, request.precision = encoder.fingerprint, PRECISIONS[encoder.precision]
         needed = f"a predictor needs the encoder {encoder.name!r} ({encoder.fingerprint})"
         matrices, errors, first = [], {}, 0
-        try:
+        with _lack_explained(needed):
             for reply in self.embedding.embed(request, call):
                 if reply.encoder.fingerprint != encoder.fingerprint:
                     given = f"{reply.encoder.name!r} ({reply.encoder.fingerprint})"
@@ -111,11 +112,6 @@ class Upstream:
                 matrices.append(from_tensor(reply.vectors)[:, -1])
                 errors.update({first + row: error for row, error in reply.errors.items()})
                 first += len(matrices[-1])
-        except ArduoError as error:
-            if error.reason is not Reason.MODEL_NOT_FOUND:
-                raise
-            message = f"{needed}, which the embedding service lacks"
-            raise ArduoError(Reason.ENCODER_MISMATCH, message) from None
         return Rows(np.concatenate(matrices), errors)
 
     def language_model(self, choice: LanguageModelChoice, call: Call) -> LanguageModelRef | None:
@@ -149,20 +145,27 @@ class Upstream:
             for start, end in own.tolist():
                 add_span(start=start, end=end)
         parts, errors, first = [], {}, 0
-        try:
+        needed = f"a predictor needs the language model {model.name!r} ({model.fingerprint})"
+        with _lack_explained(needed):
             for reply in self.embedding.surprisal(request, call):
                 parts.append(np.column_stack([reply.surprisal[:], reply.entropy[:]]))
                 errors.update({first + row: error for row, error in reply.errors.items()})
                 first += len(parts[-1])
-        except ArduoError as error:
-            if error.reason is not Reason.MODEL_NOT_FOUND:
-                raise
-            needed = f"a predictor needs the language model {model.name!r} ({model.fingerprint})"
-            message = f"{needed}, which the embedding service lacks"
-            raise ArduoError(Reason.ENCODER_MISMATCH, message) from None
         found = Rows(np.concatenate(parts), errors)
         edges = boundaries(integers(map(len, spans))).tolist()
         return [found.at(np.arange(*own)) for own in pairwise(edges)]
+
+
+@contextmanager
+def _lack_explained(needed: str) -> Iterator[None]:
+    """The service's own refusal would name only a fingerprint."""
+    try:
+        yield
+    except ArduoError as error:
+        if error.reason is not Reason.MODEL_NOT_FOUND:
+            raise
+        message = f"{needed}, which the embedding service lacks"
+        raise ArduoError(Reason.ENCODER_MISMATCH, message) from None
 
 
 def _plain_tree(sentence: Sentence, language: str) -> Sentence:
