@@ -96,7 +96,7 @@ class ArduoTransformer(TransformerMixin, TextEstimator):  # type: ignore[misc]
             if self.encoder:
                 names.append("word" if of_words else "sentence")
         else:
-            names = listed(self.features)
+            names = list(listed(self.features))
         if not names or not set(names) <= set(_BLOCKS):
             raise ValueError(f"features is {self.features!r}; it takes {', '.join(_BLOCKS)}")
         if "word" in names and not of_words:
