@@ -34,19 +34,22 @@ _TREEBANKS = {
     "ewt": ("en_ewt-ud-train", "en_ewt-ud-dev", "en_ewt-ud-test"),
 }
 _GRADED = ("clear", "elg")
+_OF_PROSE = ("medquad", "cochrane", "site-policy", "onestop", "openstax", "wikipedia")
 _SENTENCES_A_DOCUMENT = 50
 """For a treebank that does not mark its documents."""
 
 
-def prose() -> list[str]:
-    """The open prose, on which the rules were tuned."""
+def prose(source: str = "") -> list[str]:
+    """The open prose, on which the rules were tuned: all of it, or one source."""
     with lzma.open(data("prose", "open-prose.jsonl.xz"), "rt", encoding="utf-8") as lines:
-        texts = [json.loads(line)["text"] for line in lines]
+        texts = [row["text"] for row in map(json.loads, lines) if row["source"].startswith(source)]
     random.Random(0).shuffle(texts)
     return texts
 
 
 def corpus(name: str) -> list[str]:
+    if name in _OF_PROSE:
+        return prose(name)
     if name in _TREEBANKS:
         return [text for part in _TREEBANKS[name] for text in _treebank_documents(part)]
     with gzip.open(data("graded", f"{name}.jsonl.gz"), "rt", encoding="utf-8") as lines:
@@ -76,7 +79,7 @@ def documents(sources: list[str], half: int | None) -> list[pb.ScoreInput]:
     """All, or one half by checksum, which leaves the other for a rule that is then changed."""
     inputs: list[pb.ScoreInput] = []
     for source in sources:
-        if source in (*_TREEBANKS, *_GRADED):
+        if source in (*_TREEBANKS, *_GRADED, *_OF_PROSE):
             inputs += (pb.ScoreInput(text=text) for text in corpus(source))
         else:
             inputs += web_pages(Path(source))
@@ -167,9 +170,8 @@ def speed(service: RegressionService) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["sample", "suggestions", "speed"])
-    parser.add_argument(
-        "sources", nargs="*", help="gum, partut, ewt, clear, elg, or a folder of HTML"
-    )
+    corpora = ", ".join((*_TREEBANKS, *_GRADED, *_OF_PROSE))
+    parser.add_argument("sources", nargs="*", help=f"{corpora}, or a folder of HTML")
     parser.add_argument("--half", type=int, choices=[0, 1], help="of the documents")
     parser.add_argument("--seed", type=int, default=0, help="which findings `sample` draws")
     parser.add_argument("--tuning", action="store_true", help="the other half of BenchLS")

@@ -51,7 +51,7 @@ _UNCHANGING = frozenset(
 )
 UNCOUNTABLE = frozenset(
     "advice anger baggage cash clothing courage equipment evidence fun furniture garbage gear "
-    "guidance happiness harm health help homework information knowledge luck luggage machinery "
+    "grass guidance happiness harm health help homework information knowledge luck luggage machinery "
     "mail money music news pay poverty progress research rubbish sadness safety software stuff "
     "traffic trash violence wealth weather wisdom".split()
 )

@@ -7,20 +7,14 @@ from typing import NamedTuple
 from arduo_api.limits import CACHED_WORDS
 from arduo_services.lexicon.affixes import uninflected
 from arduo_services.lexicon.frequency import zipf
-from arduo_services.lexicon.inflection import UNCOUNTABLE, cased_like, indefinite_article, inflect
+from arduo_services.lexicon.inflection import cased_like, indefinite_article, inflect
 from arduo_services.lexicon.levels import word_level
 from arduo_services.lexicon.phrases import phrase_level
 from arduo_services.lexicon.plainer import Sense, senses, specialist_sense
+from arduo_services.regression.advice import grammar
 from arduo_services.regression.advice.parsed_text import ParsedText
 
 _ATTESTED_ZIPF = 2.0
-_PARTICLES = ("up", "down", "out", "off", "away", "back", "over", "aside", "together", "apart")
-_INTRANSITIVE = frozenset(
-    "appear arise arrive come die disappear exist fall go happen occur remain rise seem stay".split()
-)
-_PERSONAL_OBJECTS = ("it", "them", "him", "her", "me", "us", "you")
-_PLURAL_PRONOUNS = ("we", "you", "they", "these", "those")
-_PREPOSITIONS = frozenset("about against at by for from in into of on to upon with".split())
 _ADJECTIVE_ENDINGS = ("al", "ant", "ble", "ent", "ful", "ic", "id", "ive", "ous")
 _GRAMMAR_TAGS = ("ADP", "PART", "SCONJ", "CCONJ", "DET", "PRON", "AUX")
 
@@ -41,18 +35,39 @@ class _Reading(NamedTuple):
 
 
 def suggest(text: ParsedText, word: int, loosely: bool = True) -> list[Suggestion]:
-    """Best first. None is harder than the word. `loosely` allows words that are only near it."""
+    """Best first. None is harder than the word.
+
+    `loosely` allows words that are only near it, and puts last, instead of leaving out, those for
+    which the sentence would need rewording.
+    """
     for reading in _readings(text, word):
         sense = _specialist_sense(text, word, reading) or _likeliest(text, word, reading)
-        if sense and sense.is_loose and not loosely:
+        if not sense:
+            continue
+        if sense.is_loose and not loosely:
             return []
-        if sense:
-            alternatives = sorted(
-                sense.alternatives, key=lambda own: " " in own
-            )  # a word fits best
-            level = word_level(text.forms[word], text.lemmas[word], text.upos[word])
-            return fitted(text, word, word, alternatives, reading.tag, level)
+        words_first = sorted(sense.alternatives, key=lambda own: " " in own)
+        alternatives = [own for own in words_first if grammar.needs_no_rewording(text, word, own)]
+        if loosely:
+            alternatives += [own for own in words_first if own not in alternatives]
+        return fitted(text, word, word, alternatives, reading.tag, _level_at(text, word))
     return []
+
+
+def suggest_with_preposition(text: ParsedText, word: int) -> list[Suggestion]:
+    """For it and the next word, where the plainer word takes another or none: "comply with"."""
+    preposition = text.form_at(word, 1)
+    if preposition not in grammar.PREPOSITIONS:
+        return []
+    is_active = text.upos[word] == "VERB" and not grammar.has_object(text, word)
+    if is_active:
+        reading = _Reading(f"{text.lemmas[word]} {preposition}", "v", text.tags[word])
+    else:
+        reading = _Reading(f"{text.forms[word]} {preposition}", "a", "")
+    sense = _likeliest(text, word, reading)
+    if not sense or text.upos[word + 1] == "PART":  # "to" before a verb
+        return []
+    return fitted(text, word, word + 1, sense.alternatives, reading.tag, _level_at(text, word))
 
 
 def is_jargon(text: ParsedText, word: int) -> bool:
@@ -64,9 +79,12 @@ def suggest_for_compound(text: ParsedText, first: int, last: int) -> list[Sugges
     """For a word that the parser split at its hyphens."""
     written = text.written(first, last).lower()
     for entry in (written, written.replace("-", "")):
+        level = word_level(entry, "", "")
         for part_of_speech in "anr":
             for sense in senses(entry, part_of_speech):
-                return fitted(text, first, last, sense.alternatives, "", word_level(entry, "", ""))
+                return fitted(text, first, last, sense.alternatives, "", level)
+        for sense in senses(entry.removesuffix("s"), "n"):
+            return fitted(text, first, last, sense.alternatives, "NNS", level)
     return []
 
 
@@ -76,14 +94,16 @@ def fitted(
     """Those alternatives, up to `level`, that can replace the words. They take the form `tag`."""
     found: dict[str, Suggestion] = {}
     written = text.written(first, last)
-    plural_subject = tag == "VBD" and _has_plural_subject(text, first)
+    plural_subject = tag == "VBD" and grammar.has_plural_subject(text, first)
     for lemma in alternatives:
-        if not _fits(text, first, last, lemma, tag):
+        if not grammar.is_possible(text, first, last, lemma, tag):
             continue
         form = inflect(lemma, tag, plural_subject)
         if not _is_attested(form, lemma):
             continue
-        if text.form_at(last, 1) in _PREPOSITIONS:  # "take part in", for "participate" before "in"
+        if (
+            text.form_at(last, 1) in grammar.PREPOSITIONS
+        ):  # "take part in", for "participate" before "in"
             form = form.removesuffix(" " + text.forms[last + 1])
         own_level = _level(form, lemma, "VERB" if tag.startswith("VB") else "")
         if own_level <= level and form != written.lower():
@@ -109,10 +129,11 @@ def _readings(text: ParsedText, word: int) -> Iterator[_Reading]:
     if upos in ("VERB", "AUX"):
         if modifies:
             yield _Reading(form, "a", "")
-        yield _Reading(lemma, "v", tag)
-        yield from (_Reading(stem, "v", tag) for stem in uninflected(form))
+        stems = [lemma, *uninflected(form)]
+        stems.sort(key=lambda stem: inflect(stem, tag) != form)  # "taping" is not of "tap"
+        yield from (_Reading(stem, "v", tag) for stem in stems)
         yield _Reading(form, "o", "")
-        if tag in ("VBN", "VBG") and "have" not in _auxiliaries(text, word):
+        if tag in ("VBN", "VBG") and not grammar.is_perfect(text, word):
             yield _Reading(form, "a", "")
     elif upos in ("NOUN", "PROPN"):
         yield _Reading(form, "n", "")
@@ -131,6 +152,8 @@ def _readings(text: ParsedText, word: int) -> Iterator[_Reading]:
         yield from (_Reading(stem, "v", participle) for stem in uninflected(form))
     if upos == "ADJ":
         yield _Reading(form, "n", "")
+    if upos == "ADJ" and form.endswith("s"):
+        yield from (_Reading(stem, "n", "NNS") for stem in uninflected(form))
 
 
 def _specialist_sense(text: ParsedText, word: int, reading: _Reading) -> Sense | None:
@@ -151,27 +174,13 @@ def _likeliest(text: ParsedText, word: int, reading: _Reading) -> Sense | None:
         if text.upos[other] not in _GRAMMAR_TAGS and other != word:
             weights[text.lemmas[other]] = 2.0
     weights.setdefault(text.form_at(word, 1), 1.0)  # a preposition counts only here
+    if reading.part_of_speech == "v" and grammar.has_object(text, word):
+        weights["OBJECT"] = 1.0
+    elif reading.part_of_speech == "v" and grammar.lacks_object(text, word):
+        weights["NO_OBJECT"] = 1.0
     scores = [sum(weights.get(cue, 0) for cue in sense.cues) for sense in found]
     scores[0] += 0.75
     return found[scores.index(max(scores))]
-
-
-def _fits(text: ParsedText, first: int, last: int, alternative: str, tag: str) -> bool:
-    words = alternative.split()
-    if tag.startswith("VB"):
-        is_passive = tag == "VBN" and "have" not in _auxiliaries(text, first)
-        if is_passive and (words[0] == "be" or words[0] in _INTRANSITIVE):
-            return False
-        if alternative in _INTRANSITIVE and first == last and text.children(first, "obj"):
-            return False
-        before_pronoun = text.form_at(last, 1) in _PERSONAL_OBJECTS
-        is_object = before_pronoun and text.relations[last + 1] == "obj"
-        return not (is_object and words[-1] in _PARTICLES)  # "find out it"
-    if tag == "NNS" and len(words) > 1 and words[-1] in (*_PARTICLES, *_PREPOSITIONS):
-        return False  # "leaving outs"
-    if words[-1] in UNCOUNTABLE and text.upos[last] == "NOUN":
-        return not text.child_forms(last, "det") & {"a", "an", "each", "every", "these", "those"}
-    return True
 
 
 def _is_attested(form: str, lemma: str) -> bool:
@@ -179,21 +188,8 @@ def _is_attested(form: str, lemma: str) -> bool:
     return all(zipf(word) >= _ATTESTED_ZIPF for word in set(form.split()) - set(lemma.split()))
 
 
-def _auxiliaries(text: ParsedText, verb: int) -> set[str]:
-    if text.children(verb, "aux:pass"):
-        return {"be"}
-    if text.relations[verb] == "conj" and not text.children(verb, "aux"):
-        verb = text.heads[verb]
-    return {text.lemmas[child] for child in text.children(verb, "aux")}
-
-
-def _has_plural_subject(text: ParsedText, verb: int) -> bool:
-    subject = text.subject(verb)
-    if subject is None:
-        return text.forms[verb] == "were"
-    if text.tags[subject] in ("NNS", "NNPS") or text.forms[subject] in _PLURAL_PRONOUNS:
-        return True
-    return bool(text.children(subject, "conj"))
+def _level_at(text: ParsedText, word: int) -> float:
+    return word_level(text.forms[word], text.lemmas[word], text.upos[word])
 
 
 @lru_cache(CACHED_WORDS)

@@ -12,6 +12,7 @@ from arduo_services.regression.advice.suggestions import (
     Suggestion,
     is_jargon,
     suggest,
+    suggest_with_preposition,
     with_article,
 )
 from arduo_services.regression.scoring.hardness import WORD_CEFR
@@ -19,6 +20,7 @@ from arduo_services.regression.scoring.hardness import WORD_CEFR
 _MOST_WEIGHT = 2.5
 _LONGEST_BRAND = 6
 _MANY_SENSES = 3
+_SPECIALIST_LEVEL = 6.0
 _LONGEST_HEADING = 12
 _BEFORE_CODE = frozenset({"{", "<", "$", "@", "#", "_", "=", "--", "\\", "`", "%"})
 _AFTER_CODE = frozenset({"}", ">", "_", "=", "(", "`"})
@@ -31,11 +33,14 @@ def find(text: ParsedText) -> Iterator[Finding]:
             continue
         level = float(text.levels[word])
         letter = WORD_CEFR.letter(level)
-        found = [own for own in safe_suggestions(text, word) if own.level < level]
+        last, found = word + 1, suggest_with_preposition(text, word)
+        if not found:
+            last, found = word, safe_suggestions(text, word)
+        found = [own for own in found if own.level < level]
         found.sort(key=lambda suggestion: suggestion.level >= reader.hard_from)
         first, suggestions = with_article(text, word, [suggestion.text for suggestion in found])
         kind, advice = "word", "Use a plainer one."
-        if not suggestions and (is_term(text.lemmas[word]) or is_jargon(text, word)):
+        if not suggestions and _is_technical(text, word):
             kind, advice = "technical term", "Explain it where it first appears."
         elif not suggestions:
             advice = "Explain it, or say it another way."
@@ -45,7 +50,7 @@ def find(text: ParsedText) -> Iterator[Finding]:
         )
         weight = min(level - reader.level, _MOST_WEIGHT)
         term = text.lemmas[word]
-        yield Finding(first, word, "hard word", f"{message} {advice}", weight, suggestions, term)
+        yield Finding(first, last, "hard word", f"{message} {advice}", weight, suggestions, term)
 
 
 def safe_suggestions(text: ParsedText, word: int) -> list[Suggestion]:
@@ -55,10 +60,22 @@ def safe_suggestions(text: ParsedText, word: int) -> list[Suggestion]:
     return suggest(text, word, loosely=False)
 
 
+def _is_technical(text: ParsedText, word: int) -> bool:
+    if is_term(text.lemmas[word]) or is_jargon(text, word):
+        return True
+    # No list has all of medicine's words: "dehydrogenase", "risperidone".
+    is_rare = text.levels[word] >= _SPECIALIST_LEVEL and not text.is_hyphenated(word)
+    return is_rare and "medicine" in text.fields(word) and not suggest(text, word)
+
+
 def _is_in_term(text: ParsedText, word: int) -> bool:
     """It is half of a term such as "lymph node", where no other word can stand for it."""
     if text.form_at(word, 1) and is_compound(text.forms[word], text.lemmas[word + 1]):
         return text.heads[word] > word and text.upos[word + 1] == "NOUN"
+    if text.relations[word] == "amod" and text.heads[word] == word + 1:
+        noun = word + 1
+        if text.levels[noun] >= _SPECIALIST_LEVEL and _is_technical(text, noun):
+            return True  # "dilated cardiomyopathy"
     if text.upos[word] not in ("NOUN", "PROPN"):
         is_participle = text.forms[word].endswith("ed") and text.relations[word] == "amod"
         return is_participle and word > 0 and text.upos[word - 1] == "NOUN"  # "object oriented"
@@ -102,12 +119,16 @@ def is_vocabulary(text: ParsedText, word: int) -> bool:
         if text.tags[word] in ("NN", "NNP") and len(written) <= _LONGEST_BRAND:
             return is_term(text.lemmas[word])  # with no article, "Trek" or "Mutt" is a name
     if "computing" in text.fields(word) and text.tags[word] in ("NN", "NNP"):
-        return is_jargon(text, word) or bool(suggest(text, word))  # not so "Python" or "Docker"
+        return is_jargon(text, word) or _has_equivalent(text, word)  # not so "Python"
     if text.upos[word] != "PROPN":
         return True
     if text.positions[word] > 1 or any(text.upos[other] == "PROPN" for other in neighbours):
         return False
-    return is_term(text.lemmas[word]) or bool(suggest(text, word))
+    return is_term(text.lemmas[word]) or _has_equivalent(text, word)
+
+
+def _has_equivalent(text: ParsedText, word: int) -> bool:
+    return bool(suggest(text, word, loosely=False))
 
 
 def _is_heading(text: ParsedText, sentence: range) -> bool:

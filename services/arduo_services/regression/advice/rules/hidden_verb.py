@@ -19,6 +19,8 @@ _FORMAL_VERBS = ("conduct", "perform", "undertake", "effect", "effectuate", "acc
 _EVERYDAY_VERBS = ("make", "give", "take", "have", "do", "come", "reach")
 _HAPPENING = ("occur", "happen")
 _BEFORE_A_GERUND = ("for", "by", "through", "after", "before", "upon", "without")
+_VERBS_OF_PURPOSE = ("use", "design", "intend", "need", "require", "pay")
+_NOUNS_OF_ASKING = ("application", "call", "demand", "hope", "petition", "request", "wait")
 _ACTION_ENDINGS = ("ion", "ment", "ance", "al", "sis", "ery")
 _ARTICLES = ("a", "an", "the")
 _EASY_LEVEL = 3.5
@@ -100,8 +102,18 @@ def _before_of(text: ParsedText, noun: int, action: _Action) -> Finding | None:
         return None  # such a noun often names the result, as "analysis" does
     if not opens and text.form_at(first, -1) not in _BEFORE_A_GERUND:
         return None
-    suggestions = _suggestions(text, first, noun + 1, action, "VBG")
+    suggestions = []
+    if text.form_at(first, -1) != "for" or _is_purpose(text, noun):
+        suggestions = _suggestions(text, first, noun + 1, action, "VBG")
     return _finding(text, first, noun + 1, noun, action, suggestions)
+
+
+def _is_purpose(text: ParsedText, noun: int) -> bool:
+    """As in "a tool for", unlike "wait for" or "a call for", where someone else is to act."""
+    head = text.heads[noun]
+    if text.upos[head] == "VERB":
+        return text.lemmas[head] in _VERBS_OF_PURPOSE
+    return text.lemmas[head] not in _NOUNS_OF_ASKING
 
 
 def _suggestions(text: ParsedText, first: int, last: int, action: _Action, tag: str) -> list[str]:
