@@ -140,7 +140,8 @@ def main() -> None:
     of_meco = [predict(graph, meco.table, knots) for graph, knots in zip(graphs, both, strict=True)]
     metrics: dict[str, Any] = {
         "method": "GECO by five-fold cross-validation, and MECO English, which had no part in "
-        "fitting or choosing it. The regression is on the length and frequency of the word and of "
+        "fitting or choosing it. Parts of two MECO texts have two rows for each word, from readers whose "
+        "trials were numbered differently. The regression is on the length and frequency of the word and of "
         "the one before, and is fitted to GECO too"
     }
     for corpus, words, predicted in (("GECO", geco, of_geco), ("MECO", meco, of_meco)):
