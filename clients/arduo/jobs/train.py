@@ -23,7 +23,7 @@ from arduo.readers.labels import has_levels
 from arduo.wiring import Services
 from arduo_api.call import Call
 from arduo_api.errors import ArduoError, Reason, quoted
-from arduo_api.limits import MAX_REQUEST_BYTES, PIECE_BYTES
+from arduo_api.limits import MAX_REQUEST_BYTES, MAX_REQUEST_ITEMS, PIECE_BYTES
 from arduo_api.v1 import embedding_pb2
 from arduo_api.v1 import regression_pb2 as pb
 from arduo_api.v1.common_pb2 import LEVEL_UNSPECIFIED, Model
@@ -65,6 +65,13 @@ def _cefr_labels(found: Examples, labels: LabelOptions) -> list[str]:
 
 
 def dataset_message(found: Examples, labels: Sequence[str], options: DataOptions) -> pb.Dataset:
+    if len(found.examples) > MAX_REQUEST_ITEMS:
+        cause = (
+            f"there are {len(found.examples):,} examples, and the limit is {MAX_REQUEST_ITEMS:,}; "
+            "if they are several readers' rows of the same words, name the text and not the "
+            "reader in --passage-by or --sentence-by, and --position-column averages them"
+        )
+        raise ArduoError(Reason.TOO_LARGE, cause)
     level = found.level
     targeted = any(example.HasField("target") for example in found.examples)
     if not level and options.no_split and not targeted:

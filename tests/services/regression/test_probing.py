@@ -64,3 +64,17 @@ def test_probing_over_grpc_and_past_a_bad_tree(client, addresses, treebank, tmp_
     found, figures = table(finished), ["rmse", "r2"]
     assert_same(found[figures], client.probe(treebank, layers=[0, 3])[figures])
     assert found[found["layer"] == 0]["r2"].max() <= 1e-6  # [CLS] has not seen the sentence yet
+
+
+def test_surprisal_as_a_control_is_the_words_own(client, language_model):
+    options = {"target_column": "noun", "features": "length", "lm": language_model}
+    found = client.correlate(judged(20), "size", control="surprisal", **options)
+    assert found["df"].tolist() == [20 - 2 - 1]
+    with pytest.raises(arduo.ArduoError, match="the nearest feature is surprisal_before"):
+        client.correlate(judged(20), "size", control="surprisal_lag1", **options)
+
+
+def test_too_many_examples_are_refused_with_a_remedy(client, monkeypatch):
+    monkeypatch.setattr("arduo.jobs.train.MAX_REQUEST_ITEMS", 19)
+    with pytest.raises(arduo.ArduoError, match=r"20 examples.*--position-column"):
+        client.correlate(judged(20), "size")

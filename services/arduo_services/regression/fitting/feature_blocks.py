@@ -31,6 +31,17 @@ _OF_TEXTS_ONLY = tuple(name for name, block in BLOCKS.items() if not block.of_wo
 _OF_WORDS = ("length", "familiarity", "levels", "lexical", "word", "sentence")
 _OF_TEXTS = ("length", "profile", "readability", "surface", "sentence")
 _SUGGESTED = 6
+_NEAREST_TO_COLUMN = {
+    "length_lag1": "lex_characters_before",
+    "zipf_lag1": "lex_zipf_before",
+    "surprisal_lag1": "surprisal_before",
+    "surprisal_lag2": "surprisal_two_before",
+    "position_in_sentence": "lex_position",
+    "form_zipf": "zipf",
+    "ends_sentence": "is_last_word",
+    "before_punctuation": "marks_after",
+}
+"""For columns of the table of words that are no features."""
 _BIN_WIDTHS = {"word": 2, "sentence": 5, "document": 50}
 
 
@@ -106,6 +117,9 @@ def check_blocks(names: Sequence[str], upstream: Upstream, call: Call) -> None:
     for block in blocks_of(names, ""):
         if not block.is_one_feature or block.kind in FEATURES:
             continue
+        if nearest := _NEAREST_TO_COLUMN.get(block.kind):
+            cause = f"{block.kind!r} is a column of `profile`; the nearest feature is {nearest}"
+            raise ArduoError(Reason.BAD_REQUEST, cause)
         declared = upstream.profile_features(call)
         if declaration(block.kind, declared):
             continue

@@ -175,7 +175,10 @@ class ProbingHandler:
 
 def _controls(data: Dataset, named: Sequence[str]) -> Matrix:
     """[examples, the features that are held constant]."""
-    names = list(feature_names(data, blocks_of(named, data.level)))
+    blocks = feature_names(data, blocks_of(named, data.level))
+    # "surprisal" names a word's feature and its block. As a control, it is the feature alone.
+    wanted = {name.strip().lower() for name in named}
+    names = [name for name, block in blocks.items() if block != "surprisal" or name in wanted]
     controls: Matrix = data.whole(data.source.features(data.level, names))
     if not named:
         return controls
