@@ -35,7 +35,7 @@ def test_targets_trees_profiles_and_models(client, whole):
         assert_same(whole.profile(TEXTS, level), client.profile(TEXTS, level))
     # Other tests store models, in this store or in one of their own. The bundled ones are in both.
     remote, embedded = whole.models(), client.models()
-    assert_same(remote[remote["bundled"]], embedded[embedded["bundled"]])
+    assert_same(*(rows[rows["bundled"]].infer_objects() for rows in (remote, embedded)))
 
 
 def test_findings_and_vocabulary(client, whole):

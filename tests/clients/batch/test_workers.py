@@ -34,7 +34,7 @@ def assert_runs_on_a_bare_node(made, services, drivers_folder, node):
     on_node = Services(Shipment({}, language).setup_on_node(made.options.setup, node))
     made.check(on_node)
     assert made.table(on_node, ITEMS) == wanted
-    return {Path(name).name for name in paths}
+    return {Path(name).name for name in paths if not name.startswith("exports/")}  # other tests'
 
 
 @pytest.mark.parametrize("parser", ["stanza", "models", "models/it"])
