@@ -2,8 +2,8 @@
 
 A row of plainer.tsv has a word; its part of speech (`n`, `v`, `a`, `r` for an adverb, or `o`); its
 alternatives, best first, or `=` for a sense that needs none; and for any sense but the commonest,
-cues: lemmas that often stand near the word in that sense, or for a verb, `OBJECT` or `NO_OBJECT`. A
-`~` before the alternatives marks them as only near: "official" for "diplomat". A row such as "comply
+cues: lemmas that often stand near the word in that sense, or `OBJECT`, `NO_OBJECT` or `BEFORE_NOUN`.
+A `~` before the alternatives marks them as only near: "official" for "diplomat". A row such as "comply
 with" replaces the preposition too. terms.txt lists technical terms that have no plain equivalent.
 
 plainer_by_field.tsv has the senses that words take in a field such as computing, and field_cues.tsv
@@ -48,7 +48,7 @@ def specialist_sense(word: str, part_of_speech: str, fields: Collection[str]) ->
         for spelling in (word, *american_spellings(word)):
             alternatives = _by_field().get((spelling, part_of_speech, field))
             if alternatives:
-                return Sense(_alternatives(alternatives), [])
+                return Sense(_alternatives(alternatives), [], alternatives.startswith("~"))
     return None
 
 

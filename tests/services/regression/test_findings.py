@@ -58,6 +58,9 @@ def test_each_rule_on_its_examples(service, rule):
         ("They had the ability to win.", "They were able to win."),
         ("It should be noted that the shop is shut.", "The shop is shut."),
         ("She conducted an analysis of the data.", "She analyzed the data."),
+        ("We must adhere to the rules.", "We must follow the rules."),
+        ("The room was devoid of light.", "The room was without light."),
+        ("The noise diminishes at night.", "The noise falls at night."),
     ],
 )
 def test_the_first_suggestion_fits_its_place(service, text, expected):
@@ -70,6 +73,38 @@ def test_the_context_chooses_the_sense(service):
     inputs = [{"text": text, "targets": [{"text": "declined"}]} for text in texts]
     rows = whole(service.score(pb.ScoreRequest(inputs=inputs, suggestions=True), Call())).words
     assert [row.suggestions[0] for row in rows] == ["fell", "refused"]
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "expected"),
+    [
+        ("The city boasts two parks.", "boasts", "has"),
+        ("He boasts about his car.", "boasts", "shows off"),
+        ("They were taping the show.", "taping", "recording"),
+        ("They are re-examining the case.", "re-examining", "reviewing"),
+        ("We fear the consequences of this.", "consequences", "results"),
+        ("The cell has mitochondria.", "mitochondria", None),
+    ],
+)
+def test_the_first_suggestion_for_a_target(service, text, target, expected):
+    inputs = [{"text": text, "targets": [{"text": target}]}]
+    (row,) = whole(service.score(pb.ScoreRequest(inputs=inputs, suggestions=True), Call())).words
+    assert next(iter(row.suggestions), None) == expected
+
+
+def test_no_gerund_is_offered_where_someone_else_is_to_act(service):
+    texts = [
+        "The tenant must wait for completion of the inspection.",
+        "It is a tool for the removal of hazardous waste.",
+    ]
+    found = [f for f in checked(service, *texts).findings if f.rule == "hidden-verb"]
+    assert [f.suggestions[:1] for f in found] == [[], ["removing"]]
+
+
+def test_a_rare_word_in_medicine_is_a_technical_term(service):
+    text = "The patients had symptoms of the disease, and the clinic gave them risperidone."
+    (found,) = (f for f in checked(service, text).findings if f.text == "risperidone")
+    assert "technical term" in found.message
 
 
 def test_rank_with_no_candidates_suggests_some_that_are_no_harder(service):

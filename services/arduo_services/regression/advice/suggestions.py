@@ -16,6 +16,7 @@ from arduo_services.regression.advice.parsed_text import ParsedText
 
 _ATTESTED_ZIPF = 2.0
 _ADJECTIVE_ENDINGS = ("al", "ant", "ble", "ent", "ful", "ic", "id", "ive", "ous")
+_INFLECTIONS = (("n", "NNS"), ("v", "VB"), ("v", "VBZ"), ("v", "VBG"), ("v", "VBN"))
 _GRAMMAR_TAGS = ("ADP", "PART", "SCONJ", "CCONJ", "DET", "PRON", "AUX")
 
 
@@ -78,13 +79,17 @@ def is_jargon(text: ParsedText, word: int) -> bool:
 def suggest_for_compound(text: ParsedText, first: int, last: int) -> list[Suggestion]:
     """For a word that the parser split at its hyphens."""
     written = text.written(first, last).lower()
-    for entry in (written, written.replace("-", "")):
-        level = word_level(entry, "", "")
-        for part_of_speech in "anr":
+    for form in (written, written.replace("-", "")):
+        readings = [_Reading(form, part, "") for part in "anr"]
+        for stem in (form, *uninflected(form)):
+            readings += (
+                _Reading(stem, part, tag)
+                for part, tag in _INFLECTIONS
+                if inflect(stem, tag) == form
+            )
+        for entry, part_of_speech, tag in readings:
             for sense in senses(entry, part_of_speech):
-                return fitted(text, first, last, sense.alternatives, "", level)
-        for sense in senses(entry.removesuffix("s"), "n"):
-            return fitted(text, first, last, sense.alternatives, "NNS", level)
+                return fitted(text, first, last, sense.alternatives, tag, word_level(form, "", ""))
     return []
 
 
@@ -140,6 +145,8 @@ def _readings(text: ParsedText, word: int) -> Iterator[_Reading]:
         yield _Reading(lemma, "n", tag)
         if form.endswith("s"):
             yield from (_Reading(stem, "n", "NNS") for stem in uninflected(form))
+        if form.endswith("men"):
+            yield _Reading(form.removesuffix("men") + "man", "n", "NNS")
         if modifies or form.endswith(_ADJECTIVE_ENDINGS):
             yield _Reading(form, "a", "")
     elif upos == "ADJ":
@@ -178,6 +185,8 @@ def _likeliest(text: ParsedText, word: int, reading: _Reading) -> Sense | None:
         weights["OBJECT"] = 1.0
     elif reading.part_of_speech == "v" and grammar.lacks_object(text, word):
         weights["NO_OBJECT"] = 1.0
+    if text.relations[word] == "compound":
+        weights["BEFORE_NOUN"] = 1.0
     scores = [sum(weights.get(cue, 0) for cue in sense.cues) for sense in found]
     scores[0] += 0.75
     return found[scores.index(max(scores))]

@@ -150,6 +150,8 @@ def _is_code(text: ParsedText, word: int) -> bool:
         and not text.form_at(word, -2).isalpha()
     ):
         return True  # the end of a path, unlike "and/or"
+    if after == "-" and text.is_hyphenated(word) and text.form_at(word, 2)[:1].isdigit():
+        return True  # a label, such as "alpha-1"
     if before in _BEFORE_CODE and text.touches_next(word - 1):
         is_dash = before == "--" and text.touches_next(word - 2)
         return not is_dash
