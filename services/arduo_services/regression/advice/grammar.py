@@ -14,6 +14,7 @@ _NEVER_WITH_OBJECT = frozenset(
     result rise seem stay succeed talk wait
     """.split()
 )
+_NEVER_PASSIVE = _NEVER_WITH_OBJECT | {"get", "have"}
 _ALWAYS_WITH_OBJECT = frozenset(
     """
     allow avoid ban bring carry cause contain create damage describe destroy find get give harm have
@@ -65,7 +66,7 @@ def is_possible(text: ParsedText, first: int, last: int, alternative: str, tag: 
     words = alternative.split()
     if tag.startswith("VB"):
         is_passive = tag == "VBN" and not is_perfect(text, first)
-        if is_passive and (words[0] == "be" or alternative in _NEVER_WITH_OBJECT):
+        if is_passive and (words[0] == "be" or alternative in _NEVER_PASSIVE):
             return False
         if alternative in _NEVER_WITH_OBJECT and first == last and text.children(first, "obj"):
             return False

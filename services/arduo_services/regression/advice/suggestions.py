@@ -45,7 +45,7 @@ def suggest(text: ParsedText, word: int, loosely: bool = True) -> list[Suggestio
         sense = _specialist_sense(text, word, reading) or _likeliest(text, word, reading)
         if not sense:
             continue
-        if sense.is_loose and not loosely:
+        if not loosely and (sense.is_loose or _is_doubtful_participle(text, word, reading)):
             return []
         words_first = sorted(sense.alternatives, key=lambda own: " " in own)
         alternatives = [own for own in words_first if grammar.needs_no_rewording(text, word, own)]
@@ -134,7 +134,7 @@ def _readings(text: ParsedText, word: int) -> Iterator[_Reading]:
     if upos in ("VERB", "AUX"):
         if modifies:
             yield _Reading(form, "a", "")
-        stems = [lemma, *uninflected(form)]
+        stems = [form] if tag in ("VB", "VBP") else [lemma, *uninflected(form)]
         stems.sort(key=lambda stem: inflect(stem, tag) != form)  # "taping" is not of "tap"
         yield from (_Reading(stem, "v", tag) for stem in stems)
         yield _Reading(form, "o", "")
@@ -161,6 +161,13 @@ def _readings(text: ParsedText, word: int) -> Iterator[_Reading]:
         yield _Reading(form, "n", "")
     if upos == "ADJ" and form.endswith("s"):
         yield from (_Reading(stem, "n", "NNS") for stem in uninflected(form))
+
+
+def _is_doubtful_participle(text: ParsedText, word: int, reading: _Reading) -> bool:
+    """Before a noun, a verb of several senses often has yet another: "capitalized terms"."""
+    if reading.part_of_speech != "v" or text.relations[word] != "amod":
+        return False
+    return len(senses(reading.entry, "v")) > 1
 
 
 def _specialist_sense(text: ParsedText, word: int, reading: _Reading) -> Sense | None:
