@@ -3,8 +3,8 @@
 A row of plainer.tsv has a word; its part of speech (`n`, `v`, `a`, `r` for an adverb, or `o`); its
 alternatives, best first, or `=` for a sense that needs none; and for any sense but the commonest,
 cues: lemmas that often stand near the word in that sense, or `OBJECT`, `NO_OBJECT` or `BEFORE_NOUN`.
-A `~` before the alternatives marks them as only near: "official" for "diplomat". A row such as "comply
-with" replaces the preposition too. terms.txt lists technical terms that have no plain equivalent.
+A `~` before the alternatives marks them as only near: "official" for "diplomat". A row such as
+"comply with" replaces the preposition too. terms.txt lists technical terms with no plain equivalent.
 
 plainer_by_field.tsv has the senses that words take in a field such as computing, and field_cues.tsv
 the lemmas that show a text to be in that field.

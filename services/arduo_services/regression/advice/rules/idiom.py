@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from arduo_services.lexicon.phrases import PhraseMatch
+from arduo_services.regression.advice.grammar import lacks_object
 from arduo_services.regression.advice.parsed_text import ParsedText
 from arduo_services.regression.advice.rule import Finding, Rule
 from arduo_services.regression.advice.suggestions import fitted
@@ -94,6 +95,8 @@ def _suggestions(text: ParsedText, match: PhraseMatch) -> list[str]:
         return []
     if not (is_verb or text.upos[first] == "ADP"):
         return []
+    if is_verb and phrase.meaning.startswith("make ") and lacks_object(text, first):
+        return []  # "the sea lights up" is not "the sea makes bright"
     tag = text.tags[first] if is_verb else ""
     return [found.text for found in fitted(text, first, last, [phrase.meaning], tag, phrase.level)]
 
