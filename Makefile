@@ -77,6 +77,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.parse $(if $(SPACY),--spacy $(SPACY))
 	$(BIN)/python -m benchmarks.long_document
 	$(BIN)/python -m benchmarks.profile
+	$(BIN)/python -m benchmarks.words
 	$(BIN)/python -m benchmarks.readers
 	$(BIN)/python -m benchmarks.editor
 	$(BIN)/python -m benchmarks.accuracy
