@@ -74,9 +74,12 @@ class Folder:
         if not old:
             self._commit(_PLAN, lambda file: file.write(json.dumps(new, indent=1).encode()))
             return
-        self._columns = _current_names(list(old["columns"]), list(new["columns"]))
+        self._columns = _current_names(old["columns"], list(new["columns"]))
         if self._columns:
-            new["columns"] = {name: new["columns"][now] for name, now in self._columns.items()}
+            types = new["columns"]
+            new["columns"] = {
+                name: types.get(now, old["columns"][name]) for name, now in self._columns.items()
+            }
         if change := next(_changes(old, new), None):
             cause = f"{self._path} is of another job: {change}; undo that, or name another folder"
             raise ArduoError(Reason.JOB_CHANGED, cause)
@@ -93,7 +96,9 @@ class Folder:
 
     def add(self, number: int, digest: str, table: pa.Table) -> dict[str, Any]:
         if self._columns:
-            table = table.select(list(self._columns.values())).rename_columns(list(self._columns))
+            empty = pa.nulls(len(table), pa.float64())
+            columns = dict(zip(table.column_names, table.columns, strict=True))
+            table = pa.table({name: columns.get(now, empty) for name, now in self._columns.items()})
         errors = table["error"].drop_null().to_pylist()
         counts = {"digest": digest, "rows": len(table), "first_error": next(iter(errors), None)}
         counts["failures"] = Counter(error.partition(":")[0] for error in errors)
@@ -141,15 +146,18 @@ def _part(number: int) -> str:
     return f"part-{number:06}.parquet"
 
 
-def _current_names(stored: Sequence[str], current: Sequence[str]) -> dict[str, str]:
-    """Results gain columns from release to release, but all parts of a job keep its first schema.
+def _current_names(types: Mapping[str, str], current: Sequence[str]) -> dict[str, str]:
+    """Columns change from release to release, but all parts of a job keep its first schema.
 
-    Empty if the stored columns cannot all be found. The kept ones, after `error`, go by their
-    order, since a new column may have taken the name of one.
+    `types` are the stored columns'. A measure that results no longer have stays, and is null in new
+    parts. If any other column cannot be found, the result is empty. The kept ones, after `error`,
+    go by their order, since a new column may have taken the name of one.
     """
+    stored = list(types)
     own = stored[: stored.index("error") + 1]
     kept, now_kept = stored[len(own) :], current[current.index("error") + 1 :]
-    if not set(own) <= set(current) or len(kept) != len(now_kept):
+    lost = [name for name in own if name not in current and types[name] != "double"]
+    if lost or len(kept) != len(now_kept):
         return {}
     return dict(zip(stored, [*own, *now_kept], strict=True))
 

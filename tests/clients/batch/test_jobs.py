@@ -108,7 +108,13 @@ def test_a_job_of_format_1_opens_and_resumes_with_its_own_columns(tmp_path, monk
     assert arduo.batch(["a.txt", "b.csv"], "job", parser="none", **options)["shards_run"] == 0
     Path("job/part-000001.parquet").unlink()
     assert arduo.batch(["a.txt", "b.csv"], "job", parser="none", **options)["shards_run"] == 1
-    assert_same(pd.read_parquet("job"), stored)
+    resumed = pd.read_parquet("job")
+    assert list(resumed) == list(stored)
+    still_given = [*stored.loc[:, :"tokens_per_sent"], "error", "line"]
+    assert_same(resumed[still_given], stored[still_given])
+    # With no parser, 0.2.0 measured placeholder trees. Its parts keep those values.
+    assert resumed["avg_max_depth"].iloc[0] == stored["avg_max_depth"].iloc[0]
+    assert pd.isna(resumed["avg_max_depth"].iloc[-1])
     assert stored["line"].iloc[-1] == "first"
 
 
