@@ -12,7 +12,9 @@ up: .venv/.base
 	deploy/up.sh $(BIN)/arduo
 
 # Two processes of one thread each: more threads would only spin against each other.
+# Compiling first spares each of the tests' many processes that work, where Python writes no bytecode.
 test: .venv/.dev
+	$(BIN)/python -m compileall -q clients/arduo services proto
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 		$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
